@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: lab test lint oracles benchmarks screenshots
+
+lab: $(VENV)/.run
+	$(BIN)/layout-explorer lab $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# These two install TileLang, Triton and PyTorch: several gigabytes.
+oracles: $(VENV)/.oracles
+	$(BIN)/python -m pytest tests/oracles/*.py $(ARGS)
+
+benchmarks: $(VENV)/.oracles
+	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: $(VENV)/.dev
+	$(BIN)/python -m docs.screenshots
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: EXTRAS :=
+$(VENV)/.dev: EXTRAS := [dev]
+$(VENV)/.oracles: EXTRAS := [dev,oracles]
+$(VENV)/.run $(VENV)/.dev $(VENV)/.oracles: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.$(EXTRAS)'
+	touch $@

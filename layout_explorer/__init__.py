@@ -1,0 +1,56 @@
+"""See, learn and debug GPU data layouts: which thread holds which element, in which slot.
+
+Everything public is named here; the submodules are not part of the interface. Each name is
+imported on first use, so that `import layout_explorer` costs little more than numpy.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.result import display_hooks as _display_hooks
+
+if _TYPE_CHECKING:
+    from layout_explorer.analysis.election import shuffle_elect
+    from layout_explorer.analysis.validation import validate_table
+    from layout_explorer.analysis.warps import warp_table
+    from layout_explorer.core.distribute import distribute
+    from layout_explorer.core.fragment import Fragment
+    from layout_explorer.widgets.explorer import explore
+
+__version__ = "0.1.0"
+__all__ = [
+    "Finding",
+    "Fragment",
+    "LayoutError",
+    "distribute",
+    "explore",
+    "shuffle_elect",
+    "validate_table",
+    "warp_table",
+]
+_HOMES = {
+    "Fragment": "core.fragment",
+    "distribute": "core.distribute",
+    "explore": "widgets.explorer",
+    "shuffle_elect": "analysis.election",
+    "validate_table": "analysis.validation",
+    "warp_table": "analysis.warps",
+}
+
+
+def __getattr__(name: str) -> _Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+_display_hooks.update(
+    text=lambda thing: _import_module(f"{__name__}.display").text(thing),
+    notebook=lambda thing: _import_module(f"{__name__}.display").notebook(thing),
+)

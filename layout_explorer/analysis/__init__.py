@@ -1,0 +1,1 @@
+"""Questions about layouts and threads. Each gives a result with findings."""

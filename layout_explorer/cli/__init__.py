@@ -1,0 +1,1 @@
+"""The `layout-explorer` command. It sits beside the widgets and never imports them."""

@@ -1,0 +1,62 @@
+"""Open the notebooks in JupyterLab, from a working folder of the user's own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+TOUR = "00_tour.ipynb"
+
+
+def shipped_notebooks() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return (
+        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
+    )
+
+
+def copy_notebooks(folder: Path) -> list[Path]:
+    """Copy the notebooks that `folder` lacks. Those it has may hold edits, so they stay."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sources = sorted(shipped_notebooks().glob("*.ipynb"))
+    missing = [source for source in sources if not (folder / source.name).exists()]
+    return [Path(shutil.copyfile(source, folder / source.name)) for source in missing]
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="layout-explorer-notebooks",
+    show_default=True,
+    help="Where your copies of the notebooks live.",
+)
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
+    """Open the tour in JupyterLab (what runs when no command is given).
+
+    Notebooks are copied into the folder first; your edits are never overwritten.
+    Other options, such as --port or --no-browser, go to JupyterLab.
+    """
+    try:
+        copied = copy_notebooks(folder)
+    except OSError as error:
+        raise click.UsageError(f"Cannot copy the notebooks into {folder}: {error}") from None
+    click.echo(f"Your notebooks are in {folder.resolve()} ({len(copied)} newly copied).")
+    address = (
+        [] if any(option.startswith("--ip") for option in jupyter_options) else ["--ip=127.0.0.1"]
+    )
+    opening = f"--LabApp.default_url=/lab/tree/{TOUR}"
+    serve([sys.executable, "-m", "jupyterlab", opening, *address, *jupyter_options], folder)
+
+
+def serve(command: list[str], folder: Path) -> None:
+    """Become the server, so that signals reach it. Windows cannot replace a process."""
+    os.chdir(folder)
+    if sys.platform == "win32":
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)

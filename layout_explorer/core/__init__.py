@@ -1,0 +1,1 @@
+"""Layouts as tables, and the checks on them. Depends on numpy alone."""

@@ -1,0 +1,78 @@
+"""The layouts that the sliders build: deal the elements out to the threads, a vector at a time."""
+
+import math
+from collections.abc import Sequence
+
+from layout_explorer.core import limits
+from layout_explorer.core.digits import Digit
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formula import REPLICA, coordinate_names
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.recover import fused, sum_of_digits
+
+ORDERS = ("row", "column")
+
+
+def distribute(
+    shape: Sequence[int] | int,
+    threads: int,
+    replicate: int = 1,
+    vector: int = 1,
+    order: str = "row",
+) -> Fragment:
+    """Deal runs of `vector` elements, in `order`, to each of `replicate` groups of threads.
+
+    >>> distribute((16, 8), 32, vector=2).formulas
+    Formulas(thread=i % 8 * 4 + j // 2, slot=i // 8 * 2 + j % 2)
+    """
+    thread, slot = distribution_formulas(shape, threads, replicate, vector, order)
+    return Fragment(shape, None, thread, replicate, slot, threads=threads)
+
+
+def distribution_formulas(
+    shape: Sequence[int] | int, threads: int, replicate: int, vector: int, order: str
+) -> tuple[str, str]:
+    """The thread and slot formulas, written in digits of the coordinates where they divide."""
+    threads = limits.whole_number(threads, "threads")
+    replicate = limits.whole_number(replicate, "replicate")
+    vector = limits.whole_number(vector, "vector")
+    shape = limits.checked_shape(shape, replicate)
+    if replicate > threads:
+        raise LayoutError(
+            f"{replicate} replicas need at least {replicate} threads, but there are {threads}. "
+            "Add threads, or lower the replication.",
+            argument="replicate",
+        )
+    step = 1 if limits.one_of(order, ORDERS, "order") == "row" else -1
+    names, sizes = coordinate_names(len(shape))[::step], shape[::step]
+    group, size = threads // replicate, math.prod(shape)
+    replica = [(REPLICA, replicate, [Digit(1, replicate, group)])] if replicate > 1 else []
+    thread = _terms(names, sizes, Digit(vector, group, 1))
+    slot = _terms(names, sizes, Digit(vector * group, size, vector))
+    slot += _terms(names, sizes, Digit(1, vector, 1))
+    return sum_of_digits(replica + thread), sum_of_digits(slot)
+
+
+def _terms(
+    names: Sequence[str], sizes: Sequence[int], digit: Digit
+) -> list[tuple[str, int, list[Digit]]]:
+    """One digit of the element's number, split among the coordinates if its ends fall cleanly."""
+    total = math.prod(sizes)
+    low, high = digit.divisor, min(digit.divisor * digit.radix, total)
+    terms = []
+    for axis, (name, size) in enumerate(zip(names, sizes, strict=True)):
+        unit = math.prod(sizes[axis + 1 :])
+        start, stop = max(low, unit), min(high, unit * size)
+        if start >= stop:
+            continue
+        outermost = unit * size == total
+        if (
+            start % unit
+            or start % low
+            or (stop < total and stop % start)
+            or (not outermost and unit * size % stop)
+        ):
+            return [(f"({fused(names, sizes)})", total, [digit])]
+        part = Digit(start // unit, -(-stop // start), start // low * digit.stride)
+        terms.append((name, size, [part]))
+    return terms

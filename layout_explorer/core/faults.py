@@ -1,0 +1,167 @@
+"""The findings of a fragment, each with a witness and a way out."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from layout_explorer.core.arrays import Flags, Ints, coordinates_of, run_starts
+from layout_explorer.core.finding import Coordinates, Finding
+from layout_explorer.core.wording import cell, count, named, span, times
+
+if TYPE_CHECKING:
+    from layout_explorer.core.fragment import Fragment
+
+MAX_WITNESSES = 256
+
+
+def fragment_findings(fragment: "Fragment") -> Iterator[Finding]:
+    for check in (_collisions, _stray_ids, _stray_elements, _unowned, _waste, _duplicate_replicas):
+        yield from check(fragment)
+
+
+def inferred_slots_note(name: str) -> Finding:
+    return Finding(
+        "inferred_slots",
+        "note",
+        f"{name}: slots were inferred as each element's rank within its thread. The thread formula "
+        "is not a plain sum of digits, so TileLang may number them differently, or refuse.",
+        "Give a slot formula to pin them down.",
+    )
+
+
+def witnesses(elements: Ints, shape: tuple[int, ...]) -> tuple[Coordinates, ...]:
+    return tuple(coordinates_of(element, shape) for element in elements[:MAX_WITNESSES])
+
+
+def _collisions(fragment: "Fragment") -> Iterator[Finding]:
+    crowded = fragment._occupancy > 1
+    if not crowded.any():
+        return
+    element, position = fragment._held
+    first = int(np.argmax(crowded))
+    row, slot = divmod(first, fragment.num_values)
+    thread = fragment.threads[row]
+    cells = witnesses(element[position == first], fragment.shape)
+    a, b = cells[:2]
+    apart = [axis for axis in range(len(a)) if a[axis] != b[axis]]
+    kind = ("rows", "columns")[apart[0]] if len(a) == 2 and len(apart) == 1 else "elements"
+    formula = fragment._formulas.slot
+    yield Finding(
+        "collision",
+        "error",
+        f"{fragment.name}: thread {thread}, slot {slot} holds both {cell(fragment.name, a)} and "
+        f"{cell(fragment.name, b)} ({count(int(crowded.sum()), 'slot collides', 'slots collide')}).",
+        f"The slot formula {formula} does not tell these {kind} apart. "
+        "Add a term that does, or leave it out to have slots inferred."
+        if formula
+        else "Give the two different slots, or different threads.",
+        cells=cells,
+        slots=((thread, slot),),
+    )
+
+
+def _stray_ids(fragment: "Fragment") -> Iterator[Finding]:
+    if fragment._in_table.all():
+        return
+    rows, block = fragment.placements, fragment.threads
+
+    def report(kind: str, ids: Ints, stray: Flags, rule: str, hint: str) -> Iterator[Finding]:
+        if stray.any():
+            elements = np.unique(rows.element[stray])
+            cells = witnesses(elements, fragment.shape)
+            yield Finding(
+                f"{kind}_out_of_range",
+                "error",
+                f"{fragment.name}: {cell(fragment.name, cells[0])} goes to {kind} {ids[stray][0]}, "
+                f"but {rule} ({count(len(elements), 'element')} affected).",
+                hint,
+                cells=cells,
+            )
+
+    lowest = int(rows.thread.min())
+    yield from report(
+        "thread",
+        rows.thread,
+        (rows.thread < block.start) | (rows.thread >= block.stop),
+        f"the threads are {span(block[0], block[-1])}",
+        f"Add {block.start - lowest} to the thread formula, or wrap it with %."
+        if lowest < block.start
+        else f"Use {int(rows.thread.max()) + 1 - block.start:,} threads, or wrap the formula "
+        f"with % {len(block)} and move the rest into the slot.",
+    )
+    hint = f"Add {-int(rows.slot.min())} to the slot formula."
+    yield from report("slot", rows.slot, rows.slot < 0, "slots start at 0", hint)
+
+
+def _stray_elements(fragment: "Fragment") -> Iterator[Finding]:
+    rows = fragment.placements.where(fragment.placements.element >= fragment.size)
+    if len(rows.element):
+        shown = rows.where(slice(MAX_WITNESSES))
+        yield Finding(
+            "element_out_of_range",
+            "error",
+            f"{fragment.name}: thread {rows.thread[0]}, slot {rows.slot[0]} points past the "
+            f"{count(fragment.size, 'element')} of the {times(fragment.shape)} tile "
+            f"({count(len(rows.element), 'slot')} affected).",
+            "Check the tile shape, or mask these slots.",
+            slots=tuple(zip(shown.thread.tolist(), shown.slot.tolist(), strict=True)),
+        )
+
+
+def _unowned(fragment: "Fragment") -> Iterator[Finding]:
+    missing = np.flatnonzero(fragment._copies == 0)
+    if len(missing):
+        cells = witnesses(missing, fragment.shape)
+        yield Finding(
+            "unowned",
+            "error",
+            f"{fragment.name}: no thread holds {cell(fragment.name, cells[0])} "
+            f"({len(missing):,} of {count(fragment.size, 'element')} unowned).",
+            "Check the tile shape, and the strides for a gap.",
+            cells=cells,
+        )
+
+
+def _waste(fragment: "Fragment") -> Iterator[Finding]:
+    empty, first = fragment._occupancy == 0, fragment.threads.start
+    is_idle = empty.all(axis=1)
+    if is_idle.any():
+        idle = np.flatnonzero(is_idle) + first
+        threads = idle[:MAX_WITNESSES].tolist()
+        yield Finding(
+            "idle_threads",
+            "note",
+            f"{fragment.name}: {len(idle):,} of {count(len(is_idle), 'thread')} "
+            f"{'holds' if len(idle) == 1 else 'hold'} nothing "
+            f"({named('thread', [*threads[:-1], int(idle[-1])])}).",
+            "That is legal. Use fewer threads, or replicate, if they should take part.",
+            threads=tuple(threads),
+        )
+    holes = np.flatnonzero(empty & ~is_idle[:, None])
+    if len(holes):
+        pairs = witnesses(holes, empty.shape)
+        yield Finding(
+            "holes",
+            "note",
+            f"{fragment.name}: {count(len(holes), 'slot is', 'slots are')} empty, the first being "
+            f"slot {pairs[0][1]} of thread {pairs[0][0] + first}.",
+            "That is legal, but every thread reserves all of its slots.",
+            slots=tuple((row + first, slot) for row, slot in pairs),
+        )
+
+
+def _duplicate_replicas(fragment: "Fragment") -> Iterator[Finding]:
+    element, thread, _ = fragment.placements
+    if len(fragment._rows.element) > len(element):
+        repeated = np.flatnonzero(fragment._copies < fragment.replicate_size)
+        how = "puts two replicas of {} in the same slot of the same thread"
+        hint = "Use rep in the thread formula, or drop the repeats with condense_rep_var()."
+    else:
+        repeated = np.unique(element[~run_starts(element, thread)])
+        how, hint = "has one thread hold {} in two slots", "That is legal, but spends registers."
+    if len(repeated):
+        cells = witnesses(repeated, fragment.shape)
+        message = f"{fragment.name} {how.format(cell(fragment.name, cells[0]))}"
+        affected = count(len(repeated), "element")
+        yield Finding("duplicate_replicas", "note", f"{message} ({affected}).", hint, cells=cells)

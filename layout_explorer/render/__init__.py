@@ -1,0 +1,1 @@
+"""A scene as text, as a static figure, or as a live Bokeh picture."""

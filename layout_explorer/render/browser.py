@@ -1,0 +1,116 @@
+"""A scene as data for the browser, and the scripts that draw it there with BokehJS."""
+
+import json
+import re
+import zlib
+from dataclasses import asdict
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from layout_explorer.render.text import axes_text
+from layout_explorer.scene import palette
+from layout_explorer.scene.marks import STYLES, Mark
+from layout_explorer.scene.model import Grid, Scene
+from layout_explorer.scene.table import Derived, Ints, Table, template_parts
+
+# In import order. They are joined into one module, so their top-level names must not clash.
+_MODULES = ("dom", "unpack", "cells", "arrange", "paint", "pane", "words", "view")
+
+
+def asset(name: str) -> str:
+    return (files("layout_explorer.render") / "js" / name).read_text(encoding="utf-8")
+
+
+@cache
+def script(entry: str) -> str:
+    """The drawing code and the module `entry`, as one ES module."""
+    source = "\n".join(asset(f"{name}.js") for name in (*_MODULES, entry))
+    return re.sub(r"^import .*\n", "", source, flags=re.MULTILINE)
+
+
+@cache
+def packed_bokeh() -> bytes:
+    """BokehJS from the installed package, which is found without the cost of importing it."""
+    spec = find_spec("bokeh")
+    assert spec is not None and spec.origin is not None
+    bundle = Path(spec.origin).parent / "server" / "static" / "js" / "bokeh.min.js"
+    return zlib.compress(bundle.read_bytes())
+
+
+def pack(scene: Scene) -> tuple[str, bytes]:
+    """JSON that describes the scene, and the compressed arrays that it refers to."""
+    arrays = _Arrays()
+    description = {
+        "summary": scene.summary,
+        "caption": scene.caption,
+        "grids": [_grid(grid, arrays) for grid in scene.grids],
+        "arrangement": scene.arrangement,
+        "legend": [item._asdict() for item in scene.legend],
+        "notes": [note._asdict() for note in scene.notes],
+        "tables": [table._asdict() for table in scene.tables],
+        "styles": [{"bit": mark, **style._asdict()} for mark, style in STYLES.items()],
+        "bits": {"empty": Mark.EMPTY, "void": Mark.VOID, "fault": Mark.FAULT},
+        "emptyColour": palette.code_of(palette.EMPTY),
+    }
+    return json.dumps(description), zlib.compress(b"".join(arrays.chunks), 1)
+
+
+class _Arrays:
+    """Each array is sent once, as differences in the narrowest type: regular tables then shrink."""
+
+    def __init__(self) -> None:
+        self.chunks: list[bytes] = []
+        self._seen: dict[int, dict[str, int]] = {}
+
+    def add(self, array: Ints) -> dict[str, int]:
+        if id(array) not in self._seen:
+            steps = np.diff(array.ravel().astype(np.int32, copy=False), prepend=np.int32(0))
+            reach = max(int(steps.max(initial=0)), -int(steps.min(initial=0)))
+            width = 1 if reach < 2**7 else 2 if reach < 2**15 else 4
+            offset = sum(map(len, self.chunks))
+            self._seen[id(array)] = {"offset": offset, "length": len(steps), "width": width}
+            self.chunks += [steps.astype(f"<i{width}").tobytes(), bytes(-len(steps) * width % 4)]
+        return self._seen[id(array)]
+
+
+def _table(table: Table, arrays: _Arrays) -> dict[str, Any]:
+    columns = {
+        name: column._asdict() if isinstance(column, Derived) else arrays.add(column)
+        for name, column in table.columns.items()
+    }
+    return {"columns": columns, "words": dict(table.words), "length": len(table)}
+
+
+def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
+    label = grid.label and {
+        "head": template_parts(grid.label.head),
+        "tail": template_parts(grid.label.tail),
+        "separator": grid.label.separator,
+        "widestHead": grid.table.widest(grid.label.head),
+        "widestTail": grid.table.widest(grid.label.tail),
+    }
+    rows, columns = (
+        asdict(axis) | {"gutter_every": axis.gutter_every, "widest": axis.widest_tick}
+        for axis in (grid.rows, grid.columns)
+    )
+    return {
+        "title": grid.title,
+        "axes": axes_text(grid),
+        "table": _table(grid.table, arrays),
+        "rows": rows,
+        "columns": columns,
+        "fillKey": grid.fill.key,
+        "palette": [palette.code_of(colour) for colour in grid.fill.palette],
+        "inks": palette.inks(grid.fill.palette),
+        "label": label,
+        "tooltip": {part: template_parts(text) for part, text in grid.tooltip._asdict().items()},
+        "links": [link._asdict() for link in grid.links],
+        "marks": None if grid.marks is None else arrays.add(grid.marks),
+        "boundary": grid.boundary,
+        "strips": grid.strips,
+    }

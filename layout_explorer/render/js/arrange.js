@@ -1,0 +1,87 @@
+// Choose where the grids go and how large their cells are.
+import { clamp, ems } from "./dom.js";
+
+export const SMALLEST_FONT = 9;
+export const TICK_FONT = 11;
+const LARGEST_FONT = 17;
+const GRID_GAP = 22;
+const RIGHT_BORDER = 8;
+const HEADING_HEIGHT = 44;
+
+export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT) + 8;
+
+/** The room in ems that the longest label needs: on one line, and on two. */
+function labelBoxes(grid) {
+  const lines = grid.widestLabel;
+  if (!lines) return [];
+  const padding = grid.marks ? 1 : 0.6;
+  const flat = { width: ems(lines.join(" ")) + padding, height: 1.35, joiner: " " };
+  const tall = { width: Math.max(...lines.map(ems)) + padding, height: 2.55, joiner: "\n" };
+  return lines.length > 1 ? [flat, tall] : [flat];
+}
+
+/** The largest font at which every label fits a cell of this size, and how to join its lines. */
+export function labelFit(grid, cellWidth, cellHeight) {
+  let best = { font: 0 };
+  for (const { width, height, joiner } of labelBoxes(grid)) {
+    const font = Math.floor(Math.min(LARGEST_FONT, cellWidth / width, cellHeight / height));
+    if (font > best.font) best = { font, joiner };
+  }
+  return best;
+}
+
+function wantedWidth(grid, strips, form, width, height) {
+  const cellHeight = Math.min(height / Math.ceil(grid.height / strips), 46);
+  const box = labelBoxes(grid).at(form);
+  const columns = grid.width * strips;
+  if (box && cellHeight / box.height >= SMALLEST_FONT && columns * box.width * SMALLEST_FONT <= width) {
+    return columns * Math.max(cellHeight, box.width * Math.min(LARGEST_FONT, cellHeight / box.height));
+  }
+  return clamp(columns * Math.min(cellHeight, 28), Math.min(columns * 24, 150), width * 0.8);
+}
+
+// Small cells get a whole number of pixels, or their edges would form false bands.
+const snapped = (size) => (size >= 1 ? (size >= 8 ? Math.floor(size * 2) / 2 : Math.floor(size)) : size);
+
+function sizeRow(grids, folded, form, width, height) {
+  const strips = grids.map((grid) => (folded ? grid.strips : 1));
+  const borders = grids.reduce((sum, grid, n) => sum + strips[n] * (leftBorder(grid) + RIGHT_BORDER), 0);
+  const room = Math.max(40 * grids.length, width - borders - GRID_GAP * (grids.length - 1) - 2);
+  const wanted = grids.map((grid, n) => wantedWidth(grid, strips[n], form, room, height));
+  const scale = Math.min(1, room / wanted.reduce((a, b) => a + b));
+  return grids.map((grid, n) => {
+    const rows = Math.ceil(grid.height / strips[n]);
+    const cellWidth = snapped((wanted[n] * scale) / (grid.width * strips[n]));
+    const twoLines = form && grid.widestLabel?.length > 1 && cellWidth >= 22 ? 32 : 0;
+    const tallest = Math.max(Math.min(cellWidth, 46), twoLines, Math.min(16, 160 / rows));
+    const cellHeight = snapped(Math.min(height / rows, tallest));
+    const { font } = labelFit(grid, cellWidth, cellHeight);
+    const score = font >= SMALLEST_FONT ? font : Math.log2(Math.min(cellWidth, cellHeight));
+    return { strips: strips[n], rows, cellWidth, cellHeight, score };
+  });
+}
+
+/** Rows of `{number, strips, rows, cellWidth, cellHeight}`: the most legible of a few tries. */
+export function arrange(grids, fixed, width, height) {
+  const all = grids.map((_, number) => number);
+  const choices = fixed.length ? [fixed] : [[all], all.map((number) => [number])];
+  let best = { score: -Infinity };
+  for (const rows of choices) {
+    for (const folded of [false, true]) {
+      for (const form of [0, -1]) {
+        const needs = rows.map((row) => Math.sqrt(Math.max(...row.map((number) => grids[number].height))));
+        const total = rows.length > 1 ? height * 1.35 - HEADING_HEIGHT * (rows.length - 1) : height;
+        const sized = rows.map((row, n) => {
+          const share = Math.max(60, (total * needs[n]) / needs.reduce((a, b) => a + b));
+          const sizes = sizeRow(row.map((number) => grids[number]), folded, form, width, share);
+          return sizes.map((size, place) => ({ ...size, number: row[place] }));
+        });
+        const scores = sized.flat().map((size) => size.score);
+        const penalty = 2 * (rows.length - 1) + 1.5 * folded;
+        const score = scores.reduce((a, b) => a + b) + Math.min(...scores) - penalty;
+        if (score > best.score) best = { score, sized };
+      }
+    }
+  }
+  return best.sized;
+}

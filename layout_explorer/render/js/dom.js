@@ -1,0 +1,32 @@
+// Strings always become text nodes here, so nothing that a user typed is ever read as markup.
+
+export function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+export function button(className, content, title, onClick) {
+  const node = element("button", className, ...[content].flat());
+  node.type = "button";
+  node.title = title;
+  node.addEventListener("click", onClick);
+  return node;
+}
+
+export function svgElement(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+export const LABEL_FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif";
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `100px ${LABEL_FONT}`;
+
+/** The width of `text` in ems, with every digit as wide as 0. */
+export const ems = (text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100;

@@ -1,0 +1,138 @@
+// Glyph data for the visible window of a grid. A window is in cells: {top, left, bottom, right}.
+import { SMALLEST_FONT, TICK_FONT, labelFit } from "./arrange.js";
+import { tickText } from "./cells.js";
+import { ems } from "./dom.js";
+
+export const DETAIL_PIXELS = 7; // below this, lines and shapes would hide the colours
+
+const pixelOf = (code) => {
+  const channels = code.slice(1).padEnd(8, "f").match(/../g).map((pair) => parseInt(pair, 16));
+  return new Uint32Array(Uint8Array.from(channels).buffer)[0];
+};
+
+function* visibleCells(grid, { top, left, bottom, right }) {
+  for (let row = top; row < bottom; row++) {
+    for (let column = left; column < right; column++) yield [row, column, row * grid.width + column];
+  }
+}
+
+function columnsOf(...names) {
+  const data = Object.fromEntries(names.map((name) => [name, []]));
+  return [data, (...values) => names.forEach((name, n) => data[name].push(values[n]))];
+}
+
+/**
+ * Pixels, each the mean of the cells that it covers: picking one cell would draw false stripes.
+ * Where cells are too small for shapes, one fault colours its whole pixel.
+ */
+export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, cellHeight]) {
+  const [across, down] = [cellWidth, cellHeight].map((size) => Math.max(1, Math.ceil(0.999 / size)));
+  const [width, height] = [Math.ceil((right - left) / across), Math.ceil((bottom - top) / down)];
+  const palette = Uint32Array.from(grid.palette, pixelOf);
+  const [empty, colours, size] = [pixelOf(scene.emptyColour), grid.table.column(grid.fillKey), palette.length];
+  const small = Math.min(cellWidth, cellHeight) < DETAIL_PIXELS;
+  const floods = scene.styles.filter((style) => small && style.floods);
+  const floodBits = floods.reduce((bits, style) => bits | style.bit, 0);
+  const floodPixels = floods.map((style) => pixelOf(style.colour));
+  const { first, marks } = grid;
+  const voidBit = scene.bits.void;
+  const pixels = new Uint32Array(width * height);
+  for (let y = 0; y < height; y++) {
+    const rowEnd = Math.min(bottom, top + (y + 1) * down);
+    for (let x = 0; x < width; x++) {
+      const columnEnd = Math.min(right, left + (x + 1) * across);
+      let red = 0, green = 0, blue = 0, alpha = 0, cells = 0, seen = 0;
+      for (let row = top + y * down; row < rowEnd; row++) {
+        for (let column = left + x * across; column < columnEnd; column++, cells++) {
+          const cell = row * grid.width + column;
+          const bits = marks ? marks[cell] : 0;
+          const entry = first[cell];
+          const colour = entry >= 0 ? palette[((colours[entry] % size) + size) % size] : bits & voidBit ? 0 : empty;
+          const weight = colour >>> 24;
+          red += (colour & 255) * weight;
+          green += ((colour >>> 8) & 255) * weight;
+          blue += ((colour >>> 16) & 255) * weight;
+          alpha += weight;
+          seen |= bits;
+        }
+      }
+      // Bokeh draws an image's first row at its lowest y, which on our downward axis is the top.
+      pixels[y * width + x] = seen & floodBits
+        ? floodPixels[floods.findLastIndex((style) => seen & style.bit)]
+        : (red / alpha) | ((green / alpha) << 8) | ((blue / alpha) << 16) | ((alpha / cells) << 24);
+    }
+  }
+  return { pixels, width, height, x: left, y: top, dw: width * across, dh: height * down };
+}
+
+export function lines(grid, window, [cellWidth, cellHeight], theme) {
+  const [data, add] = columnsOf("x0", "y0", "x1", "y1", "colour", "width");
+  const { top, left, bottom, right } = window;
+  const detailed = Math.min(cellWidth, cellHeight) >= DETAIL_PIXELS;
+  const rule = (period, colour, width) => {
+    const [down, across] = [grid.rows, grid.columns].map(period);
+    for (let y = top + 1; y < bottom && down.every * cellHeight >= DETAIL_PIXELS; y++) {
+      if ((y + down.phase) % down.every === 0) add(left, y, right, y, colour, width);
+    }
+    for (let x = left + 1; x < right && across.every * cellWidth >= DETAIL_PIXELS; x++) {
+      if ((x + across.phase) % across.every === 0) add(x, top, x, bottom, colour, width);
+    }
+  };
+  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.page, 1);
+  rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), theme.heavy, detailed ? 2.5 : 1.5);
+  if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
+    const groups = grid.table.column(grid.boundary);
+    const differ = (a, b) => grid.count[a] && grid.count[b] && groups[grid.first[a]] !== groups[grid.first[b]];
+    const edges = [];
+    for (const [row, column, cell] of visibleCells(grid, window)) {
+      if (column > left && differ(cell, cell - 1)) edges.push([column, row, column, row + 1]);
+      if (row > top && differ(cell, cell - grid.width)) edges.push([column, row, column + 1, row]);
+    }
+    const sparse = edges.length * 6 < (bottom - top) * (right - left);
+    if (detailed || sparse) for (const edge of edges) add(...edge, theme.heavy, detailed ? 2.5 : 1);
+  }
+  rule((axis) => ({ every: axis.gutter_every, phase: 0 }), theme.page, detailed ? 7 : 3);
+  return data;
+}
+
+export function marks(grid, scene, window, [cellWidth, cellHeight]) {
+  const [shapes, addShape] = columnsOf("xs", "ys", "colour");
+  const [outlines, addOutline] = columnsOf("left", "right", "top", "bottom", "colour");
+  const side = Math.min(cellWidth, cellHeight, 34);
+  if (side < DETAIL_PIXELS) return { shapes, outlines };
+  const [insetX, insetY] = [1.5 / cellWidth, 1.5 / cellHeight];
+  for (const [row, column, cell] of visibleCells(grid, window)) {
+    const bits = grid.marksAt(cell);
+    for (const { bit, shape, anchor, outline, colour } of bits ? scene.styles : []) {
+      if (!(bits & bit)) continue;
+      if (outline) addOutline(column + insetX, column + 1 - insetX, row + insetY, row + 1 - insetY, colour);
+      if (shape.length) {
+        const xs = shape.map(([x]) => column + anchor[0] + (x * side) / cellWidth);
+        addShape(xs, shape.map(([, y]) => row + anchor[1] + (y * side) / cellHeight), colour);
+      }
+    }
+  }
+  return { shapes, outlines };
+}
+
+export function labels(grid, window, cellSize) {
+  const [data, add] = columnsOf("x", "y", "text", "colour");
+  const { font, joiner } = labelFit(grid, ...cellSize);
+  if (font < SMALLEST_FONT) return { data, font: 0 };
+  for (const [row, column, cell] of visibleCells(grid, window)) {
+    if (grid.count[cell]) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell));
+  }
+  return { data, font };
+}
+
+/** Cell centres to tick texts, thinned by powers of two until neighbours are clear. */
+export function ticks(axis, start, end, cellSize, horizontal) {
+  const needed = horizontal ? ems(axis.widest) * TICK_FONT + 5 : TICK_FONT + 1;
+  let every = 1;
+  while (every * cellSize < needed * (every > 1 ? 1.6 : 1)) every *= 2;
+  const found = new Map();
+  for (let at = Math.max(0, Math.ceil((start - 0.5) / every)) * every; at + 0.5 <= Math.min(end, axis.size); at += every) {
+    found.set(at + 0.5, tickText(axis, at));
+  }
+  return found;
+}

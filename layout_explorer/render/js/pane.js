@@ -1,0 +1,207 @@
+// One Bokeh plot, showing a grid or one strip of it. Data coordinates are in cells, y downwards.
+import { TICK_FONT, leftBorder } from "./arrange.js";
+import { LABEL_FONT, clamp, element } from "./dom.js";
+import { labels, lines, marks, raster, ticks } from "./paint.js";
+
+const LARGEST_CELL = 90;
+const MOST_LIT = 20000;
+
+export class Pane {
+  constructor(Bokeh) {
+    this.Bokeh = Bokeh;
+    this.element = element("div", "lx-pane");
+    this.sources = {};
+    const make = (name, attributes) => new Bokeh.Models[name](attributes);
+    const layer = (name, glyph, fields, fixed = {}, level = "glyph") => {
+      const data = Object.fromEntries(Object.values(fields).map((field) => [field, []]));
+      const bound = Object.fromEntries(Object.entries(fields).map(([key, field]) => [key, { field }]));
+      const source = (this.sources[name] = make("ColumnDataSource", { data }));
+      return make("GlyphRenderer", { data_source: source, glyph: make(glyph, { ...bound, ...fixed }), level });
+    };
+    const same = (...names) => Object.fromEntries(names.map((name) => [name, name]));
+    const box = same("left", "right", "top", "bottom");
+    const text = layer("labels", "Text", { ...same("x", "y", "text"), text_color: "colour" }, {
+      text_align: "center", text_baseline: "middle", text_font: { value: LABEL_FONT }, text_line_height: 1,
+    });
+    this.textGlyph = text.glyph;
+    // Overlay glyphs repaint alone, which keeps hovering quick however many labels there are.
+    const renderers = [
+      layer("image", "ImageRGBA", same("image", "x", "y", "dw", "dh")),
+      layer("lines", "Segment", { ...same("x0", "y0", "x1", "y1"), line_color: "colour", line_width: "width" }),
+      layer("outlines", "Quad", { ...box, line_color: "colour" }, { fill_color: null, line_width: 2 }),
+      layer("shapes", "Patches", { ...same("xs", "ys"), fill_color: "colour" }, { line_color: null }),
+      text,
+      layer("faint", "Quad", { ...box, fill_alpha: "alpha" }, { fill_color: "#000", line_color: "#000", line_alpha: 0.55 }, "overlay"),
+      layer("halo", "Quad", box, { fill_color: null, line_color: "#fff", line_width: 5 }, "overlay"),
+      layer("strong", "Quad", { ...box, line_color: "colour" }, { fill_color: null, line_width: 2.5 }, "overlay"),
+      layer("pointers", "Scatter", { ...same("x", "y", "marker", "angle", "size"), fill_alpha: "alpha" },
+        { fill_color: "#111", line_color: "#111", line_width: 2 }, "overlay"),
+    ];
+    this.axes = [0, 1].map(() => make("LinearAxis", {
+      ticker: make("FixedTicker", { ticks: [] }),
+      axis_line_color: null, major_tick_line_color: null, major_tick_in: 0, major_tick_out: 0,
+      major_label_standoff: 4, major_label_text_font_size: `${TICK_FONT}px`, major_label_text_font: LABEL_FONT,
+    }));
+    this.plot = make("Plot", {
+      x_range: make("Range1d", { start: 0, end: 1 }), y_range: make("Range1d", { start: 1, end: 0 }),
+      renderers, above: [this.axes[0]], left: [this.axes[1]], title: null, toolbar_location: null,
+      background_fill_color: null, border_fill_color: null, outline_line_color: null,
+      min_border: 0, min_border_top: 18, min_border_right: 8, min_border_bottom: 3,
+      frame_width: 10, frame_height: 10, context_menu: null,
+    });
+  }
+
+  async mount() {
+    this.document = new (this.Bokeh.require("document").Document)();
+    this.document.add_root(this.plot);
+    this.views = await this.Bokeh.embed.add_document_standalone(this.document, this.element);
+    this.view = this.views.get_one(this.plot);
+  }
+
+  dispose() {
+    this.document?.clear();
+    this.views?.clear();
+    this.element.remove();
+  }
+
+  /** Show rows `top` to `bottom` of a grid. A zoom survives if the grid keeps its size. */
+  show(scene, number, top, bottom, { cellWidth, cellHeight }, theme) {
+    const grid = scene.grids[number];
+    const whole = { top, bottom, left: 0, right: grid.width };
+    if (JSON.stringify(whole) !== JSON.stringify(this.whole)) this.range = whole;
+    Object.assign(this, { scene, number, grid, whole, theme });
+    this.size = [cellWidth * grid.width, cellHeight * (bottom - top)].map((side) => Math.max(2, Math.round(side)));
+    this.plot.setv({ frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid) });
+    this.draw();
+  }
+
+  get cellSize() {
+    const { top, left, bottom, right } = this.range;
+    return [this.size[0] / (right - left), this.size[1] / (bottom - top)];
+  }
+
+  get zoomed() {
+    return Object.keys(this.whole).some((side) => this.range[side] !== this.whole[side]);
+  }
+
+  draw() {
+    const { grid, scene, range, cellSize, sources } = this;
+    const window = {
+      top: Math.floor(range.top), left: Math.floor(range.left),
+      bottom: Math.min(grid.height, Math.ceil(range.bottom)), right: Math.min(grid.width, Math.ceil(range.right)),
+    };
+    this.plot.x_range.setv({ start: range.left, end: range.right });
+    this.plot.y_range.setv({ start: range.bottom, end: range.top });
+    const { pixels, width, height, x, y, dw, dh } = raster(grid, scene, window, cellSize);
+    const { Uint32NDArray } = this.Bokeh.require("core/util/ndarray");
+    sources.image.data = { image: [new Uint32NDArray(pixels.buffer, [height, width])], x: [x], y: [y], dw: [dw], dh: [dh] };
+    sources.lines.data = lines(grid, window, cellSize, this.theme);
+    const { shapes, outlines } = marks(grid, scene, window, cellSize);
+    sources.shapes.data = shapes;
+    sources.outlines.data = outlines;
+    const { data, font } = labels(grid, window, cellSize);
+    sources.labels.data = data;
+    if (font) this.textGlyph.text_font_size = { value: `${font}px` };
+    this.labelled = font > 0 || !grid.label;
+    const found = [
+      ticks(grid.columns, range.left, range.right, cellSize[0], true),
+      ticks(grid.rows, range.top, range.bottom, cellSize[1], false),
+    ];
+    this.axes.forEach((axis, n) => {
+      axis.ticker.ticks = [...found[n].keys()];
+      // PlainText, or Bokeh would read a tick with dollar signs in it as mathematics.
+      const texts = [...found[n]].map(([at, text]) => [at, /[$\\]/.test(text) ? new this.Bokeh.Models.PlainText({ text }) : text]);
+      axis.setv({ major_label_overrides: new Map(texts), major_label_text_color: this.theme.muted });
+    });
+  }
+
+  /** Outline cells. `layers` are `{strong, faint, colour}`; a tiny or hidden cell is pointed to. */
+  light(layers) {
+    const { range, whole, grid } = this;
+    const [cellWidth, cellHeight] = this.cellSize;
+    const tiny = Math.min(cellWidth, cellHeight) < 5;
+    const boxes = () => ({ left: [], right: [], top: [], bottom: [], colour: [], alpha: [] });
+    const data = { strong: boxes(), faint: boxes() };
+    const pointers = { x: [], y: [], marker: [], angle: [], size: [], alpha: [] };
+    const point = (...values) => Object.values(pointers).forEach((column, n) => column.push(values[n]));
+    for (const layer of layers) {
+      for (const kind of ["strong", "faint"]) {
+        if (kind === "faint" && layer.faint.size > MOST_LIT) continue;
+        for (const cell of layer[kind]) {
+          const [row, column] = [Math.floor(cell / grid.width), cell % grid.width];
+          if (row < whole.top || row >= whole.bottom || (kind === "faint" && layer.strong.has(cell))) continue;
+          // Overlay glyphs are not clipped to the frame.
+          const box = {
+            left: Math.max(column, range.left), right: Math.min(column + 1, range.right),
+            top: Math.max(row, range.top), bottom: Math.min(row + 1, range.bottom), colour: layer.colour, alpha: 0.13,
+          };
+          const visible = box.left < box.right && box.top < box.bottom;
+          if (visible) for (const name in box) data[kind][name].push(box[name]);
+          if (kind === "faint" || pointers.x.length >= 16) continue;
+          const [x, y] = [column + 0.5, row + 0.5];
+          if (visible && tiny && layer.strong.size <= 16) point(x, y, "circle", 0, 20, 0);
+          if (!visible) {
+            const edgeX = clamp(x, range.left + 9 / cellWidth, range.right - 9 / cellWidth);
+            const edgeY = clamp(y, range.top + 9 / cellHeight, range.bottom - 9 / cellHeight);
+            point(edgeX, edgeY, "triangle_pin", Math.atan2((edgeX - x) * cellWidth, (edgeY - y) * cellHeight), 14, 1);
+          }
+        }
+      }
+    }
+    this.sources.faint.data = data.faint;
+    this.sources.halo.data = { ...data.strong };
+    this.sources.strong.data = data.strong;
+    this.sources.pointers.data = pointers;
+  }
+
+  frameOrigin() {
+    const [box, frame] = [this.view.el.getBoundingClientRect(), this.view.frame.bbox];
+    return [box.left + frame.left, box.top + frame.top];
+  }
+
+  /** Data coordinates of a pointer event. */
+  pointAt(event) {
+    const [[left, top], [cellWidth, cellHeight]] = [this.frameOrigin(), this.cellSize];
+    return [this.range.left + (event.clientX - left) / cellWidth, this.range.top + (event.clientY - top) / cellHeight];
+  }
+
+  cellAt(event) {
+    const [[x, y], { top, left, bottom, right }] = [this.pointAt(event), this.range];
+    if (x < left || x >= right || y < top || y >= Math.min(bottom, this.grid.height)) return null;
+    const cell = Math.floor(y) * this.grid.width + Math.floor(x);
+    return this.grid.marksAt(cell) & this.scene.bits.void ? null : cell;
+  }
+
+  /** Page coordinates of a cell's centre. */
+  centreOf(row, column) {
+    const [[left, top], [cellWidth, cellHeight]] = [this.frameOrigin(), this.cellSize];
+    return [left + (column + 0.5 - this.range.left) * cellWidth, top + (row + 0.5 - this.range.top) * cellHeight];
+  }
+
+  moveTo(left, top, width = this.range.right - this.range.left, height = this.range.bottom - this.range.top) {
+    const { whole } = this;
+    left = clamp(left, 0, whole.right - width);
+    top = clamp(top, whole.top, whole.bottom - height);
+    this.range = { top, left, bottom: top + height, right: left + width };
+    this.draw();
+  }
+
+  zoom(factor, [x, y] = [(this.range.left + this.range.right) / 2, (this.range.top + this.range.bottom) / 2]) {
+    const { range, whole } = this;
+    const [oldWidth, oldHeight] = [range.right - range.left, range.bottom - range.top];
+    const limited = (span, most, pixels) => Math.min(most, Math.max(span / factor, pixels / LARGEST_CELL, 1));
+    const width = limited(oldWidth, whole.right, this.size[0]);
+    const height = limited(oldHeight, whole.bottom - whole.top, this.size[1] * 2);
+    this.moveTo(x - ((x - range.left) * width) / oldWidth, y - ((y - range.top) * height) / oldHeight, width, height);
+  }
+
+  holds(row) {
+    return row >= this.whole.top && row < this.whole.bottom;
+  }
+
+  reveal(row, column) {
+    const { top, left, bottom, right } = this.range;
+    if (row >= top && row + 1 <= bottom && column >= left && column + 1 <= right) return;
+    this.moveTo(column + 0.5 - (right - left) / 2, row + 0.5 - (bottom - top) / 2);
+  }
+}

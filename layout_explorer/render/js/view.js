@@ -1,0 +1,245 @@
+// A whole scene on the page: its panes, and what the pointer and the keyboard do to them.
+import { arrange } from "./arrange.js";
+import { Cells, linkedCells } from "./cells.js";
+import { button, clamp, element } from "./dom.js";
+import { Pane } from "./pane.js";
+import { arrayReader, inflate } from "./unpack.js";
+import { legendItems, noteItems, tableItems } from "./words.js";
+
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const ROOM_FOR_CONTROLS = 400;
+const [HOVER_COLOUR, PIN_COLOUR] = ["#111111", "#5b21d6"];
+
+export class SceneView {
+  /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
+  constructor(host, Bokeh, onSelect = () => {}) {
+    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null });
+    const names = ["summary", "caption", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
+    const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
+    parts.tooltip.setAttribute("role", "status");
+    this.root = element("div", "lx-scene",
+      element("div", "lx-head", parts.summary, parts.caption), parts.grids,
+      element("div", "lx-foot", parts.legend, parts.actions), parts.detail, parts.notes, parts.tables, parts.tooltip);
+    this.root.sceneView = this;
+    host.append(this.root);
+    this.resizing = new ResizeObserver(() => this.root.clientWidth !== this.width && this.refresh());
+    this.resizing.observe(this.root);
+    this.theming = new MutationObserver(() => this.refresh());
+    this.theming.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-jp-theme-light"] });
+  }
+
+  dispose() {
+    this.disposed = true;
+    this.resizing.disconnect();
+    this.theming.disconnect();
+    this.panes.splice(0).forEach((pane) => pane.dispose());
+    this.scene = this.pinned = null;
+    this.root.remove();
+  }
+
+  /** Show a packed scene. Any that arrive while one is being drawn are merged: the last wins. */
+  show(packed) {
+    this.waiting = packed;
+    return this.refresh();
+  }
+
+  async refresh() {
+    this.outdated = true;
+    if (this.busy) return;
+    this.busy = true;
+    try {
+      while (this.outdated && !this.disposed) {
+        this.outdated = false;
+        if (this.waiting) await this.load();
+        if (this.scene && this.root.clientWidth && !this.waiting) await this.draw();
+      }
+    } finally {
+      this.busy = false;
+    }
+  }
+
+  async load() {
+    const { description, arrays, revision } = this.waiting;
+    this.waiting = null;
+    const read = arrayReader(await inflate(arrays));
+    if (this.waiting) return;
+    const scene = { ...JSON.parse(description), revision };
+    scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits));
+    this.scene = scene;
+    const { summary, caption, legend, notes, tables } = this.parts;
+    summary.textContent = scene.summary;
+    summary.classList.toggle("lx-faulty", scene.notes.some((note) => note.severity === "error"));
+    caption.textContent = scene.caption;
+    legend.replaceChildren(...legendItems(scene));
+    notes.replaceChildren(...noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note })));
+    tables.replaceChildren(...tableItems(scene));
+  }
+
+  async draw() {
+    const { scene } = this;
+    this.width = this.root.clientWidth;
+    const height = clamp(window.innerHeight - ROOM_FOR_CONTROLS, 300, 720);
+    const rows = arrange(scene.grids, scene.arrangement, this.width, height);
+    const structure = JSON.stringify(rows.map((row) => row.map(({ number, strips }) => [number, strips])));
+    if (structure !== this.structure) await this.build(rows);
+    if (this.disposed) return this.dispose();
+    this.structure = structure;
+    const style = getComputedStyle(this.root);
+    const theme = Object.fromEntries(["page", "muted", "heavy"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    for (const size of rows.flat()) {
+      const { title, axes, panes } = this.frames[size.number];
+      title.textContent = scene.grids[size.number].title;
+      axes.textContent = scene.grids[size.number].axes;
+      panes.forEach((pane, strip) => pane.show(scene, size.number, strip * size.rows, (strip + 1) * size.rows, size, theme));
+    }
+    this.point(null);
+    this.select(this.selection);
+    await Promise.all(this.panes.map((pane) => pane.view.ready));
+    requestAnimationFrame(() => (this.root.dataset.revision = scene.revision));
+  }
+
+  /** Put the panes into new frames, reusing plots, since making one is slow. */
+  async build(rows) {
+    const spare = this.panes;
+    [this.panes, this.frames] = [[], []];
+    const frame = ({ number, strips }) => {
+      const panes = Array.from({ length: strips }, () => spare.shift() ?? this.newPane());
+      this.panes.push(...panes);
+      const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
+      const [title, axes] = [element("span", "lx-title"), element("span", "lx-axes")];
+      const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0));
+      const body = element("div", "lx-panes", ...panes.map((pane) => pane.element));
+      body.tabIndex = 0;
+      body.setAttribute("role", "application");
+      body.setAttribute("aria-label", "Grid. Arrow keys move, Enter pins, plus and minus zoom.");
+      body.dataset.lmSuppressShortcuts = "true";
+      body.addEventListener("keydown", (event) => this.press(number, event));
+      body.addEventListener("blur", () => this.point(null));
+      this.frames[number] = { title, axes, panes, tools };
+      return element("div", "lx-grid", element("div", "lx-heading", title, axes, tools), body);
+    };
+    this.parts.grids.replaceChildren(...rows.map((row) => element("div", "lx-row", ...row.map(frame))));
+    spare.forEach((pane) => pane.dispose());
+    await Promise.all(this.panes.filter((pane) => !pane.view).map((pane) => pane.mount()));
+  }
+
+  newPane() {
+    const pane = new Pane(this.Bokeh);
+    const current = () => pane.scene === this.scene && pane.view;
+    const on = (type, handler) => pane.element.addEventListener(type, (event) => current() && handler(event), { capture: true, passive: false });
+    let grab = null;
+    on("pointerdown", (event) => (grab = event.button ? null : { at: pane.pointAt(event), x: event.clientX, y: event.clientY }));
+    on("pointermove", (event) => {
+      if (grab && event.buttons && pane.zoomed && Math.hypot(event.clientX - grab.x, event.clientY - grab.y) > 4) {
+        const [x, y] = pane.pointAt(event);
+        grab.dragged = true;
+        pane.moveTo(pane.range.left + grab.at[0] - x, pane.range.top + grab.at[1] - y);
+        return this.point(null);
+      }
+      this.point(pane, pane.cellAt(event), [event.clientX, event.clientY]);
+    });
+    on("pointerup", (event) => {
+      if (grab && !grab.dragged) this.pin(pane, pane.cellAt(event));
+      grab = null;
+    });
+    pane.element.addEventListener("pointerleave", () => this.point(null));
+    on("wheel", (event) => {
+      event.stopPropagation();
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      pane.zoom(Math.exp(clamp(-event.deltaY, -120, 120) / 400), pane.pointAt(event));
+      this.point(null);
+    });
+    return pane;
+  }
+
+  zoom(number, factor) {
+    for (const pane of this.frames[number].panes) {
+      const pinned = this.pinned?.[number].strong.values().next().value;
+      const [row, column] = [Math.floor(pinned / pane.grid.width), pinned % pane.grid.width];
+      pane.zoom(factor, pane.holds(row) ? [column + 0.5, row + 0.5] : undefined);
+    }
+    this.point(null);
+  }
+
+  press(number, event) {
+    const { panes } = this.frames[number];
+    const { grid, range } = panes[0];
+    const here = this.hover?.number === number ? this.hover.cell : null;
+    if (event.key in ARROWS) {
+      const [down, across] = ARROWS[event.key];
+      const row = here === null ? Math.ceil(range.top) : clamp(Math.floor(here / grid.width) + down, 0, grid.height - 1);
+      const column = here === null ? Math.ceil(range.left) : clamp((here % grid.width) + across, 0, grid.width - 1);
+      const pane = panes.find((pane) => pane.holds(row));
+      pane.reveal(row, column);
+      this.point(pane, row * grid.width + column, pane.centreOf(row, column));
+    } else if (event.key === "Enter" || event.key === " ") this.pin(panes[0], here);
+    else if (event.key === "+" || event.key === "-") this.zoom(number, event.key === "+" ? 2 : 0.5);
+    else if (event.key === "Escape") this.choose({});
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  /** Hover a cell of a pane, or nothing. */
+  point(pane, cell = null, [x, y] = []) {
+    const { tooltip } = this.parts;
+    tooltip.style.display = cell === null ? "none" : "block";
+    if (cell === null) this.hover = null;
+    else if (this.hover?.number !== pane.number || this.hover.cell !== cell) {
+      this.hover = { number: pane.number, cell, lit: linkedCells(this.scene.grids, pane.number, cell) };
+      tooltip.replaceChildren(...pane.grid.tooltipLines(cell).map((line) => element("div", "", line)));
+    } else if (x !== undefined) return this.placeTooltip(x, y);
+    if (cell !== null) this.placeTooltip(x, y);
+    this.light();
+  }
+
+  placeTooltip(x, y) {
+    const [{ tooltip }, box] = [this.parts, this.root.getBoundingClientRect()];
+    const beside = (at, size, room) => Math.max(0, at + 18 + size > room ? at - 14 - size : at + 18);
+    tooltip.style.left = `${beside(x - box.left, tooltip.offsetWidth, box.width)}px`;
+    tooltip.style.top = `${beside(y - box.top, tooltip.offsetHeight, box.height)}px`;
+  }
+
+  pin(pane, cell) {
+    const place = cell === null ? null : [pane.number, Math.floor(cell / pane.grid.width), cell % pane.grid.width];
+    this.choose(!place || String(place) === String(this.selection.cell) ? {} : { cell: place });
+  }
+
+  choose(selection) {
+    this.select(selection);
+    this.onSelect(selection, this.scene.revision);
+  }
+
+  select(selection) {
+    this.selection = selection;
+    this.pinned = null;
+    if (!this.scene || this.waiting || this.panes.some((pane) => pane.scene !== this.scene)) return;
+    const { grids, notes } = this.scene;
+    const exists = ([number, row, column]) => row < grids[number]?.height && column < grids[number].width;
+    const cells = (selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? [])).filter(exists);
+    const flat = ([number, row, column]) => row * grids[number].width + column;
+    if (cells.length) {
+      this.pinned = selection.cell
+        ? linkedCells(grids, cells[0][0], flat(cells[0]))
+        : grids.map((_, number) => ({ strong: new Set(cells.filter((cell) => cell[0] === number).map(flat)), faint: new Set() }));
+      for (const pane of this.panes) {
+        const first = this.pinned[pane.number].strong.values().next().value;
+        const row = Math.floor(first / pane.grid.width);
+        if (pane.holds(row)) pane.reveal(row, first % pane.grid.width);
+      }
+    }
+    [...this.parts.notes.children].forEach((note, number) => note.classList.toggle("lx-chosen", number === selection.note));
+    this.light();
+  }
+
+  light() {
+    for (const pane of this.panes.filter((pane) => pane.scene === this.scene)) {
+      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR };
+      const hovered = this.hover && { ...this.hover.lit[pane.number], colour: HOVER_COLOUR };
+      if (pinned && hovered) pinned.faint = new Set();
+      pane.light([pinned, hovered].filter(Boolean));
+      this.frames[pane.number].tools.classList.toggle("lx-needed", pane.zoomed || !pane.labelled);
+    }
+  }
+}

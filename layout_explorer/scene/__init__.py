@@ -1,0 +1,1 @@
+"""What to draw, settled once for every renderer. Knows nothing about layouts."""

@@ -1,0 +1,135 @@
+"""A scene: linked grids of cells, with the words around them.
+
+Each row of a grid's table is an *entry* in one cell. A cell may have none or many, and takes its
+colour from the first. Cells are linked by the values in their entries, never by pairs.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.palette import Colours
+from layout_explorer.scene.table import Table
+
+Marks = np.ndarray[Any, np.dtype[np.uint8]]
+
+
+class Cell(NamedTuple):
+    grid: int
+    row: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An entry sits at position `table[key] - start`; one outside the axis is not drawn."""
+
+    key: str
+    size: int
+    title: str = ""
+    start: int = 0
+    step: int = 1  # between the ticks of neighbouring cells
+    prefix: str = ""
+    names: tuple[str, ...] = ()  # a tick for each position, in place of numbers
+    radices: tuple[int, ...] = ()  # ticks are digits; a gutter parts the runs of the last
+    heavy_every: int = 0
+
+    @property
+    def gutter_every(self) -> int:
+        return self.radices[-1] if len(self.radices) > 1 and self.radices[-1] > 1 else 0
+
+    def tick(self, position: int) -> str:
+        if self.names:
+            return self.names[position]
+        if self.radices:
+            return ",".join(map(str, np.unravel_index(position, self.radices)))
+        return f"{self.prefix}{self.start + position * self.step}"
+
+    @property
+    def widest_tick(self) -> str:
+        return max(self.names or (self.tick(self.size - 1), self.tick(0)), key=len)
+
+
+class Fill(NamedTuple):
+    """An entry's colour is `palette[table[key] % len(palette)]`."""
+
+    key: str
+    palette: Colours
+
+
+class Label(NamedTuple):
+    """Templates. A crowded cell lists the heads of its first two entries, and then the count."""
+
+    head: str
+    tail: str = ""
+    separator: str = ", "
+
+
+class Tooltip(NamedTuple):
+    """Templates: `heading` and `footer` for the first entry, and `line` for each one."""
+
+    heading: str
+    line: str = ""
+    footer: str = ""
+    empty: str = "empty"
+
+
+class Link(NamedTuple):
+    """Pointing at a cell lights the entries, in all grids, whose `target` equals its `source`."""
+
+    source: str
+    target: str
+    faint: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    title: str
+    table: Table
+    rows: Axis
+    columns: Axis
+    fill: Fill
+    label: Label | None
+    tooltip: Tooltip
+    links: tuple[Link, ...] = ()
+    marks: Marks | None = None  # `Mark` bits, by row and column
+    boundary: str = ""  # a heavy line parts neighbours that differ in this column
+    strips: int = 1  # a tall grid may be cut into this many, set side by side
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.size, self.columns.size
+
+
+class LegendItem(NamedTuple):
+    text: str
+    colours: tuple[str, ...] = ()
+    mark: Mark = Mark.NONE
+
+
+class Note(NamedTuple):
+    severity: str
+    message: str
+    hint: str = ""
+    cells: tuple[Cell, ...] = ()
+
+
+class TextTable(NamedTuple):
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    faulty: tuple[int, ...] = ()  # row numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    summary: str
+    caption: str
+    grids: tuple[Grid, ...]
+    data: Table  # what a CSV file holds
+    legend: tuple[LegendItem, ...] = ()
+    notes: tuple[Note, ...] = ()
+    tables: tuple[TextTable, ...] = ()
+    arrangement: tuple[tuple[int, ...], ...] = ()  # rows of grid numbers; empty: whatever fits

@@ -1,0 +1,59 @@
+"""Colours. The hues are eight of Paul Tol's "light" scheme, made for colour-blind readers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+Colours = np.ndarray[Any, np.dtype[np.uint8]]  # a row of red, green, blue and alpha for each
+
+
+def colours(*codes: str) -> Colours:
+    """From `#rrggbb` or `#rrggbbaa`."""
+    return np.array([list(bytes.fromhex(code[1:].ljust(8, "f"))) for code in codes], np.uint8)
+
+
+def code_of(colour: Colours) -> str:
+    return "#" + bytes(colour).hex()
+
+
+# Ordered so that hues 1, 2 and 4 places apart differ under each kind of colour blindness.
+HUES = colours(
+    "#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#bbcc33", "#99ddff", "#ee8866", "#cccccc"
+)
+BLUE, YELLOW, MINT, PINK, PEAR, CYAN, ORANGE, GREY = HUES
+# Translucent, so that they suit a light page and a dark one.
+FADED, EMPTY = colours("#8888882e", "#88888814")
+DARK_INK, LIGHT_INK, FADED_INK = "#000000", "#ffffff", "#858585"
+
+
+def lightened(base: Colours, amounts: Sequence[float] | np.ndarray[Any, Any]) -> Colours:
+    """Each colour mixed with each amount of white, colour by colour."""
+    rows = np.atleast_2d(base)[:, None, :].astype(float)
+    mixed = rows + (255 - rows) * np.asarray(amounts)[:, None]
+    result: Colours = mixed.round().astype(np.uint8).reshape(-1, 4)
+    return result
+
+
+def distinct() -> Colours:
+    """32 colours for consecutive numbers: the hue steps by one, and the shade every eight."""
+    return np.concatenate([lightened(HUES, [amount]) for amount in (0.0, 0.5, 0.2, 0.68)])
+
+
+def grouped(size: int) -> Colours:
+    """A hue for each run of `size` numbers, paler along the run, with neighbours alternating."""
+    position = np.arange(size)
+    return lightened(HUES, 0.36 * position / size + 0.24 * (position % 2))
+
+
+def luminance(palette: Colours) -> np.ndarray[Any, np.dtype[np.float64]]:
+    """Relative luminance, as WCAG defines it."""
+    level = palette[:, :3] / 255
+    linear = np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+    return np.asarray(linear @ [0.2126, 0.7152, 0.0722], np.float64)
+
+
+def inks(palette: Colours) -> list[str]:
+    """For each colour, the text colour that contrasts best with it."""
+    solid = np.where(luminance(palette) > 0.179, DARK_INK, LIGHT_INK)
+    return [str(ink) for ink in np.where(palette[:, 3] < 128, FADED_INK, solid)]

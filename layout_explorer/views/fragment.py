@@ -1,0 +1,254 @@
+"""A fragment as two linked grids: who holds this element, and what does this thread hold?"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints, coordinates_of
+from layout_explorer.core.finding import Coordinates, Finding, LayoutError
+from layout_explorer.core.formula import REPLICA, coordinate_names
+from layout_explorer.core.fragment import Fragment, element_number
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import cell, count, listing, span, times
+from layout_explorer.scene import palette
+from layout_explorer.scene.cells import cells_of, highlighted
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.model import (
+    Axis,
+    Cell,
+    Fill,
+    Grid,
+    Label,
+    LegendItem,
+    Link,
+    Scene,
+    Tooltip,
+)
+from layout_explorer.scene.table import Table
+from layout_explorer.views.shared import (
+    COLOURINGS,
+    OWNER,
+    colouring,
+    fault_count,
+    mark_legend,
+    notes,
+    warp_columns,
+)
+from layout_explorer.views.tile import Tile
+
+TILE, THREAD_VALUE = 0, 1
+_LINKS = (Link("element", "element"), Link("thread", "thread", faint=True))
+_STRIP_ROWS = 16
+
+
+def fragment_scene(
+    fragment: Fragment,
+    *,
+    colour_by: str = "thread",
+    thread: int | None = None,
+    warp: int | None = None,
+    flip: bool = False,
+    highlight: Sequence[Coordinates] = (),
+) -> Scene:
+    """`thread` or `warp` is isolated; `flip` puts threads across, as TileLang does."""
+    limits.one_of(colour_by, COLOURINGS, "colour_by")
+    table = placement_table(fragment)
+    fill, legend = colouring(colour_by, fragment.threads, fragment.warp_size, fragment.num_values)
+    drawn = table
+    if thread is not None or warp is not None:
+        key, number = ("warp", warp) if thread is None else ("thread", thread)
+        drawn, fill = _isolated(fragment, table, fill, key, number)
+        legend.append(LegendItem(f"not {key} {number}", (palette.code_of(palette.FADED),)))
+    grids = (tile_grid(fragment, drawn, fill), thread_value_grid(fragment, drawn, fill, flip))
+    legend += mark_legend(grids, {Mark.REPLICA: "replicated", Mark.FAULT: "fault"})
+    if any(finding.code in ("holes", "idle_threads", "unowned") for finding in fragment.findings):
+        legend.append(LegendItem("empty", mark=Mark.EMPTY))
+    names = (*coordinate_names(len(fragment.shape)), "thread", "warp", "lane", "slot")
+    scene = Scene(
+        summary=summary(fragment),
+        caption=_example(fragment),
+        grids=grids,
+        data=Table({name: table.columns[name] for name in ("element", *names)}),
+        legend=tuple(legend),
+        notes=notes(fragment.findings, lambda finding: _witness_cells(fragment, grids, finding)),
+    )
+    chosen = [element_number(fragment.name, fragment.shape, [point]) for point in highlight]
+    return highlighted(scene, _element_cells(fragment, grids, np.array(chosen, int)))
+
+
+def summary(fragment: Fragment) -> str:
+    threads = fragment.threads
+    which = f" ({span(threads[0], threads[-1])})" if threads.start else ""
+    copies = int(fragment._copies.max())
+    most = "up to " if copies != fragment._copies.min() else ""
+    replicas = f", {most}{copies} replicas" if copies > 1 else ""
+    return (
+        f"{fragment.name} ({times(fragment.shape)}): {count(fragment.size, 'element')}, "
+        f"{count(len(threads), 'thread')}{which} × {count(fragment.num_values, 'value')}"
+        f"{replicas}, {fault_count(fragment.findings)}"
+    )
+
+
+def _example(fragment: Fragment) -> str:
+    rows = fragment.placements
+    if not len(rows.element):
+        return ""
+    n = min(len(rows.element) - 1, len(rows.element) // 2 + 13)
+    rows = rows.of_element(int(rows.element[n]))
+    element = cell(fragment.name, coordinates_of(rows.element[0], fragment.shape))
+    if len(rows.thread) > 1:
+        return f"T is a thread: {element} has a copy on threads {listing(rows.thread.tolist(), 4)}."
+    thread, slot = rows.thread[0], rows.slot[0]
+    return f"T{thread} V{slot} says that thread {thread} holds {element} in slot {slot}."
+
+
+def placement_table(fragment: Fragment) -> Table:
+    columns = {
+        **fragment.placements._asdict(),
+        **warp_columns(fragment.warp_size),
+        **Tile(fragment.shape).columns,
+    }
+    if fragment._copies.max() > 1:
+        columns["copies"] = fragment._copies.take(fragment.placements.element, mode="clip")
+    return Table(columns)
+
+
+def _replicas_line(table: Table) -> str:
+    return "replicas: {copies}" if "copies" in table.columns else "not replicated"
+
+
+def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
+    tile, single = Tile(fragment.shape), fragment._copies.max() <= 1
+    marked = {Mark.REPLICA: fragment._copies > 1, Mark.FAULT: _faulty_elements(fragment)}
+    first_warp, last_warp = (fragment.threads[end] // fragment.warp_size for end in (0, -1))
+    return Grid(
+        "Who holds this element?",
+        table,
+        *tile.axes,
+        fill=fill,
+        label=Label("T{thread}", "V{slot}"),
+        tooltip=Tooltip(
+            tile.template(fragment.name),
+            OWNER + " · slot {slot}",
+            _replicas_line(table),
+            "no thread holds this element",
+        ),
+        links=_LINKS,
+        marks=tile.marks(marked),
+        # A replicated element has no single warp to draw a boundary round.
+        boundary="warp" if single and first_warp < last_warp else "",
+    )
+
+
+def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) -> Grid:
+    tile, block = Tile(fragment.shape), fragment.threads
+    threads = Axis(
+        "thread", len(block), "thread", block.start, prefix="T", heavy_every=fragment.warp_size
+    )
+    slots = Axis("slot", fragment.num_values, "slot", prefix="V")
+    marks = None
+    if not fragment.ok:
+        faulty = (fragment._occupancy > 1) | (fragment.tv >= fragment.size)
+        marks = (faulty.T if flip else faulty).astype(np.uint8, order="C") * np.uint8(Mark.FAULT)
+    strips = min(len(block) // _STRIP_ROWS, 8, 16 // fragment.num_values)
+    return Grid(
+        "What does this thread hold?",
+        table,
+        *((slots, threads) if flip else (threads, slots)),
+        fill=fill,
+        label=Label(tile.short_template),
+        tooltip=Tooltip(
+            OWNER + " · slot {slot}",
+            tile.template(fragment.name),
+            _replicas_line(table),
+            "empty slot",
+        ),
+        links=_LINKS,
+        marks=marks,
+        strips=strips if strips > 1 and not flip and len(block) % strips == 0 else 1,
+    )
+
+
+def _faulty_elements(fragment: Fragment) -> Ints:
+    if fragment.ok:
+        return np.zeros(0, int)
+    element, position = fragment._held
+    colliding = element[fragment._occupancy.ravel()[position] > 1]
+    stray = fragment.placements.element[~fragment._in_table]
+    return np.concatenate([colliding, stray, np.flatnonzero(fragment._copies == 0)])
+
+
+def _isolated(
+    fragment: Fragment, table: Table, fill: Fill, key: str, number: int | None
+) -> tuple[Table, Fill]:
+    unit = fragment.warp_size if key == "warp" else 1
+    first, last = fragment.threads[0] // unit, fragment.threads[-1] // unit
+    if not first <= limits.whole_number(number, key, least=-limits.MAX_ID) <= last:
+        message = f"{fragment.name} has no {key} {number}; it has {span(first, last)}."
+        raise LayoutError(message, argument=key)
+    chosen = table[key] == number
+    colour = np.where(chosen, table[fill.key] % len(fill.palette), len(fill.palette))
+    # The chosen entries go first, since a cell takes its colour and label from its first.
+    ordered = table.extended(colour=colour).take(np.argsort(~chosen, kind="stable"))
+    return ordered, Fill("colour", np.vstack([fill.palette, palette.FADED]))
+
+
+def _element_cells(fragment: Fragment, grids: Sequence[Grid], elements: Ints) -> Iterator[Cell]:
+    if len(elements):
+        yield from Tile(fragment.shape).cells(TILE, elements)
+        rows = fragment.placements.where(np.isin(fragment.placements.element, elements))
+        yield from cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table(rows._asdict()))
+
+
+def _witness_cells(fragment: Fragment, grids: Sequence[Grid], finding: Finding) -> list[Cell]:
+    elements = Tile(fragment.shape).numbers(finding.cells)
+    slots = np.array([*finding.slots, *((thread, 0) for thread in finding.threads)], int)
+    thread, slot = slots.reshape(-1, 2).T
+    held = cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table({"thread": thread, "slot": slot}))
+    return list(dict.fromkeys([*_element_cells(fragment, grids, elements), *held]))[:1024]
+
+
+def arithmetic(fragment: Fragment, element: int, thread: int | None = None) -> str:
+    """How an element gets its thread and slot; for a replica, the one on `thread`."""
+    point = coordinates_of(element, fragment.shape)
+    rows, name = fragment.placements.of_element(element), cell(fragment.name, point)
+    if element >= fragment.size or not len(rows.thread):
+        return f"{name} lies outside the tile." if len(rows.thread) else f"No thread holds {name}."
+    row = 0 if thread is None else int(np.argmax(rows.thread == thread))
+    thread, slot = int(rows.thread[row]), int(rows.slot[row])
+    values = dict(zip(coordinate_names(len(point)), point, strict=True))
+    formulas, first = fragment.formulas, fragment.threads.start
+    thread_text, slot_text = str(thread), str(slot)
+    if formulas.thread:
+        replicas = formulas.thread(values | {REPLICA: np.arange(fragment.replicate_size)})
+        values[REPLICA] = int(np.argmax(replicas + first == thread))
+        thread_text = formulas.thread.explain(values)
+        thread_text += f", counted from {first}: {thread}" if first else ""
+    if formulas.slot:
+        slot_text = formulas.slot.explain(values)
+    text = f"{name}:  thread = {thread_text};  slot = {slot_text}"
+    if len(rows.thread) > 1:
+        which = f"This is rep = {values[REPLICA]}. " if REPLICA in values else ""
+        text += f"\n{which}Copies are on threads {listing(rows.thread.tolist(), 64)}."
+    return text
+
+
+def python_line(fragment: Fragment) -> str:
+    """An expression that rebuilds the fragment."""
+    thread, slot = fragment.formulas
+    options = "" if fragment.name == "A" else f", name={fragment.name!r}"
+    if fragment.warp_size != NVIDIA.warp_size:
+        options += f", warp_size={fragment.warp_size}"
+    if thread is None or (slot is None and not fragment._slots_inferred):
+        if fragment.tv.size > 1024 or not fragment._in_table.all() or fragment._occupancy.max() > 1:
+            return "# No short formula gives this layout. Read it from the explorer's .layout."
+        options += f", first_thread={fragment.threads.start}" if fragment.threads.start else ""
+        return f"lx.Fragment.from_table({fragment.shape}, {fragment.tv.tolist()}{options})"
+    block = fragment.threads
+    if block != range(int(fragment.placements.thread.max()) + 1):
+        options = f", threads={block if block.start else len(block)}{options}"
+    if fragment.replicate_size > 1:
+        options = f", replicate={fragment.replicate_size}{options}"
+    rule = f"{thread}, {slot}" if slot else str(thread)
+    return f'lx.Fragment({fragment.shape}, "{rule}"{options})'

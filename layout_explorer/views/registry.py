@@ -1,0 +1,35 @@
+"""Which view draws which result."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from layout_explorer.analysis.election import Election
+from layout_explorer.analysis.validation import Validation
+from layout_explorer.analysis.warps import WarpTable
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import brief, listing
+from layout_explorer.scene.model import Scene
+from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
+
+_VIEWS: dict[type, Callable[..., Scene]] = {
+    Fragment: fragment_scene,
+    WarpTable: warp_table_scene,
+    Election: election_scene,
+    Validation: validation_scene,
+}
+
+
+def scene_of(thing: object, **options: Any) -> Scene:
+    view = next((view for kind, view in _VIEWS.items() if isinstance(thing, kind)), None)
+    if view is None:
+        raise LayoutError(f"Expected a layout or a result to draw, but got {brief(thing)}.")
+    known = list(inspect.signature(view).parameters)[1:]
+    if unknown := [name for name in options if name not in known]:
+        raise LayoutError(
+            f"A picture of a {type(thing).__name__} has no option {listing(unknown, last='or')}. "
+            f"Its options: {listing(known)}."
+        )
+    return view(thing, **options)

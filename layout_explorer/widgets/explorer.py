@@ -1,0 +1,97 @@
+"""The explorer: a tab for each panel, built when it is first opened."""
+
+from typing import Any
+
+import ipywidgets as w
+
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import brief
+from layout_explorer.widgets import controls
+from layout_explorer.widgets.fragment import FragmentPanel
+from layout_explorer.widgets.warps import WarpsPanel
+
+_PANELS: dict[str, Any] = {"fragment": FragmentPanel, "warps": WarpsPanel}
+
+
+class Explorer:
+    """What `explore` returns. It shows itself at the end of a cell.
+
+    It holds its widget rather than being one, since widgets already have a `layout`.
+    """
+
+    def __init__(self, layout: Any = None, panel: str | None = None) -> None:
+        names = list(_PANELS) if panel is None else [limits.one_of(panel, _PANELS, "panel")]
+        layout = None if layout is None else _checked(layout)
+        self._panels: dict[str, Any] = {}
+        self._pages = {name: w.VBox() for name in names}
+        if panel is None:
+            titles = [name.capitalize() for name in names]
+            self._widget = w.Tab(list(self._pages.values()), titles=titles)
+            self._widget.observe(lambda _: self._open(self._current), "selected_index")
+        else:
+            self._widget = w.VBox(list(self._pages.values()))
+        self._widget.add_class("lx-explorer")
+        self._open(names[0])
+        if layout is not None:
+            self.layout = layout
+
+    @property
+    def widget(self) -> Any:
+        """The ipywidgets box, to put inside boxes of your own."""
+        return self._widget
+
+    @property
+    def layout(self) -> Fragment:
+        """The layout in the fragment panel. Assign to it to show another."""
+        fragment: Fragment = self._open("fragment").fragment
+        return fragment
+
+    @layout.setter
+    def layout(self, layout: Any) -> None:
+        self._open("fragment").load(_checked(layout))
+        self._turn_to("fragment")
+
+    @property
+    def result(self) -> Any:
+        """What the open panel shows: a layout, or the result of its analysis."""
+        return self._open(self._current)._outcome
+
+    def close(self) -> None:
+        """Remove the explorer from the page, and free its memory."""
+        controls.close_all(self._widget)
+        self._widget.close()
+
+    @property
+    def _current(self) -> str:
+        return list(self._pages)[getattr(self._widget, "selected_index", 0) or 0]
+
+    def _open(self, name: str) -> Any:
+        if name not in self._pages:
+            raise LayoutError(f"This explorer shows the {self._current} panel alone, not {name}.")
+        if name not in self._panels:
+            self._panels[name] = _PANELS[name]()
+            self._pages[name].children = [self._panels[name]]
+        return self._panels[name]
+
+    def _turn_to(self, name: str) -> None:
+        if len(self._pages) > 1:
+            self._widget.selected_index = list(self._pages).index(name)
+
+    def __repr__(self) -> str:
+        return repr(self._open(self._current))
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self._widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
+
+
+def _checked(layout: Any) -> Fragment:
+    if not isinstance(layout, Fragment):
+        raise LayoutError(f"Expected a layout, but got {brief(layout)}.")
+    return layout
+
+
+def explore(layout: Any = None, panel: str | None = None) -> Explorer:
+    """The live explorer, for the end of a notebook cell. `panel` shows one panel alone."""
+    return Explorer(layout, panel)

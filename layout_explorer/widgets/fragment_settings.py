@@ -1,0 +1,126 @@
+"""The fragment panel's settings, and the layout that they describe."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from layout_explorer.core.distribute import distribution_formulas
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import times
+
+CUSTOM = "Custom"
+_SLIDERS = ("shape", "threads", "replicate", "vector", "order")
+_FORMULAS = ("thread_formula", "slot_formula")
+
+
+@dataclass(frozen=True)
+class FragmentSettings:
+    preset: str = CUSTOM
+    shape: str = "16x8"
+    threads: int = NVIDIA.warp_size
+    replicate: int = 1
+    vector: int = 1
+    order: str = "row"
+    thread_formula: str = ""
+    slot_formula: str = ""
+    # "sliders", or "formulas" once the user has typed one, or "layout" for one set from outside.
+    source: str = "sliders"
+    layout: Fragment | None = None
+    name: str = "A"
+    first_thread: int = 0
+    warp_size: int = NVIDIA.warp_size
+    colour_by: str = "thread"
+    isolate: str = ""
+    flip: bool = False
+
+
+def from_sliders(settings: FragmentSettings) -> FragmentSettings:
+    settings = replace(settings, source="sliders", layout=None, first_thread=0)
+    with suppress(LayoutError):  # `fragment_of` reports it, with the controls as the user set them
+        thread, slot = distribution_formulas(*(getattr(settings, name) for name in _SLIDERS))
+        return replace(settings, thread_formula=thread, slot_formula=slot)
+    return settings
+
+
+def from_layout(settings: FragmentSettings, layout: Fragment) -> FragmentSettings:
+    thread, slot = (formula.text if formula else "" for formula in layout.formulas)
+    return replace(
+        settings,
+        preset=CUSTOM,
+        shape=times(layout.shape),
+        threads=len(layout.threads),
+        replicate=layout.replicate_size,
+        thread_formula=thread,
+        slot_formula=slot,
+        source="layout",
+        layout=layout,
+        name=layout.name,
+        first_thread=layout.threads.start,
+        warp_size=layout.warp_size,
+        isolate="",
+    )
+
+
+def _preset(**changes: Any) -> FragmentSettings:
+    settings = replace(FragmentSettings(), **changes)
+    if "thread_formula" in changes:
+        return from_layout(settings, fragment_of(replace(settings, source="formulas")))
+    return from_sliders(settings)
+
+
+def edited(settings: FragmentSettings, name: str, value: Any) -> FragmentSettings:
+    """The settings after one control changes. Sliders rewrite the formulas."""
+    if name == "preset" and value != CUSTOM:
+        kept = {name: getattr(settings, name) for name in ("colour_by", "flip", "warp_size")}
+        return replace(_preset(**PRESETS[value]), preset=value, **kept)
+    settings = replace(settings, **{name: value})
+    if name in _FORMULAS:
+        return replace(settings, preset=CUSTOM, source="formulas", layout=None)
+    if name not in _SLIDERS:
+        return settings
+    # Typed formulas are evaluated over the shape and the replicas, so those leave them alone.
+    keeps = name == "shape" or (name == "replicate" and "rep" in settings.thread_formula)
+    settings = replace(settings, preset=CUSTOM)
+    return settings if keeps and settings.source == "formulas" else from_sliders(settings)
+
+
+def fragment_of(settings: FragmentSettings) -> Fragment:
+    if (layout := settings.layout) is not None:
+        same = layout.warp_size == settings.warp_size
+        return layout if same else layout._replace(warp_size=settings.warp_size)
+    if settings.source == "sliders":
+        distribution_formulas(*(getattr(settings, name) for name in _SLIDERS))
+    fragment = Fragment(
+        settings.shape,
+        forward_thread_fn=settings.thread_formula,
+        forward_index_fn=settings.slot_formula.strip() or None,
+        replicate=settings.replicate,
+        threads=settings.threads if settings.source == "sliders" else None,
+        name=settings.name,
+        warp_size=settings.warp_size,
+    )
+    if first := settings.first_thread:
+        rows = fragment._rows._replace(thread=fragment._rows.thread + first)
+        return fragment._replace(_rows=rows, threads=range(first, first + len(fragment.threads)))
+    return fragment
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "Vectorised": {"vector": 4},
+    "Row-major": {},
+    "m16n8k16 accumulator": {
+        "thread_formula": "i % 8 * 4 + j // 2",
+        "slot_formula": "i // 8 * 2 + j % 2",
+        "vector": 2,
+    },
+    "Replicated row vector": {"shape": "8", "threads": 128, "replicate": 16},
+    "128x128 accumulator": {
+        "shape": "128x128",
+        "thread_formula": "j // 64 * 64 + i // 64 * 32 + i % 8 * 4 + j % 8 // 2",
+        "slot_formula": "i % 64 // 16 * 32 + j % 64 // 8 * 4 + i % 16 // 8 * 2 + j % 2",
+    },
+    "Rank 3": {"shape": "2x8x8", "threads": 64, "vector": 2},
+    "Broken: slots collide": {"thread_formula": "i % 8 * 4 + j // 2", "slot_formula": "j % 2"},
+}

@@ -1,0 +1,111 @@
+"""What every panel shares: controls bound to a frozen settings record, and a picture of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, TypeVar
+
+import ipywidgets as w
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.widgets import controls
+from layout_explorer.widgets.picture import Picture
+
+Settings = TypeVar("Settings")
+Outcome = TypeVar("Outcome")
+
+
+class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
+    """A subclass builds its controls, calls `_start`, and defines `_compute`.
+
+    Bad settings stay in their controls, beside a message, while the last good picture stays up.
+    """
+
+    # Where a library argument has another name in the settings.
+    _ARGUMENTS: ClassVar[Mapping[str, str]] = {}
+    _settings: Settings
+    _outcome: Outcome
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_class("lx-panel")
+        self._picture = Picture(self._explain)
+        self._controls: dict[str, Any] = {}
+        self._writing = False
+
+    def _compute(self, settings: Settings) -> tuple[Outcome, Scene]:
+        raise NotImplementedError
+
+    def _edited(self, name: str, value: Any) -> Settings:
+        """The settings after the user changes one control."""
+        return self._with(**{name: value})
+
+    def _explain(self, cell: Cell) -> str:
+        """What to say about a pinned cell."""
+        return ""
+
+    def _shown(self) -> None:
+        """Bring anything else that the panel shows up to date with a new outcome."""
+
+    def _with(self, **changes: Any) -> Settings:
+        return replace(self._settings, **changes)  # type: ignore[type-var]
+
+    def _bind(self, name: str, control: Any) -> Any:
+        def changed(change: Any) -> None:
+            if not self._writing:
+                self._attempt(lambda: self._apply(self._edited(name, change.new)), control)
+
+        self._controls[name] = control
+        control.observe(changed, "value")
+        return control
+
+    def _start(self, children: Sequence[Any], settings: Settings) -> None:
+        self.children = children
+        self._apply(settings)
+
+    def _apply(self, settings: Settings) -> None:
+        self._settings = settings
+        self._write_controls()
+        try:
+            self._outcome, scene = self._compute(settings)
+        except LayoutError:
+            self._picture.stale = True
+            raise
+        self._picture.show(scene)
+        self._report(None)
+        self._shown()
+
+    def _write_controls(self) -> None:
+        self._writing = True
+        try:
+            for name, control in self._controls.items():
+                value = getattr(self._settings, name)
+                if isinstance(control, w.SelectionSlider | w.Dropdown) and type(value) is int:
+                    if all(type(option) is int for option in control.options):
+                        control.options = tuple(sorted({*control.options, value}))
+                control.value = value
+        finally:
+            self._writing = False
+
+    def _attempt(self, action: Callable[[], object], control: Any) -> None:
+        """Do what the user asked through `control`, and show a refusal instead of raising it."""
+        try:
+            action()
+        except LayoutError as error:
+            name = self._ARGUMENTS.get(error.argument or "", error.argument)
+            self._report(self._controls.get(name or "", control), str(error))
+
+    def _report(self, culprit: Any, message: str = "") -> None:
+        for widget in controls.descendants(self):
+            if isinstance(widget, controls.Fold) and culprit in controls.descendants(widget):
+                widget.toggle.value = True
+            if isinstance(widget, controls.Row):
+                widget.say(message if culprit in widget.controls else "")
+            (widget.add_class if widget is culprit else widget.remove_class)("lx-invalid")
+
+    def close(self) -> None:
+        controls.close_all(self)
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"{self._picture!r} (run the cell to see the live explorer)"

@@ -1,0 +1,258 @@
+"""Drive a real JupyterLab in headless Chromium. Benchmarks and screenshots use this too."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=20_000)
+
+
+class NoBrowserError(Exception):
+    pass
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        on_path = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+        path = next(on_path, playwright.chromium.executable_path)
+        if not Path(path).exists():
+            raise NoBrowserError(
+                "no Chromium: put one on PATH, or run `playwright install chromium`"
+            )
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def serving(command, folder, environment=None):
+    """Run a server that takes --port, and give its address once it answers."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    private = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
+    env = (
+        os.environ | {name: str(folder / ".home" / name) for name in private} | (environment or {})
+    )
+    env["PATH"] = f"{Path(command[0]).parent}{os.pathsep}{env['PATH']}"
+    log = folder / ".server.log"
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            [*command, f"--port={port}"], cwd=folder, env=env, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while True:
+            try:
+                urllib.request.urlopen(f"http://127.0.0.1:{port}/api", timeout=5).close()
+                break
+            except urllib.error.HTTPError:
+                break
+            except OSError:
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(log.read_text()) from None
+                time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}", server.pid
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+class Lab:
+    def __init__(self, browser, folder, address, token, pid):
+        self.browser, self.folder, self.address = browser, folder, address
+        self.token, self.pid = token, pid
+
+    @contextmanager
+    def notebook(self, *cells, name=None, run=True, route="lab/tree", **context):
+        """A page with a notebook open: the file `name`, or a new one of these cells."""
+        if name is None:
+            name = f"trial-{secrets.token_hex(3)}.ipynb"
+            sources = ["import layout_explorer as lx\n" + cells[0], *cells[1:]]
+            document = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+            document.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+            nbformat.write(document, self.folder / name)
+        page = Page(self.browser, self.address, **context)
+        try:
+            page.page.goto(f"{self.address}/{route}/{name}?token={self.token}&reset")
+            page.wait_for_kernel()
+            if run:
+                page.run_all()
+            yield page
+        except BaseException:
+            page.page.screenshot(path=self.folder / "failure.png")
+            raise
+        finally:
+            page.page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
+            page.page.context.close()
+
+
+@contextmanager
+def jupyter_lab(browser, folder, command=None):
+    token = secrets.token_hex(8)
+    options = [
+        "--no-browser",
+        "--ip=127.0.0.1",
+        "--allow-root",
+        f"--IdentityProvider.token={token}",
+        "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
+        "--LabApp.extension_manager=readonly",
+    ]
+    settings = folder / ".home" / "settings" / "@jupyterlab" / "apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    environment = {"JUPYTERLAB_SETTINGS_DIR": str(settings.parents[1])}
+    command = command or [sys.executable, "-m", "jupyterlab"]
+    with serving([*command, *options], folder, environment) as (address, pid):
+        yield Lab(browser, folder, address, token, pid)
+
+
+class Page:
+    """A browser page that records console errors, outside requests and messages to the kernel."""
+
+    def __init__(self, browser, origin, **context):
+        context.setdefault("viewport", {"width": 1366, "height": 768})
+        self.page = browser.new_context(**context).new_page()
+        self.errors, self.outside, self.sent = [], [], []
+        local = (origin, "data:", "blob:")
+        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
+        self.page.on("request", lambda r: r.url.startswith(local) or self.outside.append(r.url))
+        self.page.on("websocket", self._listen)
+
+    def _listen(self, socket):
+        if "/api/kernels/" in socket.url:
+            socket.on("framesent", lambda frame: self.sent.append(frame))
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            """() => { const k = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+                       return k?.connectionStatus === "connected" && k.status === "idle"; }""",
+            timeout=90_000,
+        )
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args); }",
+            [name, arguments],
+        )
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self.page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 0")
+
+    def python(self, code):
+        """What `code` prints in the notebook's kernel."""
+        return self.page.evaluate(
+            """async (code) => {
+              const future = jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({code});
+              let printed = "";
+              future.onIOPub = ({content}) => { printed += content.text ?? content.evalue ?? ""; };
+              await future.done;
+              return printed.trim();
+            }""",
+            code,
+        )
+
+    def explorer(self, number=0):
+        return Explorer(self.page, self.page.locator(".lx-explorer").nth(number))
+
+
+class Explorer:
+    """One explorer on a page, or an exported picture."""
+
+    def __init__(self, page, root):
+        self.page, self.root = page, root
+        self.scene = root.locator(".lx-scene:visible")
+        self.wait()
+
+    def wait(self, after=None):
+        revision = f':not([data-revision="{after}"])' if after else ""
+        expect(self.root.locator(f".lx-scene[data-revision]{revision}:visible")).to_have_count(
+            1, timeout=60_000
+        )
+
+    @contextmanager
+    def repainting(self):
+        before = self.scene.get_attribute("data-revision")
+        yield
+        self.wait(after=before)
+
+    def part(self, name):
+        return self.root.locator(f".lx-{name}:visible")
+
+    def control(self, label):
+        name = self.page.locator(f'label:text-is("{label}")')
+        return self.root.locator(".lx-field:visible", has=name)
+
+    def type(self, label, text):
+        box = self.control(label).locator("input, textarea")
+        box.fill(text)
+        box.press("Tab")
+
+    def set(self, label, value):
+        """Change a text box or a menu, and wait for the new picture."""
+        with self.repainting():
+            if self.control(label).locator("select").count():
+                self.control(label).locator("select").select_option(label=value)
+            else:
+                self.type(label, value)
+
+    def slide(self, label, key="ArrowRight"):
+        with self.repainting():
+            self.control(label).locator(".noUi-handle").press(key)
+
+    def press(self, label):
+        self.root.locator(f'button:text-is("{label}"):visible').click()
+
+    def tab(self, title):
+        self.root.locator(".lm-TabBar-tab", has_text=title).click()
+        expect(self.root.locator(".lm-mod-current.lm-TabBar-tab")).to_have_text(title)
+        self.wait()
+
+    def view(self, script, argument=None):
+        return self.scene.evaluate(f"(root, arg) => ({script})(root.sceneView, arg)", argument)
+
+    def hover(self, grid, row, column):
+        self.scene.locator(".lx-panes").nth(grid).scroll_into_view_if_needed()
+        x, y = self.view(
+            "(view, [g, r, c]) => view.frames[g].panes.find((p) => p.holds(r)).centreOf(r, c)",
+            [grid, row, column],
+        )
+        self.page.mouse.move(x, y)
+
+    def click(self, grid, row, column):
+        self.hover(grid, row, column)
+        self.page.mouse.down()
+        self.page.mouse.up()
+
+    def glyphs(self, grid, layer, *fields):
+        """Rows of the data that Bokeh is drawing in one layer."""
+        rows = self.view(
+            """(view, [g, layer, fields]) => view.frames[g].panes.flatMap((pane) => {
+                 const data = pane.sources[layer].data;
+                 return [...data[fields[0]]].map((_, n) => fields.map((field) => data[field][n]));
+               })""",
+            [grid, layer, fields],
+        )
+        return list(map(tuple, rows))
+
+    def labels(self, grid):
+        rows = self.glyphs(grid, "labels", "y", "x", "text")
+        return {(int(y), int(x)): text.replace("\n", " ") for y, x, text in rows}
+
+    def lit(self, grid, layer="strong"):
+        return {(int(top), int(left)) for top, left in self.glyphs(grid, layer, "top", "left")}
