@@ -166,6 +166,6 @@ def _partial_group(election: Election) -> Iterator[Finding]:
             "partial_group",
             "note",
             f"The last group is partial: it has {count(len(last.threads), 'thread')} of {extent}.",
-            "Code that counts on a full group, such as a barrier's arrival count, must allow for it.",
+            "Allow for it wherever a full group is assumed, as in a barrier's arrival count.",
             threads=tuple(last.threads),
         )

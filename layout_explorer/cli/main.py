@@ -2,12 +2,11 @@
 
 import click
 
-from layout_explorer import __version__
 from layout_explorer.cli.launch import lab
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__)
+@click.version_option(package_name="layout-explorer")
 @click.pass_context
 def main(context: click.Context) -> None:
     """See, learn and debug GPU data layouts.

@@ -47,11 +47,12 @@ def _collisions(fragment: "Fragment") -> Iterator[Finding]:
     apart = [axis for axis in range(len(a)) if a[axis] != b[axis]]
     kind = ("rows", "columns")[apart[0]] if len(a) == 2 and len(apart) == 1 else "elements"
     formula = fragment._formulas.slot
+    total = count(int(crowded.sum()), "slot collides", "slots collide")
     yield Finding(
         "collision",
         "error",
         f"{fragment.name}: thread {thread}, slot {slot} holds both {cell(fragment.name, a)} and "
-        f"{cell(fragment.name, b)} ({count(int(crowded.sum()), 'slot collides', 'slots collide')}).",
+        f"{cell(fragment.name, b)} ({total}).",
         f"The slot formula {formula} does not tell these {kind} apart. "
         "Add a term that does, or leave it out to have slots inferred."
         if formula

@@ -7,7 +7,8 @@ import numpy as np
 
 from layout_explorer.core.arrays import Ints, rank_within_group
 from layout_explorer.core.digits import digits_by_axis
-from layout_explorer.core.formula import Formula
+from layout_explorer.core.formula import REPLICA, Formula, coordinate_names
+from layout_explorer.core.tabulate import grid_of
 
 
 def infer_slots(thread: Ints) -> Ints:
@@ -23,14 +24,26 @@ def tilelang_infers_alike(thread: Ints, formula: Formula | None) -> bool:
     """
     if formula is None or not _spelt_in_digits(formula.tree):
         return False
-    by_axis = digits_by_axis(thread)
-    if by_axis is None:
-        return False
-    for size, digits in zip(thread.shape, by_axis, strict=True):
-        if math.prod(digit.radix for digit in digits) != size:
-            return False
-    used = math.prod(digit.radix for digits in by_axis[:-1] for digit in digits if digit.stride)
-    return len(np.unique(thread[..., 0])) == used
+    names = (*coordinate_names(thread.ndim - 1), REPLICA)
+    grid = grid_of(dict(zip(names, thread.shape, strict=True)))
+    terms = (np.broadcast_to(Formula(term)(grid), thread.shape) for term in _terms(formula.tree))
+    # The terms must split each coordinate without overlap, and no two digits share a thread.
+    used = _digit_combinations(thread)
+    return 0 < used == math.prod(map(_digit_combinations, terms)) == len(np.unique(thread))
+
+
+def _digit_combinations(table: Ints) -> int:
+    """How many values the digits that it uses can take; 0 unless they are whole digits."""
+    by_axis = digits_by_axis(table)
+    if by_axis is None or [math.prod(d.radix for d in axis) for axis in by_axis] != [*table.shape]:
+        return 0
+    return math.prod(digit.radix for axis in by_axis for digit in axis if digit.stride)
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        return _terms(node.left) + _terms(node.right)
+    return [node]
 
 
 def _spelt_in_digits(node: ast.expr, split: bool = False) -> bool:

@@ -31,7 +31,7 @@ class _Symbol:
 
     __bool__ = __index__ = __int__ = __float__ = __hash__ = __getattr__ = _refuse
     __repr__ = __format__ = __truediv__ = __rtruediv__ = __round__ = __getitem__ = _refuse
-    __class__ = property(_refuse)  # type: ignore[assignment]  # isinstance asks for it
+    __class__ = property(_refuse)  # isinstance asks for it
 
     def _combine(self, other: Any, build: Callable[[ast.expr, ast.expr], ast.expr]) -> "_Symbol":
         if type(other) in (int, bool, np.int64):

@@ -56,7 +56,7 @@ class Cells:
     def marks(self) -> Marks:
         given = np.zeros(self.grid.shape, np.uint8) if self.grid.marks is None else self.grid.marks
         empty = (self.count == 0) & (given & Mark.VOID == 0)
-        return given | empty.astype(np.uint8) * np.uint8(Mark.EMPTY)
+        return np.where(empty, given | np.uint8(Mark.EMPTY), given)
 
     @cached_property
     def colours(self) -> palette.Colours:

@@ -17,11 +17,9 @@ def code_of(colour: Colours) -> str:
     return "#" + bytes(colour).hex()
 
 
-# Ordered so that hues 1, 2 and 4 places apart differ under each kind of colour blindness.
-HUES = colours(
-    "#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#bbcc33", "#99ddff", "#ee8866", "#cccccc"
-)
-BLUE, YELLOW, MINT, PINK, PEAR, CYAN, ORANGE, GREY = HUES
+# Ordered so that neighbours differ under each kind of colour blindness.
+HUES = colours("#77aadd", "#eedd88", "#ffaabb", "#ee8866", "#bbcc33", "#44bb99", "#99ddff", "#bbbbbb")
+BLUE, YELLOW, PINK, ORANGE, PEAR, MINT, CYAN, GREY = HUES
 # Translucent, so that they suit a light page and a dark one.
 FADED, EMPTY = colours("#8888882e", "#88888814")
 DARK_INK, LIGHT_INK, FADED_INK = "#000000", "#ffffff", "#858585"
@@ -37,13 +35,13 @@ def lightened(base: Colours, amounts: Sequence[float] | np.ndarray[Any, Any]) ->
 
 def distinct() -> Colours:
     """32 colours for consecutive numbers: the hue steps by one, and the shade every eight."""
-    return np.concatenate([lightened(HUES, [amount]) for amount in (0.0, 0.5, 0.2, 0.68)])
+    return np.concatenate([lightened(HUES, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])
 
 
 def grouped(size: int) -> Colours:
     """A hue for each run of `size` numbers, paler along the run, with neighbours alternating."""
     position = np.arange(size)
-    return lightened(HUES, 0.36 * position / size + 0.24 * (position % 2))
+    return lightened(HUES, 0.3 * position / size + 0.3 * (position % 2))
 
 
 def luminance(palette: Colours) -> np.ndarray[Any, np.dtype[np.float64]]:

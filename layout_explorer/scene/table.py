@@ -3,7 +3,6 @@
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,13 +1,14 @@
 """How a tile of any rank is laid flat, for every view that draws one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from layout_explorer.core.arrays import Flags, Ints
+from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Coordinates
 from layout_explorer.core.formula import coordinate_names
 from layout_explorer.scene.marks import Mark
@@ -114,7 +115,7 @@ class Tile:
         rows, columns = self.positions(elements)
         return [Cell(grid, *place) for place in zip(rows.tolist(), columns.tolist(), strict=True)]
 
-    def marks(self, marked: dict[Mark, Flags | Ints] | None = None) -> Marks | None:
+    def marks(self, marked: Mapping[Mark, np.ndarray[Any, Any]] | None = None) -> Marks | None:
         """Marks by position, from flags for each element or from element numbers."""
         size, (rows, columns) = math.prod(self.shape), self.axes
         result = np.zeros((rows.size, columns.size), np.uint8)

@@ -29,6 +29,8 @@ from layout_explorer.scene.model import (
 from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.shared import fault_count, mark_legend, notes, swatches, warp_columns
 
+_PALE_UNLESS_LEADER = palette.lightened(palette.HUES, [0.45, 0])
+_RIGHT_AND_WRONG = palette.lightened(np.array([palette.BLUE, palette.PINK]), [0.4])
 _THREAD = "thread {thread} · threadIdx ({x}, {y}, {z})"
 _INDICES = "lane {lane} · warp {warp} · synced warp {warp} · warp group {warp_group_idx}"
 
@@ -116,7 +118,10 @@ def election_scene(election: Election, *, warps_per_group: int = NVIDIA.warps_pe
     def leader_grid(title: str, marked: dict[Mark, Flags]) -> Grid:
         grid = _by_warp(title, table, size, Tooltip(_THREAD, _INDICES, footer), marked)
         links = (*grid.links, Link("group", "group", faint=True))
-        return replace(grid, fill=Fill("group", palette.HUES), label=None, links=links)
+        shaded = table.extended(shade=2 * group + marked[Mark.STAR])
+        return replace(
+            grid, table=shaded, fill=Fill("shade", _PALE_UNLESS_LEADER), label=None, links=links
+        )
 
     # A leader that goes missing is marked where it should have been.
     wrong = np.where(leaders > 1, elected & ~intended, intended & (leaders == 0)) & election.defined
@@ -196,6 +201,3 @@ def validation_scene(validation: Validation) -> Scene:
         notes=notes(validation.findings, lambda f: _cells(f, range(len(grids)), size)),
         arrangement=tuple((number,) for number in range(len(grids))),
     )
-
-
-_RIGHT_AND_WRONG = palette.lightened(np.array([palette.BLUE, palette.PINK]), [0.4])

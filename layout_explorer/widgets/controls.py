@@ -19,7 +19,8 @@ def styled(widget: Any, *classes: str) -> Any:
 def field(label: str, control: Any, width: int = 0, grow: bool = False) -> Any:
     """`control` under its label. The label is its own description, so screen readers get it."""
     control.description = label
-    control.layout = w.Layout(width=f"{width}px" if width else "auto", flex=f"{int(grow)} 1 auto")
+    control.layout.width = f"{width}px" if width else "auto"
+    control.layout.flex = f"{int(grow)} 1 auto"
     return styled(control, "field")
 
 

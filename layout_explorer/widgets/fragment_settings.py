@@ -7,6 +7,7 @@ from typing import Any
 from layout_explorer.core.distribute import distribution_formulas
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.limits import sizes
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 
@@ -93,7 +94,7 @@ def fragment_of(settings: FragmentSettings) -> Fragment:
     if settings.source == "sliders":
         distribution_formulas(*(getattr(settings, name) for name in _SLIDERS))
     fragment = Fragment(
-        settings.shape,
+        sizes(settings.shape, "shape"),
         forward_thread_fn=settings.thread_formula,
         forward_index_fn=settings.slot_formula.strip() or None,
         replicate=settings.replicate,
@@ -121,6 +122,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "thread_formula": "j // 64 * 64 + i // 64 * 32 + i % 8 * 4 + j % 8 // 2",
         "slot_formula": "i % 64 // 16 * 32 + j % 64 // 8 * 4 + i % 16 // 8 * 2 + j % 2",
     },
-    "Rank 3": {"shape": "2x8x8", "threads": 64, "vector": 2},
+    "Rank 3": {"shape": "2x8x4", "vector": 2},
     "Broken: slots collide": {"thread_formula": "i % 8 * 4 + j // 2", "slot_formula": "j % 2"},
 }

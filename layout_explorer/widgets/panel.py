@@ -80,9 +80,9 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
         try:
             for name, control in self._controls.items():
                 value = getattr(self._settings, name)
-                if isinstance(control, w.SelectionSlider | w.Dropdown) and type(value) is int:
-                    if all(type(option) is int for option in control.options):
-                        control.options = tuple(sorted({*control.options, value}))
+                stops = getattr(control, "options", ())
+                if stops and type(stops[0]) is int and value not in stops:
+                    control.options = sorted([*stops, value])
                 control.value = value
         finally:
             self._writing = False

@@ -139,7 +139,8 @@ class Page:
 
     def wait_for_kernel(self):
         self.page.wait_for_function(
-            """() => { const k = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+            """() => { const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+                       const k = context?.session?.kernel;
                        return k?.connectionStatus === "connected" && k.status === "idle"; }""",
             timeout=90_000,
         )
@@ -158,7 +159,8 @@ class Page:
         """What `code` prints in the notebook's kernel."""
         return self.page.evaluate(
             """async (code) => {
-              const future = jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({code});
+              const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
+              const future = kernel.requestExecute({code});
               let printed = "";
               future.onIOPub = ({content}) => { printed += content.text ?? content.evalue ?? ""; };
               await future.done;
@@ -216,7 +218,7 @@ class Explorer:
             self.control(label).locator(".noUi-handle").press(key)
 
     def press(self, label):
-        self.root.locator(f'button:text-is("{label}"):visible').click()
+        self.root.locator("button:visible", has_text=label).first.click()
 
     def tab(self, title):
         self.root.locator(".lm-TabBar-tab", has_text=title).click()

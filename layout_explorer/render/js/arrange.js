@@ -31,7 +31,7 @@ export function labelFit(grid, cellWidth, cellHeight) {
 }
 
 function wantedWidth(grid, strips, form, width, height) {
-  const cellHeight = Math.min(height / Math.ceil(grid.height / strips), 46);
+  const cellHeight = snapped(Math.min(height / Math.ceil(grid.height / strips), 46), 0.4);
   const box = labelBoxes(grid).at(form);
   const columns = grid.width * strips;
   if (box && cellHeight / box.height >= SMALLEST_FONT && columns * box.width * SMALLEST_FONT <= width) {
@@ -41,7 +41,7 @@ function wantedWidth(grid, strips, form, width, height) {
 }
 
 // Small cells get a whole number of pixels, or their edges would form false bands.
-const snapped = (size) => (size >= 1 ? (size >= 8 ? Math.floor(size * 2) / 2 : Math.floor(size)) : size);
+const snapped = (size, slack = 0) => (size < 1 ? size : size < 8 ? Math.floor(size + slack) : Math.floor(size * 2) / 2);
 
 function sizeRow(grids, folded, form, width, height) {
   const strips = grids.map((grid) => (folded ? grid.strips : 1));
@@ -53,8 +53,8 @@ function sizeRow(grids, folded, form, width, height) {
     const rows = Math.ceil(grid.height / strips[n]);
     const cellWidth = snapped((wanted[n] * scale) / (grid.width * strips[n]));
     const twoLines = form && grid.widestLabel?.length > 1 && cellWidth >= 22 ? 32 : 0;
-    const tallest = Math.max(Math.min(cellWidth, 46), twoLines, Math.min(16, 160 / rows));
-    const cellHeight = snapped(Math.min(height / rows, tallest));
+    const tallest = Math.max(Math.min(cellWidth, 46), twoLines, Math.min(20, 160 / rows));
+    const cellHeight = snapped(Math.min(height / rows, tallest), 0.4);
     const { font } = labelFit(grid, cellWidth, cellHeight);
     const score = font >= SMALLEST_FONT ? font : Math.log2(Math.min(cellWidth, cellHeight));
     return { strips: strips[n], rows, cellWidth, cellHeight, score };
@@ -69,15 +69,15 @@ export function arrange(grids, fixed, width, height) {
   for (const rows of choices) {
     for (const folded of [false, true]) {
       for (const form of [0, -1]) {
-        const needs = rows.map((row) => Math.sqrt(Math.max(...row.map((number) => grids[number].height))));
-        const total = rows.length > 1 ? height * 1.35 - HEADING_HEIGHT * (rows.length - 1) : height;
+        const needs = rows.map((row) => Math.max(...row.map((number) => grids[number].height / (folded ? grids[number].strips : 1))) ** 0.75);
+        const total = rows.length > 1 ? height * 1.25 - HEADING_HEIGHT * (rows.length - 1) : height;
         const sized = rows.map((row, n) => {
           const share = Math.max(60, (total * needs[n]) / needs.reduce((a, b) => a + b));
           const sizes = sizeRow(row.map((number) => grids[number]), folded, form, width, share);
           return sizes.map((size, place) => ({ ...size, number: row[place] }));
         });
         const scores = sized.flat().map((size) => size.score);
-        const penalty = 2 * (rows.length - 1) + 1.5 * folded;
+        const penalty = 4 * (rows.length - 1) + 1.5 * folded;
         const score = scores.reduce((a, b) => a + b) + Math.min(...scores) - penalty;
         if (score > best.score) best = { score, sized };
       }

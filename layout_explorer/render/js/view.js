@@ -7,19 +7,19 @@ import { arrayReader, inflate } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const ROOM_FOR_CONTROLS = 400;
+const ROOM_FOR_CONTROLS = 430;
 const [HOVER_COLOUR, PIN_COLOUR] = ["#111111", "#5b21d6"];
 
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
     Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null });
-    const names = ["summary", "caption", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
+    const names = ["summary", "caption", "faults", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
     parts.tooltip.setAttribute("role", "status");
     this.root = element("div", "lx-scene",
-      element("div", "lx-head", parts.summary, parts.caption), parts.grids,
-      element("div", "lx-foot", parts.legend, parts.actions), parts.detail, parts.notes, parts.tables, parts.tooltip);
+      element("div", "lx-head", parts.summary, parts.caption), parts.faults, parts.grids, parts.detail,
+      element("div", "lx-foot", parts.legend, parts.actions), parts.notes, parts.tables, parts.tooltip);
     this.root.sceneView = this;
     host.append(this.root);
     this.resizing = new ResizeObserver(() => this.root.clientWidth !== this.width && this.refresh());
@@ -66,12 +66,15 @@ export class SceneView {
     const scene = { ...JSON.parse(description), revision };
     scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits));
     this.scene = scene;
-    const { summary, caption, legend, notes, tables } = this.parts;
+    const { summary, caption, legend, faults, notes, tables } = this.parts;
     summary.textContent = scene.summary;
     summary.classList.toggle("lx-faulty", scene.notes.some((note) => note.severity === "error"));
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
-    notes.replaceChildren(...noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note })));
+    this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
+    // Faults go above the grids, where a small screen still shows them.
+    faults.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity === "error"));
+    notes.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity !== "error"));
     tables.replaceChildren(...tableItems(scene));
   }
 
@@ -229,7 +232,7 @@ export class SceneView {
         if (pane.holds(row)) pane.reveal(row, first % pane.grid.width);
       }
     }
-    [...this.parts.notes.children].forEach((note, number) => note.classList.toggle("lx-chosen", number === selection.note));
+    this.noteItems.forEach((note, number) => note.classList.toggle("lx-chosen", number === selection.note));
     this.light();
   }
 

@@ -1,0 +1,9 @@
+"""Run the benchmarks named on the command line, or all of them."""
+
+import sys
+from importlib import import_module
+
+for name in sys.argv[1:] or ("engine", "live"):
+    print(f"{name}:")
+    for line in import_module(f"benchmarks.{name}").run():
+        print(f"  {line}", flush=True)

@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+
+import layout_explorer as lx
+from tests.helpers import codes, finding
+
+THREADS = np.arange(64)
+WARPS = (THREADS // 32).tolist()
+
+
+def test_indices_use_the_linear_thread_id():
+    table = lx.warp_table((48, 4, 2), warp_size=64, warps_per_group=5)
+    columns = (table.lane_idx, table.warp_idx, table.warp_idx_sync, table.warp_group_idx)
+    assert [[column[t] for column in columns] for t in (319, 321)] == [[63, 4, 4, 0], [1, 5, 5, 1]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "elected", "verdicts", "causes", "ok"),
+    [
+        ((256, 128), [0, 128], "one one", [], True),
+        ((16, 16), [0], "one", [], True),
+        ((192, 48), [0, 64, 128], "one one one none", ["extent_not_warp_multiple"], False),
+        ((96, 48), [0, 64], "one one", ["extent_not_warp_multiple"], True),
+        ((96, 48, "original"), [0, 32, 64], "several one", ["extent_not_warp_multiple"], False),
+        (((32, 4), 0), [0, 32, 64, 96], "several", ["multi_dimensional_block"], False),
+        ((160, 128), [0, 128], "one one", ["partial_group"], True),
+        ((16, 16, "original"), [], "none", ["modulo_by_zero"], False),
+        ((128, 0, "current", 64), [], "none", ["no_lowering"], False),
+    ],
+)
+def test_elections(arguments, elected, verdicts, causes, ok):
+    election = lx.shuffle_elect(*arguments)
+    assert election.elected == elected
+    assert [group.verdict for group in election.groups] == verdicts.split()
+    assert (codes(election), election.ok) == (causes, ok)
+
+
+def test_no_lowering_before_sm90():
+    election = lx.shuffle_elect(128, 0, arch="sm_80")
+    assert (election.defined, election.intended) == (False, [0])
+    assert "sm_90" in finding(election, "no_lowering").message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((32, -1), "at least 0"),
+        ((32, 1.5), "whole number"),
+        ((32, "32"), "whole number"),
+        ((0, 0), "at least 1"),
+        (((64, 64), 0), "at most 1,024"),
+        (((2, 2, 2, 2), 0), "1 to 3 dimensions"),
+        ((32, 0, "new"), "'current' or 'original'"),
+    ],
+)
+def test_refusals(arguments, message):
+    with pytest.raises(lx.LayoutError, match=message):
+        lx.shuffle_elect(*arguments)
+
+
+WRONG = [*WARPS[:40], 7, *WARPS[41:]]
+
+
+def rows(form, order=THREADS):
+    return "\n".join(form.format(t=t, v=WRONG[t]) for t in order)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        WRONG,
+        np.array(WRONG).reshape(2, 32),
+        np.array(WRONG, float),
+        {"warp_idx": WRONG},
+        str(WRONG),
+        str(list(np.array(WRONG))),
+        str(np.array(WRONG)),
+        str(np.array(WRONG, float)),
+        repr(np.array(WRONG, np.int32).reshape(2, 32)),
+        f"Out[3]: tensor({WRONG}, device='cuda:0', dtype=torch.int32)",
+        f"```\nwarp ids of run 2:\n{WRONG}\n```",
+        f"shape [64] = {WRONG}",
+        " ".join(map(str, WRONG)),
+        rows("{v}"),
+        "My results\n\n" + rows("{v}\r\n"),
+        "warp\n" + rows("{v}"),
+        rows("{t} {v}", THREADS[::-1]),
+        rows("thread {t}: warp={v}", THREADS[::-1]),
+        "\ufeffThread,Warp Idx\n" + rows("{t},{v}", THREADS[::-1]),
+        "Run 7\n;\ntid;get_warp_idx();\n" + rows("{t};{v};") + "\n;;",
+        '"threadIdx.x"\t"WARP_IDX"\tnote\n' + rows('{t}\t"{v}"\tsome text'),
+        "thread,value\n" + rows("{t}, {v}"),
+        "  thread  warp_idx\n" + rows("{t}  {t}  {v}"),
+        "| tid | warp |\n|---|---|\n" + rows("| {t} | {v} |"),
+    ],
+    ids=range(24),
+)
+def test_tables_as_people_paste_them(table):
+    assert lx.validate_table(table, 64, "warp_idx").mismatches == [40]
+
+
+def test_a_header_names_the_kinds():
+    checked = lx.validate_table("lane_idx,warp_idx\n" + rows("{t},{v}"), 64)
+    assert checked.mismatches == list(range(32, 64))
+    assert [found.threads[0] for found in checked.findings] == [32, 40]
+
+
+@pytest.mark.parametrize(
+    ("table", "kind", "message"),
+    [
+        ("tensor([0, 0, 0,  ..., 1, 1, 1])", "warp_idx", "shortened"),
+        (WARPS[:-1], "warp_idx", "63 values, but the block has 64"),
+        ("tid,warp\n" + rows("{t},{v}", THREADS[1:]), None, "Missing: thread 0"),
+        ("tid,warp\n" + rows("0,{v}"), None, "each linear id"),
+        (str(WARPS), None, "which kind"),
+        (str(WARPS)[:-9], "warp_idx", "cut short"),
+        (f"a {WARPS} b {WRONG}", "warp_idx", "2 lists"),
+        ("tid,lane\n" + rows("{t},{v}"), "warp_idx", "no warp_idx column"),
+        ("0\n1\nx", "warp_idx", "Line 3: 'x'"),
+        ([0.5] * 64, "warp_idx", "not a whole number"),
+        (" \n", "warp_idx", "empty"),
+        (WARPS, "shuffle_elect", "thread_extent"),
+    ],
+    ids=range(12),
+)
+def test_unreadable_tables_say_why(table, kind, message):
+    with pytest.raises(lx.LayoutError, match=message):
+        lx.validate_table(table, 64, kind)
+
+
+@pytest.mark.parametrize(
+    ("values", "block", "kind", "cause"),
+    [
+        (np.arange(128) % 64, 128, "lane_idx", "cause: a warp size of 64"),
+        (np.arange(128) % 64 // 32, (64, 2), "warp_idx", "cause: threadIdx.x alone"),
+        (np.arange(384) // 160, 384, "warp_group_idx", "cause: 5 warps per group"),
+        (np.arange(128) // 32, 128, "lane_idx", "values of warp_idx"),
+        (np.arange(128) % 7, 128, "lane_idx", "No known mistake"),
+    ],
+    ids=range(5),
+)
+def test_the_likely_cause(values, block, kind, cause):
+    assert cause in str(finding(lx.validate_table(values, block, kind), "mismatch"))
+
+
+@pytest.mark.parametrize(
+    ("leaders", "extent", "mismatches", "words"),
+    [
+        ([5, 95, 128], 64, [], ""),
+        ([0, 1, 64, 128], 64, [1], "threads 0 and 1"),
+        ([0, 128], 64, [64], "extent 128"),
+        (range(0, 192, 32), 48, [32, 96, 160], "original lowering"),
+        ([], 16, list(range(0, 192, 32)), "modulo by zero"),
+        ([0, 64, 128], 48, [], "not what is intended"),
+    ],
+)
+def test_an_election_is_judged_by_warp(leaders, extent, mismatches, words):
+    flags = str([thread in leaders for thread in range(192)])
+    checked = lx.validate_table(flags, 192, "shuffle_elect", thread_extent=extent)
+    assert (checked.mismatches, checked.ok) == (mismatches, not mismatches)
+    assert words in " ".join(map(str, checked.findings))
