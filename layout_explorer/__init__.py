@@ -17,6 +17,8 @@ if _TYPE_CHECKING:
     from layout_explorer.analysis.warps import warp_table
     from layout_explorer.core.distribute import distribute
     from layout_explorer.core.fragment import Fragment
+    from layout_explorer.output.save import save
+    from layout_explorer.output.tilelang_plots import plot_fragment_tv, plot_layout
     from layout_explorer.widgets.explorer import explore
 
 __version__ = "0.1.0"
@@ -26,6 +28,9 @@ __all__ = [
     "LayoutError",
     "distribute",
     "explore",
+    "plot_fragment_tv",
+    "plot_layout",
+    "save",
     "shuffle_elect",
     "validate_table",
     "warp_table",
@@ -34,6 +39,9 @@ _HOMES = {
     "Fragment": "core.fragment",
     "distribute": "core.distribute",
     "explore": "widgets.explorer",
+    "plot_fragment_tv": "output.tilelang_plots",
+    "plot_layout": "output.tilelang_plots",
+    "save": "output.save",
     "shuffle_elect": "analysis.election",
     "validate_table": "analysis.validation",
     "warp_table": "analysis.warps",
@@ -51,6 +59,6 @@ def __dir__() -> list[str]:
 
 
 _display_hooks.update(
-    text=lambda thing: _import_module(f"{__name__}.display").text(thing),
-    notebook=lambda thing: _import_module(f"{__name__}.display").notebook(thing),
+    text=lambda thing: _import_module(f"{__name__}.output.display").text(thing),
+    notebook=lambda thing: _import_module(f"{__name__}.output.display").notebook(thing),
 )

@@ -3,9 +3,18 @@
 import click
 
 from layout_explorer.cli.launch import lab
+from layout_explorer.cli.layouts import check, show
+from layout_explorer.cli.warps import elect
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    invoke_without_command=True,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
+)
 @click.version_option(package_name="layout-explorer")
 @click.pass_context
 def main(context: click.Context) -> None:
@@ -17,4 +26,5 @@ def main(context: click.Context) -> None:
         context.invoke(lab)
 
 
-main.add_command(lab)
+for _command in (lab, show, check, elect):
+    main.add_command(_command)

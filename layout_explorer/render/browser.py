@@ -90,7 +90,6 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
     label = grid.label and {
         "head": template_parts(grid.label.head),
         "tail": template_parts(grid.label.tail),
-        "separator": grid.label.separator,
         "widestHead": grid.table.widest(grid.label.head),
         "widestTail": grid.table.widest(grid.label.tail),
     }

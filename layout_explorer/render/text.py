@@ -42,6 +42,8 @@ def _grid_text(grid: Grid, most_rows: int, most_width: int) -> str:
     rows, columns = min(grid.rows.size, most_rows), min(grid.columns.size, most_width // 3)
     labels = cells.labels(rows, columns)
     marks = cells.marks[:rows, :columns]
+    opaque = cells.colours[:rows, :columns, 3] == 255
+    labels = {place: lines for place, lines in labels.items() if opaque[place]}
     signs = {
         bits: "".join(style.character for mark, style in STYLES.items() if bits & mark)
         for bits in np.unique(marks).tolist()

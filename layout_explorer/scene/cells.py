@@ -28,10 +28,10 @@ def entries_at(scene: Scene, cell: Cell) -> Table:
 def crowd_lines(label: Label, heads: list[str], tail: str, entries: int) -> list[str]:
     """The lines of a label, given the heads of the first two entries."""
     if entries > 2:
-        return [label.separator.join(heads), f"… ×{entries}"]
+        return [", ".join(heads), f"… ×{entries}"]
     if entries == 2 and not label.tail:
         return heads
-    return [label.separator.join(heads), tail] if label.tail else heads
+    return [", ".join(heads), tail] if label.tail else heads
 
 
 class Cells:

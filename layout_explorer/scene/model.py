@@ -64,7 +64,7 @@ class Label(NamedTuple):
 
     head: str
     tail: str = ""
-    separator: str = ", "
+    stacked: bool = False  # keep the tail under the head, even where one line would do
 
 
 class Tooltip(NamedTuple):

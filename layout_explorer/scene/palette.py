@@ -18,8 +18,10 @@ def code_of(colour: Colours) -> str:
 
 
 # Ordered so that neighbours differ under each kind of colour blindness.
-HUES = colours("#77aadd", "#eedd88", "#ffaabb", "#ee8866", "#bbcc33", "#44bb99", "#99ddff", "#bbbbbb")
-BLUE, YELLOW, PINK, ORANGE, PEAR, MINT, CYAN, GREY = HUES
+HUES = colours(
+    "#77aadd", "#44bb99", "#eedd88", "#ee8866", "#ffaabb", "#bbcc33", "#99ddff", "#bbbbbb"
+)
+BLUE, MINT, YELLOW, ORANGE, PINK, PEAR, CYAN, GREY = HUES
 # Translucent, so that they suit a light page and a dark one.
 FADED, EMPTY = colours("#8888882e", "#88888814")
 DARK_INK, LIGHT_INK, FADED_INK = "#000000", "#ffffff", "#858585"

@@ -56,9 +56,12 @@ def fragment_scene(
     table = placement_table(fragment)
     fill, legend = colouring(colour_by, fragment.threads, fragment.warp_size, fragment.num_values)
     drawn = table
+    if thread is not None and warp is not None:
+        raise LayoutError("Isolate a thread or a warp, not both.")
     if thread is not None or warp is not None:
         key, number = ("warp", warp) if thread is None else ("thread", thread)
         drawn, fill = _isolated(fragment, table, fill, key, number)
+        table = table.take(np.flatnonzero(table[key] == number))
         legend.append(LegendItem(f"not {key} {number}", (palette.code_of(palette.FADED),)))
     grids = (tile_grid(fragment, drawn, fill), thread_value_grid(fragment, drawn, fill, flip))
     legend += mark_legend(grids, {Mark.REPLICA: "replicated", Mark.FAULT: "fault"})

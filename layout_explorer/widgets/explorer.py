@@ -8,6 +8,7 @@ from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.wording import brief
+from layout_explorer.scene.model import Scene
 from layout_explorer.widgets import controls
 from layout_explorer.widgets.fragment import FragmentPanel
 from layout_explorer.widgets.warps import WarpsPanel
@@ -62,6 +63,10 @@ class Explorer:
         """Remove the explorer from the page, and free its memory."""
         controls.close_all(self._widget)
         self._widget.close()
+
+    def _scene(self) -> Scene:
+        scene: Scene = self._open(self._current)._picture.as_seen()
+        return scene
 
     @property
     def _current(self) -> str:

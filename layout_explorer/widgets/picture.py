@@ -7,6 +7,8 @@ import anywidget
 import traitlets
 
 from layout_explorer.render import browser
+from layout_explorer.render.files import FORMATS, file_bytes
+from layout_explorer.scene.cells import highlighted, with_partners
 from layout_explorer.scene.model import Cell, Scene
 
 
@@ -24,7 +26,7 @@ class Picture(anywidget.AnyWidget):
     formats: traitlets.List[str] = traitlets.List().tag(sync=True)
 
     def __init__(self, explain: Callable[[Cell], str]) -> None:
-        super().__init__(bokeh=browser.packed_bokeh())
+        super().__init__(bokeh=browser.packed_bokeh(), formats=list(FORMATS))
         self.scene: Scene | None = None
         self._explain = explain
         self.on_msg(self._receive)
@@ -51,11 +53,21 @@ class Picture(anywidget.AnyWidget):
             self.detail = self._explain(self.pinned) if self.pinned else ""
 
     def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
-        if "selection" in message:
-            if message["revision"] == self.packed["revision"]:
-                self._select(message["selection"])
-            else:  # a click on a picture that has since been replaced
-                self.send_state("selection")
+        if (format := message.get("format")) in FORMATS:
+            reply = {"asker": message["asker"], "name": f"layout.{format}"}
+            self.send(reply, [file_bytes(self.as_seen(), format)])
+        elif message.get("revision") == self.packed["revision"]:
+            self._select(message["selection"])
+        else:  # a click on a picture that has since been replaced
+            self.send_state("selection")
+
+    def as_seen(self) -> Scene:
+        """The scene, with the pinned cell or the chosen finding outlined."""
+        assert self.scene is not None
+        if self.pinned:
+            return highlighted(self.scene, with_partners(self.scene, self.pinned))
+        chosen = self.selection.get("note")
+        return highlighted(self.scene, () if chosen is None else self.scene.notes[chosen].cells)
 
     def __repr__(self) -> str:
         return self.scene.summary if self.scene else "Picture()"

@@ -32,7 +32,7 @@ def test_the_pixels_show_the_right_thread_the_right_way_up(notebook):
     screen = Image.open(BytesIO(page.page.screenshot())).convert("RGB")
     corner = "(view, [r, c]) => view.panes[0].centreOf(r - 0.4, c - 0.4)"
     found = [screen.getpixel(tuple(explorer.view(corner, divmod(n, 2)))) for n in range(4)]
-    assert found == [(119, 170, 221), (238, 221, 136), (255, 170, 187), (238, 136, 102)]
+    assert found == [(119, 170, 221), (68, 187, 153), (238, 221, 136), (238, 136, 102)]
 
 
 def test_faults_bad_input_and_navigation(notebook):

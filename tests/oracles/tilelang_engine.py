@@ -16,7 +16,10 @@ def placements_in_tilelang(fragment):
     for element, point in enumerate(itertools.product(*map(range, shape))):
         for rep in range(copies):
             arguments = [rep, *point] if copies > 1 else list(point)
-            thread, slot = fragment.map_forward_thread(arguments), fragment.map_forward_index(arguments)
+            thread, slot = (
+                fragment.map_forward_thread(arguments),
+                fragment.map_forward_index(arguments),
+            )
             found.add((element, int(thread[0]), int(slot[0])))
     return found
 

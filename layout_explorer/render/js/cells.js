@@ -94,7 +94,7 @@ export class Cells {
   }
 
   crowdLines(heads, tail, entries) {
-    const joined = heads.join(this.label.separator);
+    const joined = heads.join(", ");
     if (entries > 2) return [joined, `… ×${entries}`];
     return this.label.tail.length ? [joined, tail] : heads;
   }

@@ -7,13 +7,12 @@ import { arrayReader, inflate } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const ROOM_FOR_CONTROLS = 430;
 const [HOVER_COLOUR, PIN_COLOUR] = ["#111111", "#5b21d6"];
 
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
-    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null });
+    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, roomForControls: 430 });
     const names = ["summary", "caption", "faults", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
     parts.tooltip.setAttribute("role", "status");
@@ -81,7 +80,7 @@ export class SceneView {
   async draw() {
     const { scene } = this;
     this.width = this.root.clientWidth;
-    const height = clamp(window.innerHeight - ROOM_FOR_CONTROLS, 300, 720);
+    const height = clamp(window.innerHeight - this.roomForControls, 300, 720);
     const rows = arrange(scene.grids, scene.arrangement, this.width, height);
     const structure = JSON.stringify(rows.map((row) => row.map(({ number, strips }) => [number, strips])));
     if (structure !== this.structure) await this.build(rows);

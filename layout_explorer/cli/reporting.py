@@ -1,0 +1,92 @@
+"""What every verb shares: its output options, its printout and its exit status."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from functools import wraps
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import click
+
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.result import Result
+from layout_explorer.output.save import checked_format
+from layout_explorer.render.files import file_bytes, write_whole
+from layout_explorer.render.text import as_summary, as_text
+from layout_explorer.views.registry import scene_of
+
+EXIT_STATUS = "Exit status: 0 if all is well, 1 for a fault, 2 for bad input."
+TEXT_FILE = click.File(encoding="utf-8-sig")
+
+
+class BadInputError(click.ClickException):
+    exit_code = 2
+
+
+class Report(NamedTuple):
+    """`data` gives the JSON fields beyond the common ones. `grids` is how many are printed."""
+
+    result: Result
+    data: Callable[[], Mapping[str, Any]] = dict
+    view: Mapping[str, Any] = {}
+    grids: int | None = None
+    failed: bool = False  # for a verb that fails on more than errors
+
+
+def verb(build: Callable[..., Report]) -> click.Command:
+    """Make a command of a function that returns a report."""
+
+    @wraps(build)
+    def run(output: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
+        try:
+            formats = [checked_format(path) for path in output]
+            report = build(**arguments)
+            scene = scene_of(report.result, **report.view)
+            for path, format in zip(output, formats, strict=True):
+                write_whole(path, file_bytes(scene, format))
+        except (LayoutError, OSError) as error:
+            if as_json:
+                click.echo(json.dumps({"ok": False, "error": str(error)}))
+            raise BadInputError(str(error)) from None
+        ok = report.result.ok and not report.failed
+        if as_json:
+            findings = [asdict(finding) for finding in report.result.findings]
+            common = {"ok": ok, "summary": scene.summary, "findings": findings}
+            click.echo(json.dumps(common | dict(report.data()), default=lambda a: a.tolist()))
+        else:
+            short = report.grids == 0 or output
+            click.echo(as_summary(scene) if short else as_text(scene, report.grids))
+        raise SystemExit(0 if ok else 1)
+
+    command = click.command(epilog=EXIT_STATUS)(run)
+    click.option(
+        "-o",
+        "--output",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Also write a .png, .svg, .pdf, .html, .txt or .csv file. May be repeated.",
+    )(command)
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one decorator, listed by --help in this order."""
+
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def read_text(file: IO[str]) -> str:
+    try:
+        text = file.read(limits.MAX_TEXT_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise LayoutError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > limits.MAX_TEXT_CHARACTERS:
+        raise LayoutError(f"{file.name} is over {limits.MAX_TEXT_CHARACTERS:,} characters long.")
+    return text

@@ -1,0 +1,41 @@
+"""`save`: any layout, result or explorer as a file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief, listing
+from layout_explorer.render.files import FORMATS, file_bytes, write_whole
+from layout_explorer.views.registry import scene_of
+
+MOST_FORCED_LABELS = 128 * 256
+
+
+def checked_format(path: Path) -> str:
+    if (format := path.suffix[1:].lower()) not in FORMATS:
+        endings = listing([f".{known}" for known in FORMATS], last="or")
+        raise LayoutError(f"Cannot tell how to save {brief(path.name)}. End it in {endings}.")
+    return format
+
+
+def save(
+    thing: Any, path: str | os.PathLike[str], *, labels: bool | None = None, **options: Any
+) -> Path:
+    """Write a picture or table of `thing`, in the format that `path` ends in, and return the path.
+
+    An explorer is saved as it looks now. For a fragment, `options` are `colour_by`, `thread` or
+    `warp` to isolate, `highlight` (a list of coordinates) and `flip`. In a PNG, SVG or PDF,
+    `labels=False` gives an overview and `labels=True` labels grids larger than 64x64.
+    """
+    target = Path(path)
+    format = checked_format(target)
+    if hasattr(thing, "_scene"):
+        if options:
+            raise LayoutError("An explorer is saved as it looks. To set options, save its .result.")
+        scene = thing._scene()
+    else:
+        scene = scene_of(thing, **options)
+    most_labels = None if labels is None else MOST_FORCED_LABELS * bool(labels)
+    write_whole(target, file_bytes(scene, format, most_labels))
+    return target

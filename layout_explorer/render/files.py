@@ -1,0 +1,81 @@
+"""A scene as the bytes of a file, and writing those safely."""
+
+import base64
+import csv
+import html
+import io
+import secrets
+from pathlib import Path
+
+from layout_explorer.render import browser
+from layout_explorer.render.text import as_text
+from layout_explorer.scene.model import Scene
+from layout_explorer.scene.table import Table
+
+FIGURE_FORMATS = ("png", "svg", "pdf")
+FORMATS = (*FIGURE_FORMATS, "html", "txt", "csv")
+_CSV_CHUNK = 65_536
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>body {{ margin: 12px 20px; background: #fff; }}
+{css}</style>
+<body data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
+<noscript>{title}. The picture needs JavaScript.</noscript>
+<script type="module">{script}</script>
+</body>
+</html>
+"""
+
+
+def file_bytes(scene: Scene, format: str, most_labels: int | None = None) -> bytes:
+    if format in FIGURE_FORMATS:
+        from layout_explorer.render import figure, sheet  # matplotlib is slow to import
+
+        labels = figure.MOST_LABELS if most_labels is None else most_labels
+        return sheet.encoded(figure.as_figure(scene, labels), format)
+    if format == "txt":
+        return (as_text(scene, most_rows=1024, most_width=4096) + "\n").encode()
+    return (_as_html(scene) if format == "html" else _as_csv(scene.data)).encode()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write beside `path` and then rename, so that a failure leaves any old file as it was."""
+    path = path.expanduser().resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _as_html(scene: Scene) -> str:
+    description, arrays = browser.pack(scene)
+    return _PAGE.format(
+        title=html.escape(scene.summary),
+        css=browser.asset("scene.css"),
+        bokeh=base64.b64encode(browser.packed_bokeh()).decode(),
+        arrays=base64.b64encode(arrays).decode(),
+        description=html.escape(description),
+        script=browser.script("page"),
+    )
+
+
+def _as_csv(table: Table) -> str:
+    # A spreadsheet would run a word that starts like a formula.
+    words = {
+        name: ["'" * word.lstrip().startswith(tuple("=+-@")) + word for word in choices]
+        for name, choices in table.words.items()
+    }
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(table.columns)
+    for start in range(0, len(table), _CSV_CHUNK):
+        chunk = Table(table.columns, words).take(slice(start, start + _CSV_CHUNK))
+        writer.writerows(zip(*map(chunk.texts, chunk.columns), strict=True))
+    return stream.getvalue()

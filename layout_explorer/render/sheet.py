@@ -1,0 +1,154 @@
+"""A matplotlib page measured in points from its top left, with quick ways to draw many things."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D
+
+POINTS_PER_INCH = 72
+_FAMILY = "DejaVu Sans"  # comes with matplotlib, so a figure is the same on every machine
+_FONT = FontProperties(family=[_FAMILY], style="normal", weight="normal", size=100)
+_HALF_DIGIT_HEIGHT = 0.36
+# Few distinct pieces, and few for each label: "(12,345)" is "(12,", "34" and "5)".
+_PIECES = re.compile(r"\D*\d{1,2}[^\d\s]?|\D+")
+
+
+@lru_cache(maxsize=4096)
+def _glyph(character: str) -> tuple[Any, Any, float]:
+    """Outline vertices, their codes, and the advance; in ems."""
+    vertices, codes = text_to_path.get_text_path(_FONT, character, ismath=False)
+    with_it, without = (
+        text_to_path.get_text_width_height_descent(text, _FONT, ismath=False)[0]
+        for text in (f"|{character}|", "||")
+    )
+    return np.reshape(vertices, (-1, 2)) / 100, np.array(codes, np.uint8), (with_it - without) / 100
+
+
+def ems(text: str, bold: bool = False) -> float:
+    return sum(_glyph(character)[2] for character in text) * (1.15 if bold else 1)
+
+
+def _outline(text: str) -> Path:
+    vertices, codes, advances = zip(*map(_glyph, text), strict=True)
+    starts = np.cumsum([0, *advances[:-1]])
+    moved = [points + np.array([start, 0]) for points, start in zip(vertices, starts, strict=True)]
+    return Path(np.concatenate(moved), np.concatenate(codes))
+
+
+class _Stamps(Artist):
+    """Labels drawn as markers: each distinct piece is outlined once and then stamped.
+
+    A Text artist for each cell is what makes other layout plots take minutes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: dict[tuple[str, float, str], list[tuple[float, float]]] = defaultdict(list)
+        self.set_zorder(3)
+
+    def draw(self, renderer: RendererBase) -> None:
+        style = renderer.new_gc()
+        style.set_linewidth(0)
+        style.set_snap(False)
+        for (piece, size, colour), places in self.places.items():
+            if piece.strip():
+                scale = Affine2D().scale(renderer.points_to_pixels(size))
+                where = Path(np.round(np.array(places) * 4) / 4)  # keeps SVG coordinates short
+                fill = to_rgba(colour)
+                renderer.draw_markers(
+                    style, _outline(piece), scale, where, self.get_transform(), fill
+                )
+        style.restore()
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook without pyplot, which would keep it alive."""
+
+    def _repr_png_(self) -> bytes:
+        return encoded(self, "png")
+
+
+def encoded(figure: Figure, format: str) -> bytes:
+    stream = BytesIO()
+    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if format == "png" else {}
+    figure.savefig(stream, format=format, dpi="figure", facecolor="white", **options)
+    return stream.getvalue()
+
+
+class Sheet:
+    def __init__(self) -> None:
+        self._figure = NotebookFigure(facecolor="white", layout="none")
+        self._axes = self._figure.add_axes((0, 0, 1, 1))
+        self._axes.set_axis_off()
+        self._stamps = _Stamps()
+        self._axes.add_artist(self._stamps)
+        self._pieces: dict[str, tuple[list[tuple[str, float]], float]] = {}
+
+    def finish(self, width: float, height: float, dpi: float) -> Figure:
+        self._figure.set_size_inches(width / POINTS_PER_INCH, height / POINTS_PER_INCH)
+        self._figure.set_dpi(dpi)
+        self._axes.set(xlim=(0, width), ylim=(height, 0))
+        return self._figure
+
+    def text(
+        self, x: float, y: float, text: str, size: float, colour: str, bold: bool = False
+    ) -> None:
+        """Prose, starting at x and centred on y."""
+        font = FontProperties(family=[_FAMILY], size=size, weight="bold" if bold else "normal")
+        baseline = y + _HALF_DIGIT_HEIGHT * size
+        self._axes.text(x, baseline, text, color=colour, font=font, parse_math=False, usetex=False)
+
+    def stamp(
+        self, x: float, y: float, text: str, size: float, colour: str, align: float = 0.5
+    ) -> None:
+        """A short label centred on y. `align` is the share of it that lies left of x."""
+        if text not in self._pieces:
+            found = _PIECES.findall(text)
+            *starts, width = np.cumsum([0, *map(ems, found)]).tolist()
+            self._pieces[text] = list(zip(found, starts, strict=True)), width
+        pieces, width = self._pieces[text]
+        for piece, start in pieces:
+            place = x + (start - align * width) * size, y + _HALF_DIGIT_HEIGHT * size
+            self._stamps.places[piece, size, colour].append(place)
+
+    def polygons(
+        self, corners: Any, fill: str = "none", edge: str = "none", width: float = 0
+    ) -> None:
+        """`corners` is by polygon, corner and coordinate."""
+        if len(corners):
+            path = Path.make_compound_path_from_polys(np.asarray(corners, float))
+            self._add(path, facecolor=fill, edgecolor=edge, linewidth=width, joinstyle="miter")
+
+    def boxes(self, left: Any, top: Any, right: Any, bottom: Any, **style: Any) -> None:
+        left, top, right, bottom = np.broadcast_arrays(np.atleast_1d(left), top, right, bottom)
+        corners = [[left, top], [right, top], [right, bottom], [left, bottom]]
+        self.polygons(np.transpose(corners, (2, 0, 1)), **style)
+
+    def segments(self, ends: Sequence[Any], colour: str, width: float) -> None:
+        """`ends` is x0, y0, x1 and y1, which broadcast."""
+        points = np.stack(np.broadcast_arrays(*ends), axis=-1).reshape(-1, 2)
+        if len(points):
+            path = Path(points, np.tile([Path.MOVETO, Path.LINETO], len(points) // 2))
+            self._add(path, facecolor="none", edgecolor=colour, linewidth=width)
+
+    def image(self, pixels: Any, left: float, top: float, right: float, bottom: float) -> None:
+        extent = (left, right, bottom, top)
+        self._axes.imshow(
+            pixels, extent=extent, origin="upper", aspect="auto", interpolation="none"
+        )
+
+    def _add(self, path: Path, **style: Any) -> None:
+        self._axes.add_artist(PathPatch(path, clip_on=False, **style))
