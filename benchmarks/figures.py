@@ -18,6 +18,7 @@ seconds = time.perf_counter() - start
 peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")]
 print(seconds, int(peak[0]) / 1024)
 """
+# Times leave out imports, for every library. Naming plot_fragment_tv loads our figure code.
 OURS = "import layout_explorer as lx; from layout_explorer import Fragment, plot_fragment_tv"
 TILELANG = (
     "import matplotlib.pyplot; from tilelang.language import Fragment\n"
@@ -41,7 +42,7 @@ def run():
             results.append(measure(setup, plot.format(64)))
             with Image.open(Path(folder) / "layout.png") as image:
                 seconds, memory = results[-1]
-                yield f"64x64 thread/value PNG, {name}: {seconds:.2f} s, {memory:.0f} MB, {image.size}"
+                yield f"64x64 TV plot, {name}: {seconds:.2f} s, {memory:.0f} MB, {image.size}"
         (fast, small), (slow, large) = results
         yield f"  {slow / fast:.0f}x faster, {small / large:.0%} of the memory"
         yield f"128x128 thread/value PNG: {measure(OURS, plot.format(128))[0]:.1f} s"

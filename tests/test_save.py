@@ -17,7 +17,7 @@ from layout_explorer.scene.table import Table
 from tests.helpers import broken, mma, replicated
 
 STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "html": b"<!DOCTYPE html>"}
-BLUE, YELLOW, RED = (119, 170, 221), (238, 221, 136), (209, 0, 31)
+BLUE, MINT, RED = (119, 170, 221), (68, 187, 153), (209, 0, 31)
 
 
 def colours(path):
@@ -64,9 +64,9 @@ def test_csv_words_cannot_become_formulas():
 
 def test_figures_honour_colouring_isolation_and_faults(tmp_path):
     path = tmp_path / "a.png"
-    assert {BLUE, YELLOW} <= colours(lx.save(mma(), path))
-    assert {BLUE, YELLOW, RED} & colours(lx.save(mma(), path, colour_by="warp")) == {BLUE}
-    assert {BLUE, YELLOW} & colours(lx.save(mma(), path, thread=1)) == {YELLOW}
+    assert {BLUE, MINT} <= colours(lx.save(mma(), path))
+    assert {BLUE, MINT, RED} & colours(lx.save(mma(), path, colour_by="warp")) == {BLUE}
+    assert {BLUE, MINT} & colours(lx.save(mma(), path, thread=1)) == {MINT}
     assert RED not in colours(lx.save(replicated(), path))
     assert "T6 V3<" in lx.save(mma(), tmp_path / "a.txt", highlight=[(9, 5)]).read_text()
 

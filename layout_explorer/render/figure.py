@@ -32,7 +32,7 @@ def as_figure(
     grids = [GridFigure(grid, most_labels, cell_size) for grid in scene.grids]
     rows = min(_arrangements(scene, grids), key=_slides_needed)
     # Words grow with the grids, so that they can be read when the figure is shrunk to fit.
-    page = _Page(11 * max(1, _slides_needed(rows)), rows)
+    page = _Page(max(10, cell_size / 3.5) if cell_size else 11 * max(1, _slides_needed(rows)), rows)
     faulty = any(note.severity == "error" for note in scene.notes)
     page.paragraph(scene.summary, 1.3, _FAULT if faulty else TEXT, bold=True)
     page.paragraph(scene.caption, 1, MUTED)
@@ -52,7 +52,7 @@ def as_figure(
 
 def _arrangements(scene: Scene, grids: Sequence[GridFigure]) -> Iterator[list[Row]]:
     everything = tuple(range(len(grids)))
-    choices = [scene.arrangement] if scene.arrangement else [[everything], list(zip(everything))]
+    choices = [scene.arrangement] if scene.arrangement else [(everything,), tuple(zip(everything))]
     for rows, folded in itertools.product(choices, (False, True)):
         yield [[(grids[n], grids[n].grid.strips if folded else 1) for n in row] for row in rows]
 
@@ -68,7 +68,8 @@ class _Page:
 
     def __init__(self, font: float, rows: Sequence[Row]) -> None:
         self.sheet, self.font = Sheet(), font
-        self.margin = self.y = math.ceil(font)
+        self.margin = math.ceil(font)
+        self.y = float(self.margin)
         widths = [sum(self._block_width(*block) + 2 * font for block in row) for row in rows]
         self.width = max(max(widths) - 2 * font, 46 * font)
 

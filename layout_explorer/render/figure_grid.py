@@ -64,8 +64,8 @@ class GridFigure:
         self._lines(sheet, part, xs, ys)
         for mark, style in STYLES.items():
             if self.detailed:
-                row, column = np.nonzero(self.cells.marks[part] & int(mark))
-                draw_mark(sheet, style, xs[column], ys[row], self.cell_width, self.cell_height)
+                down, across = np.nonzero(self.cells.marks[part] & int(mark))
+                draw_mark(sheet, style, xs[across], ys[down], self.cell_width, self.cell_height)
         self._labels(sheet, rows, xs, ys)
         room = (ems(self.grid.columns.widest_tick) + 0.5) * tick_font
         for column, text in _ticks(self.grid.columns, range(len(xs) - 1), self.cell_width, room):

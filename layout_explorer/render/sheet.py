@@ -65,8 +65,10 @@ class _Stamps(Artist):
         style.set_snap(False)
         for (piece, size, colour), places in self.places.items():
             if piece.strip():
-                scale = Affine2D().scale(renderer.points_to_pixels(size))
-                where = Path(np.round(np.array(places) * 4) / 4)  # keeps SVG coordinates short
+                scale = Affine2D().scale(float(np.asarray(renderer.points_to_pixels(size))))
+                where = Path(
+                    np.round(np.array(places) * (2, 1)) / (2, 1)
+                )  # keeps SVG coordinates short
                 fill = to_rgba(colour)
                 renderer.draw_markers(
                     style, _outline(piece), scale, where, self.get_transform(), fill
@@ -90,7 +92,8 @@ def encoded(figure: Figure, format: str) -> bytes:
 
 class Sheet:
     def __init__(self) -> None:
-        self._figure = NotebookFigure(facecolor="white", layout="none")
+        self._figure = NotebookFigure(facecolor="white")
+        self._figure.set_layout_engine("none")
         self._axes = self._figure.add_axes((0, 0, 1, 1))
         self._axes.set_axis_off()
         self._stamps = _Stamps()

@@ -33,6 +33,7 @@ from layout_explorer.views.shared import (
     fault_count,
     mark_legend,
     notes,
+    swatches,
     warp_columns,
 )
 from layout_explorer.views.tile import Tile
@@ -62,6 +63,8 @@ def fragment_scene(
         key, number = ("warp", warp) if thread is None else ("thread", thread)
         drawn, fill = _isolated(fragment, table, fill, key, number)
         table = table.take(np.flatnonzero(table[key] == number))
+        if key == colour_by and number is not None:
+            legend = swatches(key, range(number, number + 1), fill.palette[:-1])
         legend.append(LegendItem(f"not {key} {number}", (palette.code_of(palette.FADED),)))
     grids = (tile_grid(fragment, drawn, fill), thread_value_grid(fragment, drawn, fill, flip))
     legend += mark_legend(grids, {Mark.REPLICA: "replicated", Mark.FAULT: "fault"})
