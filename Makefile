@@ -18,7 +18,7 @@ lint: $(VENV)/.dev
 
 # These two install TileLang, Triton and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles
-	$(BIN)/python -m pytest tests/oracles/*.py $(ARGS)
+	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
 
 benchmarks: $(VENV)/.oracles
 	$(BIN)/python -m benchmarks $(ARGS)

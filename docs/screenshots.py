@@ -4,12 +4,14 @@ import tempfile
 from pathlib import Path
 
 from tests.browser.lab import chromium, jupyter_lab
+from tests.texts import ATTENTION_CONFLICT
 
 IMAGES = Path(__file__).parent / "images"
 
 
 def shoot(explorer, name):
     explorer.page.wait_for_timeout(300)
+    explorer.root.evaluate("root => root.scrollIntoView()")
     explorer.page.screenshot(path=IMAGES / f"{name}.png", clip=explorer.root.bounding_box())
 
 
@@ -23,13 +25,24 @@ def tour(explorer):
     explorer.set("Extent (0: block)", "0")
     shoot(explorer, "election")
 
+    explorer.tab("Compare")
+    explorer.set("First layout", ATTENTION_CONFLICT)
+    shoot(explorer, "compare")
+
+    explorer.tab("Banks")
+    shoot(explorer, "banks-before")
+    with explorer.repainting():
+        explorer.press("Apply swizzle")
+    shoot(explorer, "banks-after")
+
 
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
         jupyter_lab(browser, Path(folder)) as lab,
-        lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1100}) as page,
+        lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1250}) as page,
     ):
-        page.explorer().view("view => { view.roomForControls = 700; return view.refresh(); }")
+        # A tall window holds a whole panel, while the grids are sized as on a laptop.
+        page.page.evaluate("Object.defineProperty(window, 'innerHeight', {value: 800})")
         tour(page.explorer())

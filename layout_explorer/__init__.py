@@ -12,11 +12,18 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import display_hooks as _display_hooks
 
 if _TYPE_CHECKING:
+    from layout_explorer.analysis.banks.conflicts import bank_conflicts
+    from layout_explorer.analysis.banks.model import wavefronts
+    from layout_explorer.analysis.banks.suggest import suggest_layout
+    from layout_explorer.analysis.compare import compare
     from layout_explorer.analysis.election import shuffle_elect
     from layout_explorer.analysis.validation import validate_table
     from layout_explorer.analysis.warps import warp_table
     from layout_explorer.core.distribute import distribute
     from layout_explorer.core.fragment import Fragment
+    from layout_explorer.core.memory import MemoryLayout
+    from layout_explorer.notations.reading import parse, parse_all
+    from layout_explorer.notations.writing import write
     from layout_explorer.output.save import save
     from layout_explorer.output.tilelang_plots import plot_fragment_tv, plot_layout
     from layout_explorer.widgets.explorer import explore
@@ -26,25 +33,41 @@ __all__ = [
     "Finding",
     "Fragment",
     "LayoutError",
+    "MemoryLayout",
+    "bank_conflicts",
+    "compare",
     "distribute",
     "explore",
+    "parse",
+    "parse_all",
     "plot_fragment_tv",
     "plot_layout",
     "save",
     "shuffle_elect",
+    "suggest_layout",
     "validate_table",
     "warp_table",
+    "wavefronts",
+    "write",
 ]
 _HOMES = {
     "Fragment": "core.fragment",
+    "MemoryLayout": "core.memory",
+    "bank_conflicts": "analysis.banks.conflicts",
+    "compare": "analysis.compare",
     "distribute": "core.distribute",
     "explore": "widgets.explorer",
+    "parse": "notations.reading",
+    "parse_all": "notations.reading",
     "plot_fragment_tv": "output.tilelang_plots",
     "plot_layout": "output.tilelang_plots",
     "save": "output.save",
     "shuffle_elect": "analysis.election",
+    "suggest_layout": "analysis.banks.suggest",
     "validate_table": "analysis.validation",
     "warp_table": "analysis.warps",
+    "wavefronts": "analysis.banks.model",
+    "write": "notations.writing",
 }
 
 

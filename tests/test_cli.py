@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from layout_explorer.cli.main import main
+from tests import texts
 
 MMA = '--shape 16x8 --thread "i % 8 * 4 + j // 2"'
 
@@ -64,3 +65,31 @@ def test_the_command_line_does_not_import_the_widgets():
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "numpy" in imported
     assert not any(name in imported for name in ("widget", "matplotlib", "bokeh"))
+
+
+def test_sources_are_text_files_or_standard_input(tmp_path):
+    (tmp_path / "k.ttgir").write_text(texts.DUMP)
+    assert "(9,5)" in run(f"show {tmp_path}/k.ttgir --pick '#mma 16x8'").output
+    assert run(f"check {tmp_path}/k.ttgir").exit_code == 0
+    unpicked = run(f"show {tmp_path}/k.ttgir")
+    assert (unpicked.exit_code, "#shared 16x64" in unpicked.output) == (2, True)
+    assert run("check '(4,8):(0,1)'").exit_code == 1
+    assert "no file" in run("check missing.txt").output
+    conflict = run("compare -", texts.ATTENTION_CONFLICT)
+    assert (conflict.exit_code, "6,144" in conflict.output) == (1, True)
+    assert run(f"compare '{texts.MMA_CUTE}' - --shape 16x8", texts.MMA_TRITON).exit_code == 0
+
+
+def test_convert():
+    assert (
+        run("convert - --to cute", texts.MMA_TILELANG).stdout == "((4,8),(2,2)):((32,1),(16,8))\n"
+    )
+    assert run("convert '(3,8):(8,1)' --to triton").exit_code == 1
+
+
+def test_banks():
+    conflicted = run("banks --shape 64x64 --element-bytes 2 --store rows --load ldmatrix")
+    assert (conflicted.exit_code, "C: i * 64 + (j ^ i % 8 * 8)" in conflicted.output) == (1, True)
+    assert run("banks '(32,32):(33,1)' --element-bytes 4 --load columns").exit_code == 0
+    own = f"banks '(16,8):(8,1)' --element-bytes 2 --load '{texts.MMA_CUTE}' --load-op ldmatrix --json"
+    assert json.loads(run(own).stdout)["accesses"][0]["op"] == "ldmatrix.x2"

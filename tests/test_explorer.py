@@ -7,6 +7,7 @@ import layout_explorer as lx
 from layout_explorer.widgets import controls
 from layout_explorer.widgets.explorer import _PANELS
 from layout_explorer.widgets.fragment_settings import PRESETS
+from tests import texts
 from tests.helpers import mma, replicated
 
 
@@ -92,3 +93,41 @@ def test_closing_frees_every_widget():
         explorer._open(panel)
     explorer.close()
     assert [alive[key] for key in set(alive) - before] == []
+
+
+def test_a_loaded_layout_keeps_its_block_and_its_formulas(explorer):
+    explorer.layout = lx.Fragment((16, 8), "i * 8 + j, 0", threads=32)
+    change(explorer, Slot_formula="0 + 0", Shape="8x8")
+    assert explorer.layout == lx.Fragment((8, 8), "i * 8 + j, 0")
+    assert not explorer.layout.ok
+
+
+def test_pasting_asks_only_what_the_text_leaves_open(explorer):
+    change(explorer, Paste_a_layout=texts.MMA_CUTE)
+    assert isinstance(explorer.layout, lx.MemoryLayout)
+    change(explorer, Likely_shapes="16x8")
+    assert explorer.layout == mma()
+    change(
+        explorer,
+        Paste_a_layout="S<3,4,3> o 0 o (32,8):(1,32)",
+        Swizzle_unit="byte",
+        Element_bytes="4",
+    )
+    assert explorer.layout.offsets[0, 1] == 36
+
+
+def test_explore_takes_text():
+    assert lx.explore(texts.ATTENTION_CONFLICT).result.verdict == "shared_memory"
+    assert lx.explore(texts.ATTENTION_CONFLICT, panel="compare").result.verdict == "shared_memory"
+    assert lx.explore(texts.DUMP).layout == mma()
+    with pytest.raises(lx.LayoutError, match="No layout"):
+        lx.explore("what?")
+
+
+def test_layouts_are_handed_to_the_banks_panel(explorer):
+    change(explorer, Paste_a_layout="(16,8):(64,1)")
+    control(explorer, "Send to Banks").click()
+    explorer.layout = mma()
+    control(explorer, "Send to Banks").click()
+    change(explorer, Its_instruction="matrix.x2")
+    assert (explorer.result.op, explorer.result.ways) == ("ldmatrix.x2", 8)

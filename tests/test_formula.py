@@ -104,7 +104,7 @@ def test_refusals_name_the_cause(text, message):
         (lambda i, j: i % 8 * 4 + j // 2, (16, 8), "i % 8 * 4 + j // 2"),
         (lambda i, j: 7 - j, (2, 8), "7 - j"),
         (lambda i, j: (i * 5 + j) % 7, (7, 5), "(i * 5 + j) % 7"),
-        (lambda i, j: i * 64 + (j ^ i % 8 * 8), (16, 64), "i * 64 + j ^ i % 8 * 8"),
+        (lambda i, j: i * 64 + (j ^ i % 8 * 8), (16, 64), "i * 64 + (j ^ i % 8 * 8)"),
         (lambda i, j: i * j, (4, 4), "None"),
     ],
 )

@@ -156,3 +156,10 @@ def test_drop_in_labels():
 
 def test_the_drop_in_shows_both_elements_of_a_collision_and_leaves_a_hole_blank():
     assert stamped(lx.plot_fragment_tv(lx.Fragment(2, "1, 0"))) == ["T0T1", "(0)", "I0", "(1)"]
+
+
+def test_a_memory_layout_in_both_views():
+    text = "(2,2):(1,2)"
+    assert stamped(lx.plot_layout(text, None))[1:] == ["002", "113"]
+    assert stamped(lx.plot_layout(text, None, view="output"))[1:] == ["0[0,0][1,0]", "2[0,1][1,1]"]
+    assert stamped(lx.plot_layout(text, None, grid_shape=(1, 4)))[1:] == ["00213"]

@@ -86,6 +86,7 @@ def rows(form, order=THREADS):
         "warp\n" + rows("{v}"),
         rows("{t} {v}", THREADS[::-1]),
         rows("thread {t}: warp={v}", THREADS[::-1]),
+        rows("thread {t}: {v}"),
         "\ufeffThread,Warp Idx\n" + rows("{t},{v}", THREADS[::-1]),
         "Run 7\n;\ntid;get_warp_idx();\n" + rows("{t};{v};") + "\n;;",
         '"threadIdx.x"\t"WARP_IDX"\tnote\n' + rows('{t}\t"{v}"\tsome text'),
@@ -93,7 +94,7 @@ def rows(form, order=THREADS):
         "  thread  warp_idx\n" + rows("{t}  {t}  {v}"),
         "| tid | warp |\n|---|---|\n" + rows("| {t} | {v} |"),
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_tables_as_people_paste_them(table):
     assert lx.validate_table(table, 64, "warp_idx").mismatches == [40]
@@ -159,3 +160,13 @@ def test_an_election_is_judged_by_warp(leaders, extent, mismatches, words):
     checked = lx.validate_table(flags, 192, "shuffle_elect", thread_extent=extent)
     assert (checked.mismatches, checked.ok) == (mismatches, not mismatches)
     assert words in " ".join(map(str, checked.findings))
+
+
+def test_an_election_is_checked_against_the_chosen_lowering():
+    flags = [thread % 32 == 0 for thread in range(192)]
+    assert lx.validate_table(flags, 192, "shuffle_elect", thread_extent=48, lowering="original").ok
+
+
+def test_an_unknown_column_is_not_passed_over_in_silence():
+    checked = lx.validate_table("tid,warp,lane_num\n" + rows("{t},{v},7"), 64)
+    assert "lane_num" in finding(checked, "unchecked").message

@@ -15,6 +15,7 @@ from layout_explorer.core.wording import brief, count, listing, named
 ELECTION = "shuffle_elect"
 MAX_CHARACTERS = 1_000_000
 _THREAD = "thread"
+_SKIPPED = "skipped: "
 _SPELLINGS = {
     _THREAD: "t tid tx thread threadx threadlinear linearthread",
     "lane_idx": "lane",
@@ -31,19 +32,25 @@ _PAIR = re.compile(r"\b([a-z][\w.]{0,30})(?: ?[=:] ?| )(-?[0-9]+|true|false)\b")
 Line = tuple[int, str]
 
 
-def read_thread_values(table: Any, kind: str | None, threads: int) -> dict[str, Ints]:
-    """Each column to check, in thread order."""
+def read_thread_values(
+    table: Any, kind: str | None, threads: int
+) -> tuple[dict[str, Ints], list[str]]:
+    """Each column to check, in thread order, and the headings of those that are left out."""
     if isinstance(table, str):
         columns = _from_text(table, kind, threads)
     elif isinstance(table, Mapping):
-        columns = {name: _flattened(table[key]) for name, key in _chosen(table, kind).items()}
+        chosen = _chosen(table, kind)
+        columns = {name: _flattened(table[key]) for name, key in chosen.items()}
+        columns |= _left_out(table, chosen.values())
     else:
         columns = {_required(kind): _flattened(table)}
+    skipped = [name.removeprefix(_SKIPPED) for name in columns if name.startswith(_SKIPPED)]
+    columns = {name: values for name, values in columns.items() if not name.startswith(_SKIPPED)}
     ids = columns.pop(_THREAD, None)
     for values in [*columns.values(), *([] if ids is None else [ids])]:
         _check_length(values, threads, ids)
     order = np.arange(threads) if ids is None else _thread_order(ids)
-    return {name: np.array(values)[order] for name, values in columns.items()}
+    return {name: np.array(values)[order] for name, values in columns.items()}, skipped
 
 
 def _refusal(message: str) -> LayoutError:
@@ -83,6 +90,11 @@ def _chosen(headings: Iterable[Any], kind: str | None) -> dict[str, Any]:
     raise _refusal(f"The header has {listing(headings)}, but no {_required(kind)} column.")
 
 
+def _left_out(headings: Iterable[Any], used: Iterable[Any]) -> dict[str, list[int]]:
+    read = {"", *used}
+    return {f"{_SKIPPED}{heading}": [] for heading in headings if heading not in read}
+
+
 def _whole(word: object, place: str) -> int:
     text = str(word).strip().lower()
     if text in _TRUTH:
@@ -96,7 +108,10 @@ def _flattened(values: Any) -> list[int]:
     if np.prod(getattr(values, "shape", 0)) > MAX_CHARACTERS:
         raise _refusal(f"An array of shape {tuple(values.shape)} is far larger than any block.")
     # tolist() also brings a tensor back from the GPU.
-    items = np.array(values.tolist() if hasattr(values, "tolist") else values, object).ravel()
+    try:
+        items = np.array(values.tolist() if hasattr(values, "tolist") else values, object).ravel()
+    except ValueError:
+        raise _refusal("The rows of the table differ in shape. Give one flat list.") from None
     return [_whole(item, f"Value {position}") for position, item in enumerate(items)]
 
 
@@ -149,7 +164,10 @@ def _from_text(text: str, kind: str | None, threads: int) -> dict[str, list[int]
             ):
                 return _under_header(lines[place][1], rows, kind)
             kind = kind or _column_named(lines[place][1])
-    return _bare_values(lines, values_start, _required(kind), threads)
+    if not re.search("[0-9]|true|false", text.lower()):
+        raise _refusal("The text has no values. Paste one for each thread.")
+    kind = kind or _column_named(re.split(r"[:=\[]", lines[0][1])[0])
+    return _bare_values(lines, values_start, _required(None if kind == _THREAD else kind), threads)
 
 
 def _cells(line: str, like: str | None = None) -> list[str]:
@@ -188,12 +206,23 @@ def _under_header(header: str, rows: list[Line], kind: str | None) -> dict[str, 
             raise _refusal(f"Line {number} has {counts}: {brief(line)}.")
         for name, position in chosen.items():
             columns[name].append(_whole(cells[position], f"Line {number}, {name}"))
-    return columns
+    return columns | _left_out(headings, [headings[position] for position in chosen.values()])
 
 
 def _labelled_lines(lines: list[Line], kind: str | None) -> dict[str, list[int]] | None:
     """Lines such as `tid=3 lane=3 warp=0`, as a kernel's printf writes them."""
-    records = [(number, dict(_PAIR.findall(line))) for number, line in lines if "[" not in line]
+    records = [
+        (
+            number,
+            dict(
+                _PAIR.findall(
+                    re.sub(r"(?<=[0-9]) ?(?::|=|->) ?(?=-?[0-9]|true|false)", " value=", line)
+                )
+            ),
+        )
+        for number, line in lines
+        if "[" not in line
+    ]
     records = [(n, record) for n, record in records if any(map(_column_named, record))]
     if len(records) < 2 or 2 * len(records) <= len(lines):
         return None

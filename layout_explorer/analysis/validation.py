@@ -42,11 +42,14 @@ def validate_table(
     warp_size: int = NVIDIA.warp_size,
     warps_per_group: int = NVIDIA.warps_per_group,
     thread_extent: int | None = None,
+    *,
+    lowering: str = "current",
+    arch: str = "sm90",
 ) -> Validation:
     """Check one value for each thread: a sequence, an array, a dict of columns, or text.
 
     `kind` is a column of `warp_table` or "shuffle_elect"; a header row makes it unnecessary.
-    An election is right if the warps that the current lowering picks each have exactly one
+    An election is right if the warps that the lowering picks each have exactly one
     leader, whichever lane.
 
     >>> validate_table("[0, 1, 2, 2]", 4, "lane_idx").mismatches
@@ -55,16 +58,19 @@ def validate_table(
     shape, target = Block.of(block), Target(warp_size, warps_per_group)
     if kind is not None:
         limits.one_of(kind, KINDS, "kind")
-    given = read_thread_values(table, kind, shape.size)
+    given, skipped = read_thread_values(table, kind, shape.size)
     indices = {name: values for name, values in given.items() if name != ELECTION}
     right = index_columns(np.arange(shape.size), target)
     expected = {name: right[name] for name in indices}
     findings = list(_index_findings(indices, expected, shape, target))
+    if skipped:
+        message = f"Not checked: {named('column', skipped)}."
+        findings.append(Finding("unchecked", "note", message, f"Known names: {listing(KINDS)}."))
     if ELECTION in given:
         if thread_extent is None:
             message = "Checking an election needs the thread_extent that the kernel passed."
             raise LayoutError(message, argument="thread_extent")
-        election = shuffle_elect(shape, thread_extent, warp_size=target.warp_size)
+        election = shuffle_elect(shape, thread_extent, lowering, target.warp_size, arch=arch)
         flags = _checked_flags(given[ELECTION])
         expected[ELECTION] = _nearest_right_election(flags, election)
         findings += _election_findings(flags, expected[ELECTION], election)
@@ -184,7 +190,12 @@ def _election_cause(leaders: Ints, election: Election) -> str | None:
     original = shuffle_elect(block, extent, "original", lanes)
     if election.defined and not original.defined and not len(leaders):
         return "the original lowering, which takes a modulo by zero at this extent"
-    others = {"the original lowering, which rounds the extent down": original} | {
+    others = {
+        "the original lowering, which rounds the extent down": original,
+        "the current lowering, which rounds the extent up": shuffle_elect(
+            block, extent, warp_size=lanes
+        ),
+    } | {
         f"another group size, extent {other}": shuffle_elect(block, other, warp_size=lanes)
         for other in range(0, block.size, lanes)
     }

@@ -5,15 +5,20 @@ from typing import Any
 import click
 
 from layout_explorer.cli.reporting import Report, options, verb
+from layout_explorer.cli.sources import PICK, READING, layout_in, layouts_in, text_of
 from layout_explorer.core import limits
 from layout_explorer.core.distribute import ORDERS, distribute
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import listing
+from layout_explorer.notations.found import Layout
 from layout_explorer.views.shared import COLOURINGS
 
 _LAYOUT = options(
-    click.option("--shape", help="The tile, such as 16x8."),
+    click.argument("source", required=False),
+    PICK,
+    READING,
     click.option("--thread", metavar="FORMULA", help="The thread, from i, j, k, ... and rep."),
     click.option("--slot", metavar="FORMULA", help="The slot. Inferred if left out."),
     click.option("--threads", type=int, help="The threads in the block."),
@@ -40,7 +45,9 @@ def _from_flags(
     shape: str | None, thread: str | None, slot: str | None, threads: int | None, **sliders: Any
 ) -> Fragment:
     if shape is None or (thread is None and (threads is None or slot is not None)):
-        raise LayoutError("Give --shape, and either a --thread formula or a count of --threads.")
+        raise LayoutError(
+            "Give a SOURCE; or --shape, and either a --thread formula or a count of --threads."
+        )
     sizes, sliders = limits.sizes(shape, "shape"), _given(**sliders)
     if thread is None:
         assert threads is not None
@@ -50,13 +57,49 @@ def _from_flags(
     return Fragment(sizes, None, thread, forward_index_fn=slot, threads=threads, **sliders)
 
 
-def _layout(name: str | None, warp_size: int | None, **flags: Any) -> Fragment:
-    return _from_flags(**flags)._replace(**_given(name=name, warp_size=warp_size))
+def _layout(
+    source: str | None, name: str | None, warp_size: int | None, worst: bool = False, **flags: Any
+) -> Layout:
+    pick, reading = (
+        flags.pop("pick"),
+        {key: flags.pop(key) for key in ("element_bytes", "swizzle_unit")},
+    )
+    layout: Layout
+    if source is None:
+        layout = _from_flags(**flags)
+    else:
+        reading["shape"] = flags.pop("shape")
+        if unused := list(_given(**flags)):
+            raise LayoutError(f"--{unused[0]} builds a layout, so it cannot join a SOURCE.")
+        text = text_of(source)
+        layout = (
+            _worst(text, reading) if worst and pick is None else layout_in(text, pick, **reading)
+        )
+    lanes = warp_size if isinstance(layout, Fragment) else None
+    return layout._replace(**_given(name=name, warp_size=lanes))
 
 
-def _facts(layout: Fragment) -> dict[str, Any]:
+def _worst(text: str, reading: dict[str, Any]) -> Layout:
+    layouts = layouts_in(text, **reading)
+    if len(layouts) + len(layouts.unsupported) == 1:
+        return layouts[next(iter(layouts))]
+    for name, reason in layouts.unsupported.items():
+        click.echo(f"Not checked: {name}. {reason}", err=True)
+    faulty = [name for name, layout in layouts.items() if not layout.ok]
+    click.echo(f"Checked {len(layouts)} layouts; with faults: {listing(faulty, 20)}.", err=True)
+    name = (faulty or list(layouts))[0]
+    return layouts[name]._replace(name=name)
+
+
+def _facts(layout: Layout) -> dict[str, Any]:
+    if not isinstance(layout, Fragment):
+        return {"shape": layout.shape, "span": layout.span}
     threads = [layout.threads.start, layout.threads.stop]
     return {"shape": layout.shape, "thread_range": threads, "num_values": layout.num_values}
+
+
+def _table(layout: Layout) -> dict[str, Any]:
+    return {"tv": layout.tv} if isinstance(layout, Fragment) else {"offsets": layout.offsets}
 
 
 def _coordinates(text: str) -> tuple[int, ...]:
@@ -77,7 +120,9 @@ def show(
     flip: bool,
     **flags: Any,
 ) -> Report:
-    """Draw a layout, from formulas or from slider values.
+    """Draw a layout, from formulas, slider values or a SOURCE.
+
+    A SOURCE is TileLang, CuTe or Triton text, a file of it, or - for standard input.
 
     \b
     layout-explorer show --shape 16x8 --threads 32 --vector 2
@@ -91,7 +136,7 @@ def show(
         highlight=[_coordinates(text) for text in highlight] or None,
         flip=flip or None,
     )
-    return Report(layout, lambda: _facts(layout) | {"tv": layout.tv}, view)
+    return Report(layout, lambda: _facts(layout) | _table(layout), view)
 
 
 @verb
@@ -99,8 +144,10 @@ def show(
 def check(**flags: Any) -> Report:
     """Report a layout's faults, to guard a kernel's CI.
 
+    Of a SOURCE with several layouts, the first with a fault is reported.
+
     \b
     layout-explorer check --shape 16x8 --thread "i % 8 * 4 + j // 2" --slot "j % 2"
     """
-    layout = _layout(**flags)
+    layout = _layout(worst=True, **flags)
     return Report(layout, lambda: _facts(layout), grids=0)

@@ -2,8 +2,10 @@
 
 import click
 
+from layout_explorer.cli.banks import banks
 from layout_explorer.cli.launch import lab
 from layout_explorer.cli.layouts import check, show
+from layout_explorer.cli.notations import compare, convert
 from layout_explorer.cli.warps import elect
 
 
@@ -26,5 +28,5 @@ def main(context: click.Context) -> None:
         context.invoke(lab)
 
 
-for _command in (lab, show, check, elect):
+for _command in (lab, show, check, compare, convert, banks, elect):
     main.add_command(_command)

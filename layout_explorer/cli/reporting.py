@@ -1,11 +1,12 @@
 """What every verb shares: its output options, its printout and its exit status."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import wraps
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -18,11 +19,18 @@ from layout_explorer.render.text import as_summary, as_text
 from layout_explorer.views.registry import scene_of
 
 EXIT_STATUS = "Exit status: 0 if all is well, 1 for a fault, 2 for bad input."
-TEXT_FILE = click.File(encoding="utf-8-sig")
 
 
-class BadInputError(click.ClickException):
-    exit_code = 2
+@contextmanager
+def refusals(as_json: bool, status: int = 2) -> Iterator[None]:
+    """Turn a refusal into a message and an exit status."""
+    try:
+        yield
+    except (LayoutError, OSError) as error:
+        if as_json:
+            click.echo(json.dumps({"ok": False, "error": str(error)}))
+        click.echo(f"Error: {error}", err=True)
+        raise SystemExit(status) from None
 
 
 class Report(NamedTuple):
@@ -33,6 +41,7 @@ class Report(NamedTuple):
     view: Mapping[str, Any] = {}
     grids: int | None = None
     failed: bool = False  # for a verb that fails on more than errors
+    postscript: str = ""
 
 
 def verb(build: Callable[..., Report]) -> click.Command:
@@ -40,16 +49,12 @@ def verb(build: Callable[..., Report]) -> click.Command:
 
     @wraps(build)
     def run(output: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
-        try:
+        with refusals(as_json):
             formats = [checked_format(path) for path in output]
             report = build(**arguments)
             scene = scene_of(report.result, **report.view)
             for path, format in zip(output, formats, strict=True):
                 write_whole(path, file_bytes(scene, format))
-        except (LayoutError, OSError) as error:
-            if as_json:
-                click.echo(json.dumps({"ok": False, "error": str(error)}))
-            raise BadInputError(str(error)) from None
         ok = report.result.ok and not report.failed
         if as_json:
             findings = [asdict(finding) for finding in report.result.findings]
@@ -58,6 +63,7 @@ def verb(build: Callable[..., Report]) -> click.Command:
         else:
             short = report.grids == 0 or output
             click.echo(as_summary(scene) if short else as_text(scene, report.grids))
+            click.echo(report.postscript, nl=bool(report.postscript))
         raise SystemExit(0 if ok else 1)
 
     command = click.command(epilog=EXIT_STATUS)(run)
@@ -82,11 +88,13 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
-def read_text(file: IO[str]) -> str:
+def read_file(path: str) -> str:
+    """A file's text; - is standard input."""
     try:
-        text = file.read(limits.MAX_TEXT_CHARACTERS + 1)
+        with click.open_file(path, encoding="utf-8-sig") as file:
+            text: str = file.read(limits.MAX_TEXT_CHARACTERS + 1)
     except UnicodeDecodeError:
-        raise LayoutError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise LayoutError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if len(text) > limits.MAX_TEXT_CHARACTERS:
-        raise LayoutError(f"{file.name} is over {limits.MAX_TEXT_CHARACTERS:,} characters long.")
+        raise LayoutError(f"{path} is over {limits.MAX_TEXT_CHARACTERS:,} characters long.")
     return text

@@ -1,13 +1,11 @@
 """The verb `elect`."""
 
-from typing import IO
-
 import click
 
 from layout_explorer.analysis.election import LOWERINGS, shuffle_elect
 from layout_explorer.analysis.validation import KINDS, validate_table
 from layout_explorer.analysis.warps import Block
-from layout_explorer.cli.reporting import TEXT_FILE, Report, read_text, verb
+from layout_explorer.cli.reporting import Report, read_file, verb
 from layout_explorer.core.target import NVIDIA
 
 
@@ -20,7 +18,7 @@ from layout_explorer.core.target import NVIDIA
 @click.option("--arch", default="sm90", help="The GPU that the kernel is compiled for.")
 @click.option("--warp-size", default=NVIDIA.warp_size, help="Lanes in a warp.")
 @click.option("--warps-per-group", default=NVIDIA.warps_per_group, help="Warps in a warp group.")
-@click.option("--table", type=TEXT_FILE, help="Check your kernel's values; - reads standard input.")
+@click.option("--table", metavar="FILE", help="Check your kernel's values; - reads standard input.")
 @click.option("--kind", type=click.Choice(KINDS), help="What the table holds, if it has no header.")
 def elect(
     block: str,
@@ -29,7 +27,7 @@ def elect(
     arch: str,
     warp_size: int,
     warps_per_group: int,
-    table: IO[str] | None,
+    table: str | None,
     kind: str | None,
 ) -> Report:
     """Show which threads shuffle_elect picks, or check a table of your own.
@@ -40,7 +38,16 @@ def elect(
     """
     shape = Block.of(block)
     if table is not None:
-        checked = validate_table(read_text(table), shape, kind, warp_size, warps_per_group, extent)
+        checked = validate_table(
+            read_file(table),
+            shape,
+            kind,
+            warp_size,
+            warps_per_group,
+            extent,
+            lowering=lowering,
+            arch=arch,
+        )
         return Report(checked, lambda: {"mismatches": checked.mismatches}, grids=0)
     election = shuffle_elect(shape, extent, lowering, warp_size, arch=arch)
     data = {name: getattr(election, name) for name in ("defined", "intended", "elected")}

@@ -91,8 +91,15 @@ def _stray_ids(fragment: "Fragment") -> Iterator[Finding]:
         else f"Use {int(rows.thread.max()) + 1 - block.start:,} threads, or wrap the formula "
         f"with % {len(block)} and move the rest into the slot.",
     )
-    hint = f"Add {-int(rows.slot.min())} to the slot formula."
-    yield from report("slot", rows.slot, rows.slot < 0, "slots start at 0", hint)
+    yield from report(
+        "slot",
+        rows.slot,
+        (rows.slot < 0) | (rows.slot >= fragment.num_values),
+        f"the slots are {span(0, fragment.num_values - 1)}",
+        f"Add {-int(rows.slot.min())} to the slot formula."
+        if rows.slot.min() < 0
+        else "The declared number of slots is too small for the slot formula.",
+    )
 
 
 def _stray_elements(fragment: "Fragment") -> Iterator[Finding]:

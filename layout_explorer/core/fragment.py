@@ -178,7 +178,8 @@ class Fragment(Result):
     def _in_table(self) -> Flags:
         """Which placements have a thread and a slot that exist."""
         _, thread, slot = self.placements
-        return (thread >= self.threads.start) & (thread < self.threads.stop) & (slot >= 0)
+        in_block = (thread >= self.threads.start) & (thread < self.threads.stop)
+        return in_block & (slot >= 0) & (slot < self.num_values)
 
     @cached_property
     def _held(self) -> tuple[Ints, Ints]:

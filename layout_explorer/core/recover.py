@@ -1,13 +1,17 @@
 """Recover a short formula from a table of numbers."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.digits import Digit, axis_line, digits_by_axis, digits_of, xor_bases
+from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formula import Formula
 from layout_explorer.core.tabulate import grid_of
 
@@ -21,8 +25,9 @@ def recover_formula(table: Ints, variables: Sequence[str]) -> Formula | None:
     grid = grid_of(dict(zip(variables, table.shape, strict=True)))
     for text in _candidates(table, variables):
         formula = Formula.parse(text, variables)
-        if (formula(grid) == table).all():
-            return formula
+        with suppress(LayoutError):  # a wrong guess may overflow
+            if (formula(grid) == table).all():
+                return formula
     return None
 
 
@@ -37,6 +42,13 @@ def _candidates(table: Ints, variables: Sequence[str]) -> Iterator[str]:
             yield sum_of_digits([(f"({number})", table.size, digits)], origin)
     if table.min() >= 0:
         yield _xor_of_bits(table, variables)
+        modulus = int(table.max()) + 1  # a skew, such as (i + j) % 8
+        steps = [
+            (name, size, [Digit(1, size, (int(axis_line(table, axis)[1]) - origin) % modulus)])
+            for axis, (name, size) in enumerate(zip(variables, table.shape, strict=True))
+            if size > 1
+        ]
+        yield f"({sum_of_digits(steps, origin)}) % {modulus}"
 
 
 def fused(variables: Sequence[str], shape: Sequence[int]) -> str:
@@ -75,14 +87,21 @@ def _xor_of_bits(table: Ints, variables: Sequence[str]) -> str:
     origin = int(table.flat[0])
     layers: list[tuple[int, list[tuple[str, int, list[Digit]]]]] = []
     for name, size, digit in sorted(_bit_runs(table, variables), key=lambda run: -run[2].radix):
-        mask = (digit.radix - 1) * digit.stride
+        mask = _mask(digit)
         place = next((n for n, (used, _) in enumerate(layers) if not used & mask), len(layers))
         used, runs = layers[place] if place < len(layers) else (0, [])
         layers[place : place + 1] = [(used | mask, [*runs, (name, size, [digit])])]
-    parts = [f"({sum_of_digits(runs)})" for _, runs in layers] + ([str(origin)] if origin else [])
-    return (
-        " ^ ".join(parts) if 0 < len(parts) <= 16 and sum(len(r) for _, r in layers) < 64 else "0"
-    )
+    if not 0 < len(layers) <= 16 or sum(len(runs) for _, runs in layers) > 64:
+        return "0"
+    mixed = reduce(operator.or_, (used for used, _ in layers[1:]), origin)
+    apart = [run for run in layers[0][1] if not _mask(run[2][0]) & mixed]
+    xored = [[run for run in layers[0][1] if run not in apart], *(runs for _, runs in layers[1:])]
+    parts = [f"({sum_of_digits(runs)})" for runs in xored if runs] + [str(origin)] * bool(origin)
+    return " + ".join([sum_of_digits(apart)] * bool(apart) + [f"({' ^ '.join(parts) or 0})"])
+
+
+def _mask(digit: Digit) -> int:
+    return (digit.radix - 1) * digit.stride
 
 
 def _bit_runs(table: Ints, variables: Sequence[str]) -> Iterator[tuple[str, int, Digit]]:

@@ -100,15 +100,15 @@ def _traced(
         tables = _from_formulas(formulas, extents)
         for point in points:
             traced = [table and table.values[tuple(point)] for table in tables]
-            if traced != _parts(function(*point), outputs):
+            if traced != _parts(function(*point)):
                 return None
     except Exception:  # calling it on numbers gives the true answer or the true fault
         return None
     return tables
 
 
-def _parts(result: Any, outputs: int) -> list[Any]:
-    return list(result) if outputs > 1 and isinstance(result, tuple | list) else [result]
+def _parts(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, tuple | list) else [result]
 
 
 def _point_by_point(
@@ -127,7 +127,7 @@ def _point_by_point(
             result = function(*point)
         except Exception as error:
             raise refusal(point, f"raised {type(error).__name__}: {error}.") from error
-        parts = _parts(result, outputs)
+        parts = _parts(result)
         if len(parts) != outputs:
             raise refusal(point, f"returned {brief(result)}, not {_expected(outputs)}.")
         absent = absent or [place > 0 and part is None for place, part in enumerate(parts)]

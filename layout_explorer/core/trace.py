@@ -90,7 +90,7 @@ def trace(
         result = function(*(_Symbol(ast.Name(name, ast.Load()), 1, refusals) for name in variables))
     except Exception:  # a real fault shows again when the function is called on numbers
         return None
-    parts = result if outputs > 1 and type(result) in (tuple, list) else [result]
+    parts = result if type(result) in (tuple, list) else [result]
     if refusals or len(parts) != outputs:
         return None
     if not all(type(part) in (_Symbol, int, type(None)) for part in parts):

@@ -22,7 +22,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def times(shape: Iterable[int]) -> str:
+def times(shape: Iterable[object]) -> str:
     return "x".join(map(str, shape))
 
 

@@ -28,6 +28,8 @@ def save(
     `warp` to isolate, `highlight` (a list of coordinates) and `flip`. In a PNG, SVG or PDF,
     `labels=False` gives an overview and `labels=True` labels grids larger than 64x64.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise LayoutError(f"path must be a file name such as 'tile.png', not {brief(path)}.")
     target = Path(path)
     format = checked_format(target)
     if hasattr(thing, "_scene"):

@@ -16,7 +16,9 @@ from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints, run_starts
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import brief
+from layout_explorer.notations.reading import as_fragment, parse
 from layout_explorer.output.save import MOST_FORCED_LABELS
 from layout_explorer.render.figure import as_figure
 from layout_explorer.render.figure_grid import is_labelled
@@ -27,7 +29,12 @@ from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Scene
 from layout_explorer.scene.table import Table
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.memory import address_grid, memory_scene, offset_grid, offset_table
+from layout_explorer.views.tile import Tile
 
+_VIEWS = dict.fromkeys(("input", "in", "src"), "input") | dict.fromkeys(
+    ("output", "out", "dst"), "output"
+)
 _SHADES = 256
 _MOST_PIXELS = 200_000_000
 Folder = str | os.PathLike[str] | None
@@ -47,7 +54,7 @@ def plot_fragment_tv(
 
     Saved as `save_directory/name.format` if a directory is given. A cell is `item_scale` inches.
     """
-    fragment, endings = _fragment(frag), _checked_formats(formats)
+    fragment, endings = as_fragment(frag, "frag"), _checked_formats(formats)
     cell_size = _positive(item_scale, "item_scale") * POINTS_PER_INCH
     scene = fragment_scene(fragment, flip=True)
     grid = scene.grids[1]
@@ -55,7 +62,13 @@ def plot_fragment_tv(
     if is_labelled(grid.shape, MOST_FORCED_LABELS):
         held, text = np.unique(table["element"], return_inverse=True)
         points = np.transpose(np.unravel_index(held % fragment.size, fragment.shape)).tolist()
-        words = [f"({','.join(map(str, apply_idx_fn(*point)))})" for point in points]
+        try:
+            words = [f"({','.join(map(str, apply_idx_fn(*point)))})" for point in points]
+        except TypeError as error:
+            message = (
+                f"apply_idx_fn must take an element's coordinates and return a tuple: {error}."
+            )
+            raise LayoutError(message) from error
         table = Table({**table.columns, "text": text}, {"text": words})
     marks = np.zeros(grid.shape, np.uint8) if grid.marks is None else grid.marks.copy()
     replicated = (fragment.tv >= 0) & (fragment._copies.take(fragment.tv, mode="clip") > 1)
@@ -85,20 +98,48 @@ def plot_layout(
 ) -> Figure:
     """The tile, with each element's threads (T) over its local index (L).
 
+    A memory layout shows the offset of each element, or with `view="output"` the reverse.
     Saved as `save_directory/name.format`, unless the directory is None.
     """
     endings = _checked_formats(formats)
-    limits.one_of(view, ("input", "output"), "view")
-    figure = as_figure(_owner_scene(_fragment(layout), colormap, verbose), MOST_FORCED_LABELS)
+    side = _VIEWS[limits.one_of(str(view).strip().lower(), _VIEWS, "view")]
+    if isinstance(layout := parse(layout), Fragment):
+        scene = _owner_scene(layout, colormap, verbose)
+    else:
+        scene = _offset_scene(layout, colormap or "Spectral", verbose, side, grid_shape)
+    figure = as_figure(scene, MOST_FORCED_LABELS)
     for path in _write(figure, save_directory, name, endings):
         print(f"Saved {path.suffix[1:]} format into {path}")
     return figure
 
 
-def _fragment(layout: Any) -> Fragment:
-    if not isinstance(layout, Fragment):
-        raise LayoutError(f"Expected a fragment, but got {brief(layout)}.")
-    return layout
+def _offset_scene(
+    layout: MemoryLayout, colormap: str, verbose: bool, view: str, grid_shape: Any
+) -> Scene:
+    scene = replace(memory_scene(layout), caption="")
+    if verbose:
+        for point in np.ndindex(layout.shape):
+            print(f"  {list(point)} -> {layout.offsets[point]}")
+    table, fill = scene.grids[0].table, scene.grids[0].fill
+    if view == "output":
+        limits.check_table(1, layout.span)
+        width = layout._row_length or scene.grids[-1].columns.size
+        label = Label(Tile(layout.shape).template("").replace(" ", ""))
+        grid = replace(address_grid(layout, table, fill, width), label=label)
+        return _shaded(scene, grid, colormap, table["element"], "element")
+    grid = scene.grids[0]
+    if grid_shape is not None:
+        sides = limits.sizes(grid_shape, "grid_shape")
+        if len(sides) != 2 or math.prod(sides) != layout.size:
+            raise LayoutError(
+                f"grid_shape must be (rows, columns) with {layout.size} cells, not {sides}."
+            )
+        grid = offset_grid(
+            reshaped := layout._replace(offsets=layout.offsets.reshape(sides)),
+            offset_table(reshaped),
+            fill,
+        )
+    return _shaded(scene, grid, colormap, table["offset"], "offset")
 
 
 def _owner_scene(fragment: Fragment, colormap: str | None, verbose: bool) -> Scene:

@@ -15,7 +15,7 @@ from layout_explorer.scene.model import LegendItem, Scene, TextTable
 
 MOST_LABELS = 64 * 64
 _SLIDE = (960, 460)  # the points that a slide leaves for the grids
-_MOST_PIXELS = 24_000_000
+_SHARP_PIXELS = 2200
 _MOST_TABLE_ROWS = 12
 _FAULT = STYLES[Mark.FAULT].colour
 
@@ -46,15 +46,15 @@ def as_figure(
     for table in scene.tables:
         page.table(table)
     width, height = page.width + 2 * page.margin, page.y + page.margin
-    fitting = POINTS_PER_INCH * min(2, math.sqrt(_MOST_PIXELS / (width * height)))
-    return page.sheet.finish(width, height, dpi or fitting)
+    pixels_per_point = min(max(_SHARP_PIXELS / max(width, height), 1), 2)
+    return page.sheet.finish(width, height, dpi or POINTS_PER_INCH * pixels_per_point)
 
 
 def _arrangements(scene: Scene, grids: Sequence[GridFigure]) -> Iterator[list[Row]]:
     everything = tuple(range(len(grids)))
     choices = [scene.arrangement] if scene.arrangement else [(everything,), tuple(zip(everything))]
     for rows, folded in itertools.product(choices, (False, True)):
-        yield [[(grids[n], grids[n].grid.strips if folded else 1) for n in row] for row in rows]
+        yield [[(grids[n], grids[n].tall_strips if folded else 1) for n in row] for row in rows]
 
 
 def _slides_needed(rows: Sequence[Row]) -> float:

@@ -47,6 +47,11 @@ class GridFigure:
             self.font = cell_size / max(width, height, 3.6)
         self.detailed = min(self.cell_width, self.cell_height) >= _DETAIL_POINTS
 
+    @property
+    def tall_strips(self) -> int:
+        """A page can be as wide as it likes, so only a tall grid is ever cut."""
+        return self.grid.strips if self.grid.rows.size > self.grid.columns.size else 1
+
     def frame(self, strips: int) -> tuple[float, float]:
         """The width and height of one strip's cells."""
         rows, columns = self.grid.shape

@@ -86,7 +86,7 @@ class NotebookFigure(Figure):
 def encoded(figure: Figure, format: str) -> bytes:
     stream = BytesIO()
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if format == "png" else {}
-    figure.savefig(stream, format=format, dpi="figure", facecolor="white", **options)
+    figure.savefig(stream, format=format, dpi=figure.dpi, facecolor="white", **options)
     return stream.getvalue()
 
 

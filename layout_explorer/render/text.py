@@ -13,13 +13,13 @@ def as_text(
     """The summary, the first `grids` grids cut to size, the tables and the notes."""
     blocks = [scene.summary]
     blocks += [_grid_text(grid, most_rows, most_width) for grid in scene.grids[:grids]]
-    blocks += [_table_text(table, most_rows) for table in scene.tables]
+    blocks += [table_text(table, most_rows) for table in scene.tables]
     blocks.append("\n".join(map(_note_text, scene.notes)))
     return "\n\n".join(filter(None, blocks))
 
 
 def as_summary(scene: Scene) -> str:
-    return "\n".join([scene.summary, *map(_note_text, scene.notes)])
+    return "\n".join(filter(None, [scene.summary, scene.caption, *map(_note_text, scene.notes)]))
 
 
 def _note_text(note: Note) -> str:
@@ -31,7 +31,7 @@ def _aligned(rows: list[list[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _table_text(table: TextTable, most_rows: int) -> str:
+def table_text(table: TextTable, most_rows: int = 32) -> str:
     lines = _aligned([list(table.header), *map(list, table.rows[:most_rows])])
     hidden = len(table.rows) - most_rows
     return "\n".join([table.title, *lines, *([f"… and {hidden:,} more"] if hidden > 0 else [])])

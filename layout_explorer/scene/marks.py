@@ -41,14 +41,14 @@ def _turned(points: Polygon, turns: int, centre: tuple[float, float] = (0, 0)) -
     )
 
 
-_CROSS = _turned(((0.055, 0), (0.15, 0.095), (0.095, 0.15)), 4, centre=(-0.23, 0.23))
+_CROSS = _turned(((0.045, 0), (0.125, 0.08), (0.08, 0.125)), 4, centre=(-0.19, 0.19))
 _STAR = _turned(((0, -0.44), (0.11, -0.15)), 5, centre=(0, 0.03))
 _SLASH = ((-0.22, 0.18), (0.18, -0.22), (0.22, -0.18), (-0.18, 0.22))
 
 STYLES = {
     Mark.EMPTY: MarkStyle("#999999", ".", _SLASH),
     Mark.REPLICA: MarkStyle("#33415c", "", ((0, 0), (0.28, 0), (0, 0.28)), anchor=(0, 0)),
-    Mark.STAR: MarkStyle("#111111", "*", _STAR),
+    Mark.STAR: MarkStyle("#111111", "*", _STAR, floods=True),
     Mark.FAULT: MarkStyle("#d1001f", "!", _CROSS, anchor=(1, 0), outline=True, floods=True),
     Mark.HIGHLIGHT: MarkStyle("#111111", "<", outline=True, floods=True),
 }

@@ -45,7 +45,7 @@ class Axis:
             return self.names[position]
         if self.radices:
             return ",".join(map(str, np.unravel_index(position, self.radices)))
-        return f"{self.prefix}{self.start + position * self.step}"
+        return f"{self.prefix}{(self.start + position) * self.step}"
 
     @property
     def widest_tick(self) -> str:
@@ -96,7 +96,7 @@ class Grid:
     links: tuple[Link, ...] = ()
     marks: Marks | None = None  # `Mark` bits, by row and column
     boundary: str = ""  # a heavy line parts neighbours that differ in this column
-    strips: int = 1  # a tall grid may be cut into this many, set side by side
+    strips: int = 1  # its longer side may be cut into this many pieces, to suit the page
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import Coordinates, Finding, LayoutError
 from layout_explorer.core.formula import REPLICA, coordinate_names
-from layout_explorer.core.fragment import Fragment, element_number
+from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import cell, count, listing, span, times
 from layout_explorer.scene import palette
@@ -79,8 +79,8 @@ def fragment_scene(
         legend=tuple(legend),
         notes=notes(fragment.findings, lambda finding: _witness_cells(fragment, grids, finding)),
     )
-    chosen = [element_number(fragment.name, fragment.shape, [point]) for point in highlight]
-    return highlighted(scene, _element_cells(fragment, grids, np.array(chosen, int)))
+    chosen = Tile(fragment.shape).chosen(fragment.name, highlight)
+    return highlighted(scene, _element_cells(fragment, grids, chosen))
 
 
 def summary(fragment: Fragment) -> str:
@@ -172,7 +172,7 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
         ),
         links=_LINKS,
         marks=marks,
-        strips=strips if strips > 1 and not flip and len(block) % strips == 0 else 1,
+        strips=strips if strips > 1 and len(block) % strips == 0 else 1,
     )
 
 

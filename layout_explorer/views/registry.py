@@ -4,18 +4,30 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from layout_explorer.analysis.banks.conflicts import BankConflicts
+from layout_explorer.analysis.banks.suggest import Suggestion
+from layout_explorer.analysis.compare import Comparison
 from layout_explorer.analysis.election import Election
 from layout_explorer.analysis.validation import Validation
 from layout_explorer.analysis.warps import WarpTable
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.wording import brief, listing
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.wording import listing
+from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
+from layout_explorer.views.banks import banks_scene, suggestion_scene
+from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
 _VIEWS: dict[type, Callable[..., Scene]] = {
     Fragment: fragment_scene,
+    MemoryLayout: memory_scene,
+    Comparison: comparison_scene,
+    BankConflicts: banks_scene,
+    Suggestion: suggestion_scene,
     WarpTable: warp_table_scene,
     Election: election_scene,
     Validation: validation_scene,
@@ -23,9 +35,9 @@ _VIEWS: dict[type, Callable[..., Scene]] = {
 
 
 def scene_of(thing: object, **options: Any) -> Scene:
-    view = next((view for kind, view in _VIEWS.items() if isinstance(thing, kind)), None)
-    if view is None:
-        raise LayoutError(f"Expected a layout or a result to draw, but got {brief(thing)}.")
+    """`thing` is a result, or anything that `parse` reads."""
+    thing = thing if isinstance(thing, tuple(_VIEWS)) else parse(thing)
+    view = next(view for kind, view in _VIEWS.items() if isinstance(thing, kind))
     known = list(inspect.signature(view).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
         raise LayoutError(

@@ -37,14 +37,16 @@ def colouring(
     return Fill(colour_by, colours), swatches(colour_by, numbers[colour_by], colours)
 
 
-def swatches(noun: str, numbers: range, colours: palette.Colours) -> list[LegendItem]:
+def swatches(
+    noun: str, numbers: range, colours: palette.Colours, plural: str = "s"
+) -> list[LegendItem]:
     """A swatch for each of a few numbers, or one strip for many."""
     codes = [palette.code_of(colours[n % len(colours)]) for n in numbers[: len(colours)]]
     if len(numbers) <= len(palette.HUES):
         texts = [f"{noun} {numbers[0]}", *map(str, numbers[1:])]
         return [LegendItem(text, (code,)) for text, code in zip(texts, codes, strict=True)]
     repeating = f", repeating every {len(colours)}" if len(numbers) > len(colours) else ""
-    return [LegendItem(f"{noun}s {span(numbers[0], numbers[-1])}{repeating}", tuple(codes))]
+    return [LegendItem(f"{noun}{plural} {span(numbers[0], numbers[-1])}{repeating}", tuple(codes))]
 
 
 def mark_legend(grids: Sequence[Grid], meanings: dict[Mark, str]) -> list[LegendItem]:

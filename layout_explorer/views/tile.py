@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.finding import Coordinates
+from layout_explorer.core.finding import Coordinates, LayoutError
 from layout_explorer.core.formula import coordinate_names
+from layout_explorer.core.fragment import element_number
+from layout_explorer.core.wording import brief
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Axis, Cell, Marks
 from layout_explorer.scene.table import Derived, Table, Term, literal
@@ -110,6 +112,17 @@ class Tile:
         points = np.array(cells, np.int64).reshape(-1, len(self.shape))
         inside = points[((points >= 0) & (points < self.shape)).all(axis=1)]
         return np.asarray(np.ravel_multi_index(tuple(inside.T), self.shape))
+
+    def chosen(self, name: str, highlight: Sequence[Coordinates]) -> Ints:
+        """The element numbers of a user's list of coordinates."""
+        if not isinstance(highlight, list | tuple) or not all(
+            isinstance(point, list | tuple) or len(self.shape) == 1 for point in highlight
+        ):
+            message = (
+                f"highlight needs a list of coordinates, like [(9, 5)], not {brief(highlight)}."
+            )
+            raise LayoutError(message)
+        return np.array([element_number(name, self.shape, [point]) for point in highlight], int)
 
     def cells(self, grid: int, elements: Ints) -> list[Cell]:
         rows, columns = self.positions(elements)

@@ -52,6 +52,10 @@ def button(label: str, action: Callable[[], object], tip: str = "") -> Any:
     return styled(control, "button")
 
 
+def toggle(label: str) -> Any:
+    return styled(w.ToggleButton(description=label, layout={"width": "auto"}), "button")
+
+
 def upload(receive: Callable[[bytes], object]) -> Any:
     control = w.FileUpload(description="Upload", layout={"width": "auto"})
 
@@ -107,7 +111,7 @@ class Fold(w.VBox):  # type: ignore[misc]
 
     def __init__(self, label: str, *rows: Any) -> None:
         super().__init__(rows, layout={"display": "none"})
-        self.toggle = styled(w.ToggleButton(description=label, layout={"width": "auto"}), "button")
+        self.toggle = toggle(label)
         self.toggle.observe(self._follow, "value")
 
     def _follow(self, change: Any) -> None:

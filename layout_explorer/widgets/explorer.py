@@ -6,14 +6,21 @@ import ipywidgets as w
 
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.wording import brief
+from layout_explorer.notations.found import Layout
+from layout_explorer.notations.reading import conflicting_pair, parse, parse_all
 from layout_explorer.scene.model import Scene
 from layout_explorer.widgets import controls
+from layout_explorer.widgets.banks import BanksPanel
+from layout_explorer.widgets.compare import ComparePanel
 from layout_explorer.widgets.fragment import FragmentPanel
 from layout_explorer.widgets.warps import WarpsPanel
 
-_PANELS: dict[str, Any] = {"fragment": FragmentPanel, "warps": WarpsPanel}
+_PANELS: dict[str, Any] = {
+    "fragment": FragmentPanel,
+    "warps": WarpsPanel,
+    "compare": ComparePanel,
+    "banks": BanksPanel,
+}
 
 
 class Explorer:
@@ -24,7 +31,6 @@ class Explorer:
 
     def __init__(self, layout: Any = None, panel: str | None = None) -> None:
         names = list(_PANELS) if panel is None else [limits.one_of(panel, _PANELS, "panel")]
-        layout = None if layout is None else _checked(layout)
         self._panels: dict[str, Any] = {}
         self._pages = {name: w.VBox() for name in names}
         if panel is None:
@@ -36,7 +42,11 @@ class Explorer:
         self._widget.add_class("lx-explorer")
         self._open(names[0])
         if layout is not None:
-            self.layout = layout
+            try:
+                self.layout = layout
+            except LayoutError:
+                self.close()
+                raise
 
     @property
     def widget(self) -> Any:
@@ -44,15 +54,27 @@ class Explorer:
         return self._widget
 
     @property
-    def layout(self) -> Fragment:
-        """The layout in the fragment panel. Assign to it to show another."""
-        fragment: Fragment = self._open("fragment").fragment
-        return fragment
+    def layout(self) -> Layout:
+        """The layout in the fragment panel. Assign a layout, text or a foreign object to it."""
+        layout: Layout = self._open("fragment")._outcome
+        return layout
 
     @layout.setter
     def layout(self, layout: Any) -> None:
-        self._open("fragment").load(_checked(layout))
-        self._turn_to("fragment")
+        name = "fragment" if "fragment" in self._pages else self._current
+        if isinstance(layout, str) and name == "fragment":
+            self._turn_to(name)
+            self._open(name).paste(layout)
+        elif isinstance(layout, str) and (pair := conflicting_pair(layout, parse_all(layout))):
+            self._hand_over(name, *pair)
+        else:
+            self._hand_over(name, parse(layout))
+
+    def _hand_over(self, name: str, *layouts: Layout) -> None:
+        if not hasattr(panel := self._open(name), "load"):
+            raise LayoutError(f"The {name} panel does not take a layout.")
+        panel.load(*layouts)
+        self._turn_to(name)
 
     @property
     def result(self) -> Any:
@@ -78,6 +100,8 @@ class Explorer:
         if name not in self._panels:
             self._panels[name] = _PANELS[name]()
             self._pages[name].children = [self._panels[name]]
+            if len(self._pages) > 1:
+                self._panels[name].join(self._hand_over)
         return self._panels[name]
 
     def _turn_to(self, name: str) -> None:
@@ -89,12 +113,6 @@ class Explorer:
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self._widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
-
-
-def _checked(layout: Any) -> Fragment:
-    if not isinstance(layout, Fragment):
-        raise LayoutError(f"Expected a layout, but got {brief(layout)}.")
-    return layout
 
 
 def explore(layout: Any = None, panel: str | None = None) -> Explorer:

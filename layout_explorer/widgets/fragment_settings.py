@@ -10,6 +10,7 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.limits import sizes
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
+from layout_explorer.notations.found import Layout
 
 CUSTOM = "Custom"
 _SLIDERS = ("shape", "threads", "replicate", "vector", "order")
@@ -28,9 +29,9 @@ class FragmentSettings:
     slot_formula: str = ""
     # "sliders", or "formulas" once the user has typed one, or "layout" for one set from outside.
     source: str = "sliders"
-    layout: Fragment | None = None
+    layout: Layout | None = None
     name: str = "A"
-    first_thread: int = 0
+    block: range | None = None  # of a loaded layout, unless it is just the threads in use
     warp_size: int = NVIDIA.warp_size
     colour_by: str = "thread"
     isolate: str = ""
@@ -38,36 +39,42 @@ class FragmentSettings:
 
 
 def from_sliders(settings: FragmentSettings) -> FragmentSettings:
-    settings = replace(settings, source="sliders", layout=None, first_thread=0)
-    with suppress(LayoutError):  # `fragment_of` reports it, with the controls as the user set them
+    settings = replace(settings, source="sliders", layout=None, block=None)
+    with suppress(LayoutError):  # `layout_of` reports it, with the controls as the user set them
         thread, slot = distribution_formulas(*(getattr(settings, name) for name in _SLIDERS))
         return replace(settings, thread_formula=thread, slot_formula=slot)
     return settings
 
 
-def from_layout(settings: FragmentSettings, layout: Fragment) -> FragmentSettings:
-    thread, slot = (formula.text if formula else "" for formula in layout.formulas)
-    return replace(
+def from_layout(settings: FragmentSettings, layout: Layout) -> FragmentSettings:
+    settings = replace(
         settings,
         preset=CUSTOM,
         shape=times(layout.shape),
+        source="layout",
+        layout=layout,
+        name=layout.name,
+        isolate="",
+    )
+    if not isinstance(layout, Fragment):
+        return replace(settings, thread_formula="", slot_formula="", block=None)
+    in_use = range(int(layout.placements.thread.max(initial=0)) + 1)
+    thread, slot = (formula.text if formula else "" for formula in layout.formulas)
+    return replace(
+        settings,
         threads=len(layout.threads),
         replicate=layout.replicate_size,
         thread_formula=thread,
         slot_formula=slot,
-        source="layout",
-        layout=layout,
-        name=layout.name,
-        first_thread=layout.threads.start,
+        block=None if layout.threads == in_use else layout.threads,
         warp_size=layout.warp_size,
-        isolate="",
     )
 
 
 def _preset(**changes: Any) -> FragmentSettings:
     settings = replace(FragmentSettings(), **changes)
     if "thread_formula" in changes:
-        return from_layout(settings, fragment_of(replace(settings, source="formulas")))
+        return from_layout(settings, layout_of(replace(settings, source="formulas")))
     return from_sliders(settings)
 
 
@@ -83,29 +90,31 @@ def edited(settings: FragmentSettings, name: str, value: Any) -> FragmentSetting
         return settings
     # Typed formulas are evaluated over the shape and the replicas, so those leave them alone.
     keeps = name == "shape" or (name == "replicate" and "rep" in settings.thread_formula)
-    settings = replace(settings, preset=CUSTOM)
-    return settings if keeps and settings.source == "formulas" else from_sliders(settings)
+    if keeps and is_own(settings) and settings.thread_formula:
+        return replace(settings, source="formulas", layout=None)
+    return from_sliders(replace(settings, preset=CUSTOM))
 
 
-def fragment_of(settings: FragmentSettings) -> Fragment:
+def is_own(settings: FragmentSettings) -> bool:
+    """Whether the user typed or loaded this layout, so that it must not be lost."""
+    return settings.source != "sliders" and settings.preset == CUSTOM
+
+
+def layout_of(settings: FragmentSettings) -> Layout:
     if (layout := settings.layout) is not None:
-        same = layout.warp_size == settings.warp_size
+        same = not isinstance(layout, Fragment) or layout.warp_size == settings.warp_size
         return layout if same else layout._replace(warp_size=settings.warp_size)
     if settings.source == "sliders":
         distribution_formulas(*(getattr(settings, name) for name in _SLIDERS))
-    fragment = Fragment(
+    return Fragment(
         sizes(settings.shape, "shape"),
         forward_thread_fn=settings.thread_formula,
         forward_index_fn=settings.slot_formula.strip() or None,
         replicate=settings.replicate,
-        threads=settings.threads if settings.source == "sliders" else None,
+        threads=settings.threads if settings.source == "sliders" else settings.block,
         name=settings.name,
         warp_size=settings.warp_size,
     )
-    if first := settings.first_thread:
-        rows = fragment._rows._replace(thread=fragment._rows.thread + first)
-        return fragment._replace(_rows=rows, threads=range(first, first + len(fragment.threads)))
-    return fragment
 
 
 PRESETS: dict[str, dict[str, Any]] = {

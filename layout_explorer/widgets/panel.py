@@ -1,6 +1,7 @@
 """What every panel shares: controls bound to a frozen settings record, and a picture of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -32,6 +33,32 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
         self._picture = Picture(self._explain)
         self._controls: dict[str, Any] = {}
         self._writing = False
+        self._hand_over: Callable[..., None] | None = None
+        self._sending: list[Any] = []
+
+    def join(self, hand_over: Callable[..., None]) -> None:
+        """Become one of several panels: `hand_over(panel, *layouts)` opens another on them."""
+        self._hand_over = hand_over
+        for button in self._sending:
+            button.layout.display = None
+
+    def _pass_on(self, panel: str, *layouts: Any) -> None:
+        if self._hand_over:
+            self._hand_over(panel, *layouts)
+
+    def _senders(self, layout: Callable[[], Any], *panels: str) -> list[Any]:
+        """A button for each panel, to open it on `layout()`. They are hidden until `join`."""
+
+        def sender(panel: str) -> Any:
+            def send() -> None:
+                self._attempt(lambda: self._pass_on(panel, layout()), button)
+
+            button = controls.button(f"Send to {panel.capitalize()}", send)
+            button.layout.display = "none"
+            self._sending.append(button)
+            return button
+
+        return [sender(panel) for panel in panels]
 
     def _compute(self, settings: Settings) -> tuple[Outcome, Scene]:
         raise NotImplementedError
@@ -76,14 +103,20 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
         self._shown()
 
     def _write_controls(self) -> None:
-        self._writing = True
-        try:
+        with self._quietly():
             for name, control in self._controls.items():
                 value = getattr(self._settings, name)
                 stops = getattr(control, "options", ())
                 if stops and type(stops[0]) is int and value not in stops:
                     control.options = sorted([*stops, value])
                 control.value = value
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """Set controls without taking that for the user's doing."""
+        self._writing = True
+        try:
+            yield
         finally:
             self._writing = False
 
@@ -92,6 +125,8 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
         try:
             action()
         except LayoutError as error:
+            # What is in a box no longer matches the picture; a button has changed nothing.
+            self._picture.stale |= isinstance(control, w.Textarea)
             name = self._ARGUMENTS.get(error.argument or "", error.argument)
             self._report(self._controls.get(name or "", control), str(error))
 

@@ -23,7 +23,7 @@ class WarpSettings:
     warps_per_group: int = NVIDIA.warps_per_group
     checking: bool = False
     table: str = ""
-    kind: str | None = None
+    kind: str = ""
 
 
 def examine(settings: WarpSettings) -> tuple[Result, Scene]:
@@ -33,7 +33,16 @@ def examine(settings: WarpSettings) -> tuple[Result, Scene]:
     )
     lanes, group = settings.warp_size, settings.warps_per_group
     if settings.checking and settings.table.strip():
-        validation = validate_table(settings.table, block, settings.kind, lanes, group, extent)
+        validation = validate_table(
+            settings.table,
+            block,
+            settings.kind or None,
+            lanes,
+            group,
+            extent,
+            lowering=settings.lowering,
+            arch=settings.arch,
+        )
         return validation, validation_scene(validation)
     election = shuffle_elect(block, extent, settings.lowering, lanes, arch=settings.arch)
     return election, election_scene(election, warps_per_group=group)
@@ -43,7 +52,7 @@ class WarpsPanel(Panel[WarpSettings, Result]):
     def __init__(self) -> None:
         super().__init__()
         bind = self._bind
-        kinds = {"named in its header": None} | {kind: kind for kind in KINDS}
+        kinds = {"named in its header": ""} | {kind: kind for kind in KINDS}
         hint = "Paste a printed list, array or tensor, one value a line, or CSV with a header."
         own = controls.Fold(
             "Check my table",

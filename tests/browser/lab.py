@@ -231,7 +231,7 @@ class Explorer:
     def hover(self, grid, row, column):
         self.scene.locator(".lx-panes").nth(grid).scroll_into_view_if_needed()
         x, y = self.view(
-            "(view, [g, r, c]) => view.frames[g].panes.find((p) => p.holds(r)).centreOf(r, c)",
+            "(view, [g, r, c]) => view.frames[g].panes.find((p) => p.holds(r, c)).centreOf(r, c)",
             [grid, row, column],
         )
         self.page.mouse.move(x, y)

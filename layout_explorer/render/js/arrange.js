@@ -14,7 +14,7 @@ export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT)
 function labelBoxes(grid) {
   const lines = grid.widestLabel;
   if (!lines) return [];
-  const padding = grid.marks ? 1 : 0.6;
+  const padding = grid.cornered ? 1.3 : 0.6;
   const flat = { width: ems(lines.join(" ")) + padding, height: 1.35, joiner: " " };
   const tall = { width: Math.max(...lines.map(ems)) + padding, height: 2.55, joiner: "\n" };
   return lines.length > 1 ? [flat, tall] : [flat];
@@ -30,38 +30,50 @@ export function labelFit(grid, cellWidth, cellHeight) {
   return best;
 }
 
-function wantedWidth(grid, strips, form, width, height) {
-  const cellHeight = snapped(Math.min(height / Math.ceil(grid.height / strips), 46), 0.4);
+/** The windows that a grid is cut into, and how many cells they span together on the page. */
+function cut(grid, folded) {
+  const [pieces, tall] = [folded ? grid.strips : 1, grid.height > grid.width];
+  const [rows, columns] = tall ? [grid.height / pieces, grid.width] : [grid.height, grid.width / pieces];
+  const windows = Array.from({ length: pieces }, (_, n) => {
+    const [top, left] = tall ? [n * rows, 0] : [0, n * columns];
+    return { top, left, bottom: top + rows, right: left + columns };
+  });
+  const [across, down] = tall ? [pieces, 1] : [1, pieces];
+  return { windows, across, rows: rows * down + down - 1, columns: columns * across };
+}
+
+function wantedWidth(grid, { rows, columns }, form, width, height) {
+  const cellHeight = snapped(Math.min(height / rows, 46), 0.4);
   const box = labelBoxes(grid).at(form);
-  const columns = grid.width * strips;
   if (box && cellHeight / box.height >= SMALLEST_FONT && columns * box.width * SMALLEST_FONT <= width) {
     return columns * Math.max(cellHeight, box.width * Math.min(LARGEST_FONT, cellHeight / box.height));
   }
-  return clamp(columns * Math.min(cellHeight, 28), Math.min(columns * 24, 150), width * 0.8);
+  const cellWidth = clamp(cellHeight, columns <= 64 ? 14 : 0, 28);
+  return clamp(columns * cellWidth, Math.min(columns * 24, 150), width);
 }
 
 // Small cells get a whole number of pixels, or their edges would form false bands.
 const snapped = (size, slack = 0) => (size < 1 ? size : size < 8 ? Math.floor(size + slack) : Math.floor(size * 2) / 2);
 
 function sizeRow(grids, folded, form, width, height) {
-  const strips = grids.map((grid) => (folded ? grid.strips : 1));
-  const borders = grids.reduce((sum, grid, n) => sum + strips[n] * (leftBorder(grid) + RIGHT_BORDER), 0);
+  const cuts = grids.map((grid) => cut(grid, folded));
+  const borders = grids.reduce((sum, grid, n) => sum + cuts[n].across * (leftBorder(grid) + RIGHT_BORDER), 0);
   const room = Math.max(40 * grids.length, width - borders - GRID_GAP * (grids.length - 1) - 2);
-  const wanted = grids.map((grid, n) => wantedWidth(grid, strips[n], form, room, height));
+  const wanted = grids.map((grid, n) => wantedWidth(grid, cuts[n], form, room, height));
   const scale = Math.min(1, room / wanted.reduce((a, b) => a + b));
   return grids.map((grid, n) => {
-    const rows = Math.ceil(grid.height / strips[n]);
-    const cellWidth = snapped((wanted[n] * scale) / (grid.width * strips[n]));
+    const { rows, columns, windows, across } = cuts[n];
+    const cellWidth = snapped((wanted[n] * scale) / columns);
     const twoLines = form && grid.widestLabel?.length > 1 && cellWidth >= 22 ? 32 : 0;
     const tallest = Math.max(Math.min(cellWidth, 46), twoLines, Math.min(20, 160 / rows));
     const cellHeight = snapped(Math.min(height / rows, tallest), 0.4);
     const { font } = labelFit(grid, cellWidth, cellHeight);
     const score = font >= SMALLEST_FONT ? font : Math.log2(Math.min(cellWidth, cellHeight));
-    return { strips: strips[n], rows, cellWidth, cellHeight, score };
+    return { windows, across, cellWidth, cellHeight, score };
   });
 }
 
-/** Rows of `{number, strips, rows, cellWidth, cellHeight}`: the most legible of a few tries. */
+/** Rows of `{number, windows, across, cellWidth, cellHeight}`: the most legible of a few tries. */
 export function arrange(grids, fixed, width, height) {
   const all = grids.map((_, number) => number);
   const choices = fixed.length ? [fixed] : [[all], all.map((number) => [number])];
@@ -69,10 +81,12 @@ export function arrange(grids, fixed, width, height) {
   for (const rows of choices) {
     for (const folded of [false, true]) {
       for (const form of [0, -1]) {
-        const needs = rows.map((row) => Math.max(...row.map((number) => grids[number].height / (folded ? grids[number].strips : 1))) ** 0.75);
+        const needs = rows.map((row) => Math.max(...row.map((number) => cut(grids[number], folded).rows))));
         const total = rows.length > 1 ? height * 1.25 - HEADING_HEIGHT * (rows.length - 1) : height;
         const sized = rows.map((row, n) => {
-          const share = Math.max(60, (total * needs[n]) / needs.reduce((a, b) => a + b));
+          const fair = (total * needs[n] ** 0.75) / needs.reduce((sum, need) => sum + need ** 0.75, 0);
+          // A fixed arrangement may scroll rather than shrink its cells out of sight.
+          const share = Math.max(60, fair, fixed.length ? Math.min(needs[n] * 13, height) : 0);
           const sizes = sizeRow(row.map((number) => grids[number]), folded, form, width, share);
           return sizes.map((size, place) => ({ ...size, number: row[place] }));
         });

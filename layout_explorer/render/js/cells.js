@@ -46,7 +46,7 @@ class Table {
 
 export function tickText(axis, position) {
   if (axis.names.length) return axis.names[position];
-  if (!axis.radices.length) return `${axis.prefix}${axis.start + position * axis.step}`;
+  if (!axis.radices.length) return `${axis.prefix}${(axis.start + position) * axis.step}`;
   const digits = [];
   for (const radix of [...axis.radices].reverse()) {
     digits.unshift(position % radix);
@@ -79,6 +79,7 @@ export class Cells {
       if (++count[cell] > most) most = count[cell];
     }
     const label = grid.label;
+    this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
     this.widestLabel = label && this.crowdLines(Array(most > 1 ? 2 : 1).fill(label.widestHead), label.widestTail, most);
   }
 

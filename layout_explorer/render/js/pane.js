@@ -64,13 +64,12 @@ export class Pane {
     this.element.remove();
   }
 
-  /** Show rows `top` to `bottom` of a grid. A zoom survives if the grid keeps its size. */
-  show(scene, number, top, bottom, { cellWidth, cellHeight }, theme) {
+  /** Show the window `whole` of a grid. A zoom survives if the grid keeps its size. */
+  show(scene, number, whole, { cellWidth, cellHeight }, theme) {
     const grid = scene.grids[number];
-    const whole = { top, bottom, left: 0, right: grid.width };
     if (JSON.stringify(whole) !== JSON.stringify(this.whole)) this.range = whole;
     Object.assign(this, { scene, number, grid, whole, theme });
-    this.size = [cellWidth * grid.width, cellHeight * (bottom - top)].map((side) => Math.max(2, Math.round(side)));
+    this.size = [cellWidth * (whole.right - whole.left), cellHeight * (whole.bottom - whole.top)].map((side) => Math.max(2, Math.round(side)));
     this.plot.setv({ frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid) });
     this.draw();
   }
@@ -102,7 +101,7 @@ export class Pane {
     const { data, font } = labels(grid, window, cellSize);
     sources.labels.data = data;
     if (font) this.textGlyph.text_font_size = { value: `${font}px` };
-    this.labelled = font > 0 || !grid.label;
+    this.labelled = font > 0 || (!grid.label && Math.min(...cellSize) > 10);
     const found = [
       ticks(grid.columns, range.left, range.right, cellSize[0], true),
       ticks(grid.rows, range.top, range.bottom, cellSize[1], false),
@@ -117,7 +116,7 @@ export class Pane {
 
   /** Outline cells. `layers` are `{strong, faint, colour}`; a tiny or hidden cell is pointed to. */
   light(layers) {
-    const { range, whole, grid } = this;
+    const { range, grid } = this;
     const [cellWidth, cellHeight] = this.cellSize;
     const tiny = Math.min(cellWidth, cellHeight) < 5;
     const boxes = () => ({ left: [], right: [], top: [], bottom: [], colour: [], alpha: [] });
@@ -129,7 +128,7 @@ export class Pane {
         if (kind === "faint" && layer.faint.size > MOST_LIT) continue;
         for (const cell of layer[kind]) {
           const [row, column] = [Math.floor(cell / grid.width), cell % grid.width];
-          if (row < whole.top || row >= whole.bottom || (kind === "faint" && layer.strong.has(cell))) continue;
+          if (!this.holds(row, column) || (kind === "faint" && layer.strong.has(cell))) continue;
           // Overlay glyphs are not clipped to the frame.
           const box = {
             left: Math.max(column, range.left), right: Math.min(column + 1, range.right),
@@ -180,7 +179,7 @@ export class Pane {
 
   moveTo(left, top, width = this.range.right - this.range.left, height = this.range.bottom - this.range.top) {
     const { whole } = this;
-    left = clamp(left, 0, whole.right - width);
+    left = clamp(left, whole.left, whole.right - width);
     top = clamp(top, whole.top, whole.bottom - height);
     this.range = { top, left, bottom: top + height, right: left + width };
     this.draw();
@@ -190,13 +189,14 @@ export class Pane {
     const { range, whole } = this;
     const [oldWidth, oldHeight] = [range.right - range.left, range.bottom - range.top];
     const limited = (span, most, pixels) => Math.min(most, Math.max(span / factor, pixels / LARGEST_CELL, 1));
-    const width = limited(oldWidth, whole.right, this.size[0]);
+    const width = limited(oldWidth, whole.right - whole.left, this.size[0]);
     const height = limited(oldHeight, whole.bottom - whole.top, this.size[1] * 2);
     this.moveTo(x - ((x - range.left) * width) / oldWidth, y - ((y - range.top) * height) / oldHeight, width, height);
   }
 
-  holds(row) {
-    return row >= this.whole.top && row < this.whole.bottom;
+  holds(row, column) {
+    const { top, left, bottom, right } = this.whole;
+    return row >= top && row < bottom && column >= left && column < right;
   }
 
   reveal(row, column) {

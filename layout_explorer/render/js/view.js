@@ -82,7 +82,7 @@ export class SceneView {
     this.width = this.root.clientWidth;
     const height = clamp(window.innerHeight - this.roomForControls, 300, 720);
     const rows = arrange(scene.grids, scene.arrangement, this.width, height);
-    const structure = JSON.stringify(rows.map((row) => row.map(({ number, strips }) => [number, strips])));
+    const structure = JSON.stringify(rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length])));
     if (structure !== this.structure) await this.build(rows);
     if (this.disposed) return this.dispose();
     this.structure = structure;
@@ -92,7 +92,7 @@ export class SceneView {
       const { title, axes, panes } = this.frames[size.number];
       title.textContent = scene.grids[size.number].title;
       axes.textContent = scene.grids[size.number].axes;
-      panes.forEach((pane, strip) => pane.show(scene, size.number, strip * size.rows, (strip + 1) * size.rows, size, theme));
+      panes.forEach((pane, n) => pane.show(scene, size.number, size.windows[n], size, theme));
     }
     this.point(null);
     this.select(this.selection);
@@ -104,13 +104,13 @@ export class SceneView {
   async build(rows) {
     const spare = this.panes;
     [this.panes, this.frames] = [[], []];
-    const frame = ({ number, strips }) => {
-      const panes = Array.from({ length: strips }, () => spare.shift() ?? this.newPane());
+    const frame = ({ number, windows, across }) => {
+      const panes = windows.map(() => spare.shift() ?? this.newPane());
       this.panes.push(...panes);
       const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
       const [title, axes] = [element("span", "lx-title"), element("span", "lx-axes")];
       const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0));
-      const body = element("div", "lx-panes", ...panes.map((pane) => pane.element));
+      const body = element("div", across > 1 ? "lx-panes" : "lx-panes lx-stacked", ...panes.map((pane) => pane.element));
       body.tabIndex = 0;
       body.setAttribute("role", "application");
       body.setAttribute("aria-label", "Grid. Arrow keys move, Enter pins, plus and minus zoom.");
@@ -159,7 +159,7 @@ export class SceneView {
     for (const pane of this.frames[number].panes) {
       const pinned = this.pinned?.[number].strong.values().next().value;
       const [row, column] = [Math.floor(pinned / pane.grid.width), pinned % pane.grid.width];
-      pane.zoom(factor, pane.holds(row) ? [column + 0.5, row + 0.5] : undefined);
+      pane.zoom(factor, pane.holds(row, column) ? [column + 0.5, row + 0.5] : undefined);
     }
     this.point(null);
   }
@@ -172,7 +172,7 @@ export class SceneView {
       const [down, across] = ARROWS[event.key];
       const row = here === null ? Math.ceil(range.top) : clamp(Math.floor(here / grid.width) + down, 0, grid.height - 1);
       const column = here === null ? Math.ceil(range.left) : clamp((here % grid.width) + across, 0, grid.width - 1);
-      const pane = panes.find((pane) => pane.holds(row));
+      const pane = panes.find((pane) => pane.holds(row, column));
       pane.reveal(row, column);
       this.point(pane, row * grid.width + column, pane.centreOf(row, column));
     } else if (event.key === "Enter" || event.key === " ") this.pin(panes[0], here);
@@ -228,7 +228,7 @@ export class SceneView {
       for (const pane of this.panes) {
         const first = this.pinned[pane.number].strong.values().next().value;
         const row = Math.floor(first / pane.grid.width);
-        if (pane.holds(row)) pane.reveal(row, first % pane.grid.width);
+        if (pane.holds(row, first % pane.grid.width)) pane.reveal(row, first % pane.grid.width);
       }
     }
     this.noteItems.forEach((note, number) => note.classList.toggle("lx-chosen", number === selection.note));

@@ -4,7 +4,12 @@ import itertools
 import math
 import random
 
+import numpy as np
+import pytest
+import tensor_layouts
 import tilelang.language as T
+from tilelang import tvm
+from tilelang.layout import make_swizzled_layout
 
 import layout_explorer as lx
 
@@ -86,3 +91,33 @@ def test_inferred_slots_agree_unless_a_note_says_that_they_may_not():
             compared += 1
             assert placements(ours) == placements_in_tilelang(build()), ours.formulas
     assert compared > 500
+
+
+def test_printed_layouts_live_objects_and_written_code():
+    rng = random.Random(3)
+    for _ in range(1000):
+        theirs = random_pair(rng)[1]()
+        expected = placements_in_tilelang(theirs)
+        assert placements(lx.parse(theirs)) == expected, repr(theirs)
+        assert placements(lx.parse(str(tvm.runtime.convert([theirs])))) == expected
+        code = lx.write(theirs, "tilelang")
+        assert placements_in_tilelang(eval(code, {"T": T})) == expected, code  # noqa: S307 - our own
+
+
+@pytest.mark.parametrize("shape", [(8, 64), (32, 32), (64, 128), (32, 16)])
+def test_swizzled_and_padded_layouts(shape):
+    theirs = make_swizzled_layout(tvm.tirx.decl_buffer(shape, "float16"))
+    ours, sizes = lx.parse(theirs), [int(size) for size in theirs.get_output_shape()]
+    written = eval(lx.write(ours, "tilelang"), {"T": T})  # noqa: S307 - our own
+    for point in np.ndindex(shape):
+        offset = np.ravel_multi_index([int(x) for x in theirs.map_forward_index(point)], sizes)
+        assert ours.offsets[point] == offset == int(written.map_forward_index(point)[0])
+
+
+def test_tensor_layouts_objects():
+    layout = tensor_layouts.compose(
+        tensor_layouts.Swizzle(3, 3, 3), tensor_layouts.Layout((8, 64), (64, 1))
+    )
+    assert lx.parse(layout).offsets.tolist() == [
+        [layout(i, j) for j in range(64)] for i in range(8)
+    ]

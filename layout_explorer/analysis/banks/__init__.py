@@ -1,0 +1,1 @@
+"""Shared-memory bank conflicts on NVIDIA GPUs: their cost, their cause and their cure."""

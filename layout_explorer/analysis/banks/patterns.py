@@ -1,0 +1,43 @@
+"""Common ways for a block to move a tile, for those who have no fragment of their own to hand."""
+
+from layout_explorer.analysis.banks.model import LANES, WIDEST
+from layout_explorer.core.distribute import distribute
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import times
+
+PATTERNS = {
+    "rows": "rows, 16-byte vectors",
+    "scalar-rows": "rows, one element a lane",
+    "columns": "columns, one element a lane",
+    "ldmatrix": "matrix.x4",
+    "ldmatrix-trans": "matrix.x4.trans",
+}
+
+
+def pattern(
+    name: str, shape: tuple[int, ...], element_bytes: int, loads: bool
+) -> tuple[Fragment, str]:
+    """One warp's fragment for a tile, and the instruction that moves it."""
+    stem = "ld" if loads else "st"
+    if name == "rows":
+        return distribute(shape, LANES, vector=WIDEST // element_bytes), stem
+    if name in ("scalar-rows", "columns"):
+        order = "column" if name == "columns" else "row"
+        return distribute(shape, LANES, order=order), f"{stem}.b{8 * element_bytes}"
+    packed = max(NVIDIA.bank_bytes // element_bytes, 1)
+    row = 4 * packed
+    if len(shape) != 2 or shape[0] % 16 or shape[1] % (2 * row):
+        raise LayoutError(
+            f"{stem}matrix.x4 moves blocks of 16x{2 * row}, which do not fill a {times(shape)} tile."
+        )
+    if name == "ldmatrix":  # mma's A operand
+        block = Fragment(
+            (16, 2 * row),
+            f"i % 8 * 4 + j % {row} // {packed}, (j // {row} * 2 + i // 8) * {packed} + j % {packed}",
+        )
+    else:  # two of its B operands, K x N
+        block = Fragment((16, 16), "j % 8 * 4 + i % 8 // 2, j // 8 * 4 + i // 8 * 2 + i % 2")
+    repeats = [max(side // part, 1) for side, part in zip(shape, block.shape, strict=True)]
+    return block.repeat(repeats), stem + PATTERNS[name]

@@ -1,0 +1,139 @@
+"""Work out the instructions that move a fragment to or from a memory layout."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from layout_explorer.analysis.banks.model import INACTIVE, LANES, MATRIX_ROWS, OPS, Op
+from layout_explorer.core.arrays import Ints, coordinates_of
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import cell, count, listing
+
+FAMILIES = ("ld", "st", "ldmatrix", "stmatrix")
+
+
+class Plan(NamedTuple):
+    """Instructions run warp by warp, in slot order."""
+
+    op: Op
+    first_warp: int
+    per_warp: int
+    leading: Ints  # by instruction and lane: the element at the lane's address, or INACTIVE
+
+    def addresses(self, offsets: Ints, element_bytes: int) -> Ints:
+        return np.where(self.leading < 0, INACTIVE, offsets.ravel()[self.leading] * element_bytes)
+
+
+def plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str) -> Plan:
+    """`op` is an instruction, or a family, of which the widest legal one is taken."""
+    family = str(op).strip().lower()
+    if family not in FAMILIES:
+        return _plan(fragment, memory, element_bytes, Op.named(op))
+    refusals = []
+    for member in OPS.values():
+        if member.name.startswith(f"{family}.") and member.width >= element_bytes:
+            try:
+                return _plan(fragment, memory, element_bytes, member)
+            except LayoutError as error:
+                refusals.append(error)
+    raise refusals[0]
+
+
+def _plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op) -> Plan:
+    first_warp, before = divmod(fragment.threads.start, LANES)
+    padded = np.pad(
+        fragment.tv, ((before, -fragment.threads.stop % LANES), (0, 0)), constant_values=-1
+    )
+    tv = padded.reshape(-1, LANES, fragment.num_values)
+    try:
+        runs = (
+            _matrix_rows(tv, element_bytes, op) if op.matrices else _vectors(tv, element_bytes, op)
+        )
+        _check_runs(runs, fragment, memory, element_bytes, op)
+    except LayoutError as error:
+        raise LayoutError(
+            f"{op.name} cannot move {fragment.name}: {error}", argument="op"
+        ) from None
+    leading = np.full((runs.shape[0] * runs.shape[1], LANES), INACTIVE)
+    leading[:, : op.lanes] = runs[..., 0].reshape(-1, op.lanes)
+    return Plan(op, first_warp, runs.shape[1], leading)
+
+
+def _vectors(tv: Ints, element_bytes: int, op: Op) -> Ints:
+    """Elements by warp, instruction, lane and position in the vector."""
+    length = op.width // element_bytes
+    if not length:
+        raise LayoutError(f"it is narrower than one {element_bytes}-byte element.")
+    if tv.shape[2] % length:
+        raise LayoutError(
+            f"it takes {length} slots at a time, but a thread has {count(tv.shape[2], 'slot')}. "
+            "Use a narrower instruction."
+        )
+    return tv.reshape(len(tv), LANES, -1, length).transpose(0, 2, 1, 3)
+
+
+def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
+    """Elements by warp, instruction, address lane and position in the 16-byte row.
+
+    Each 32-bit register is one 8x8 matrix. Four neighbouring lanes hold a row of it, or a column
+    if it is transposed.
+    """
+    packed = NVIDIA.bank_bytes // element_bytes
+    if not packed or (op.transposed and packed != 2):
+        sizes = "2-byte elements" if op.transposed else "elements of up to 4 bytes"
+        raise LayoutError(f"it moves {sizes}, not {element_bytes}-byte ones.")
+    if tv.shape[2] % (packed * op.matrices):
+        raise LayoutError(
+            f"this is not its fragment pattern. It fills {packed * op.matrices} slots at a time, "
+            f"but a thread has {count(tv.shape[2], 'slot')}."
+        )
+    quads = tv.reshape(len(tv), MATRIX_ROWS, LANES // MATRIX_ROWS, -1, packed)
+    rows = quads.transpose((0, 3, 2, 4, 1) if op.transposed else (0, 3, 1, 2, 4))
+    runs = rows.reshape(len(tv), -1, op.lanes, op.width // element_bytes)
+    if ((runs < 0).any(axis=(2, 3)) & (runs >= 0).any(axis=(2, 3))).any():
+        raise LayoutError(
+            "this is not its fragment pattern. It needs whole warps with no empty slot."
+        )
+    return runs
+
+
+def _check_runs(runs: Ints, fragment: Fragment, memory: MemoryLayout, size: int, op: Op) -> None:
+    """Each run of elements must be contiguous in memory, and aligned."""
+    runs = runs.reshape(-1, runs.shape[-1])
+    runs = runs[(runs >= 0).any(axis=1)]
+
+    def described(element: int) -> str:
+        return cell(fragment.name, coordinates_of(element, fragment.shape))
+
+    if (ragged := (runs < 0).any(axis=1)).any():
+        held = runs[np.argmax(ragged)].max()
+        raise LayoutError(
+            f"the vector with {described(held)} has an empty slot. Use a narrower one."
+        )
+    offsets = memory.offsets.ravel()[runs]
+    if len(breaks := np.argwhere(np.diff(offsets, axis=1) != 1)):
+        run, place = breaks[0]
+        steps = np.diff([coordinates_of(element, fragment.shape) for element in runs[run]], axis=0)
+        if op.matrices and not ((steps == steps[0]).all() and abs(steps[0]).sum() == 1):
+            raise LayoutError(
+                "this is not its fragment pattern. One 16-byte row would have to hold "
+                f"{listing([*map(described, runs[run])], most=8)}, which are not one run of the tile."
+            )
+        way_out = (
+            "Try the other of plain and .trans" if op.matrices else "Use a narrower instruction"
+        )
+        raise LayoutError(
+            f"{described(runs[run, place])} and {described(runs[run, place + 1])} move together, but "
+            f"are not contiguous: they are at offsets {offsets[run, place]} and "
+            f"{offsets[run, place + 1]}. {way_out}, or keep {op.width}-byte runs whole in memory."
+        )
+    if (astray := offsets[:, 0] * size % op.width != 0).any():
+        run = np.argmax(astray)
+        raise LayoutError(
+            f"{described(runs[run, 0])} is misaligned: it starts an access at byte "
+            f"{offsets[run, 0] * size}, which is not a multiple of {op.width}. "
+            f"Make the pitch a multiple of {op.width} bytes."
+        )

@@ -1,0 +1,174 @@
+"""How far each element must travel to turn one layout into another."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
+from layout_explorer.core.finding import Coordinates, Finding, LayoutError, errors
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.result import Result
+from layout_explorer.core.wording import cell, count, listing, span, times
+from layout_explorer.notations.found import Layout
+from layout_explorer.notations.reading import parse
+
+DISTANCES = ("same", "other_slot", "other_lane", "other_warp")
+VERDICTS = ("identical", "registers", "shuffle", "shared_memory")
+_WAYS_OUT = (
+    "",
+    "Each thread only has to reorder its own registers.",
+    "Warp shuffles can do it; or give both sides the same layout.",
+    "Copy it through shared memory, or give both sides the same layout.",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """`counts` classes each placement of `b` by the nearest copy in `a`.
+
+    Between memory layouts, an element at another offset counts as `other_slot`.
+    """
+
+    a: Layout
+    b: Layout
+    counts: dict[str, int]
+    verdict: str
+    sentence: str
+    first_difference: Coordinates | None
+    findings: tuple[Finding, ...]
+    _distance: Ints  # an index into DISTANCES, for each placement or element of b
+
+
+def compare(a: Any, b: Any) -> Comparison:
+    """Compare two layouts, texts or foreign objects of the same shape.
+
+    >>> compare(Fragment((4,), "i"), "T.Fragment((4,), lambda i: (3 - i, 0))").verdict
+    'shuffle'
+    """
+    a, b = parse(a), parse(b)
+    if reason := why_incomparable(a, b):
+        raise LayoutError(reason)
+    if isinstance(a, Fragment) and isinstance(b, Fragment):
+        element, distance = b.placements.element, _distances(a, b)
+    else:
+        assert isinstance(a, MemoryLayout) and isinstance(b, MemoryLayout)
+        element, distance = np.arange(b.size), (a.offsets != b.offsets).ravel().astype(np.int8)
+    tally = np.bincount(distance, minlength=len(DISTANCES)).tolist()
+    furthest = int(distance.max(initial=0))
+    in_memory = isinstance(a, MemoryLayout)
+    first = coordinates_of(element[np.argmax(distance > 0)], b.shape) if furthest else None
+    findings = [fault for layout in (a, b) for fault in errors(layout.findings)]
+    findings += _thread_findings(a, b, furthest)
+    if first is not None and element[np.argmax(distance > 0)] < b.size:
+        message = (
+            f"First difference at {cell('', first)}: {_place(a, first)} against {_place(b, first)}."
+        )
+        hint = "Copy the tile, or give both the same layout." if in_memory else _WAYS_OUT[furthest]
+        findings.append(Finding("layouts_differ", "warning", message, hint, cells=(first,)))
+    return Comparison(
+        a=a,
+        b=b,
+        counts=dict(zip(DISTANCES, tally, strict=True)),
+        verdict=VERDICTS[-1 if in_memory and furthest else furthest],
+        sentence=_sentence(a, b, tally, furthest),
+        first_difference=first,
+        findings=tuple(findings),
+        _distance=read_only(distance),
+    )
+
+
+def why_incomparable(a: Layout, b: Layout) -> str:
+    """Empty if the two can be compared element by element."""
+    if type(a) is not type(b):
+        return (
+            "One is a fragment, in registers, and the other a memory layout, so neither can stand "
+            "for the other. A CuTe thread/value layout needs its tile's shape to be a fragment."
+        )
+    if a.shape == b.shape:
+        return ""
+    small, large = sorted((a.shape, b.shape), key=math.prod)
+    remaining = iter(large)
+    if a.shape == b.shape[::-1]:
+        why = "One is the other's transpose; CuTe, for one, keeps B as N x K."
+    elif a.size == b.size:
+        why = "They have as many elements, so one may be a reshape of the other."
+    elif all(size in remaining for size in small if size > 1):
+        why = (
+            f"If {times(small)} is broadcast over {times(large)}, each of its elements must be "
+            "replicated on every thread that uses it."
+        )
+    else:
+        why = "Compare tiles of the same shape."
+    return f"The shapes differ: {times(a.shape)} against {times(b.shape)}. {why}"
+
+
+def _distances(a: Fragment, b: Fragment) -> Ints:
+    element, thread, slot = (
+        np.concatenate(pair).astype(np.int64)
+        for pair in zip(a.placements, b.placements, strict=True)
+    )
+    split, warp_size = len(a.placements.element), max(a.warp_size, b.warp_size)
+
+    def paired(major: Ints, minor: Ints) -> Ints:
+        lowest = minor.min(initial=0)
+        return np.asarray(major * (minor.max(initial=0) - lowest + 1) + minor - lowest)
+
+    def also_in_a(keys: Ints) -> Flags:
+        """a's placements are sorted, and so are its keys."""
+        ours, theirs = np.append(keys[:split], np.iinfo(np.int64).max), keys[split:]
+        return np.asarray(ours[np.searchsorted(ours, theirs)] == theirs)
+
+    on_thread = paired(element, thread)
+    numbered = np.unique(on_thread, return_inverse=True)[1]  # small enough to pair again
+    levels = (paired(numbered, slot), on_thread, paired(element, thread // warp_size))
+    return np.asarray(np.sum([~also_in_a(keys) for keys in levels], axis=0, dtype=np.int8))
+
+
+def _place(layout: Layout, point: Coordinates) -> str:
+    if isinstance(layout, MemoryLayout):
+        return f"offset {layout.offsets[point]}"
+    owners = layout.owners(*point)
+    if len(owners) == 1:
+        return "thread {}, slot {}".format(*owners[0])
+    return f"(thread, slot) {listing(owners, 4)}" if owners else "no owner"
+
+
+def _thread_findings(a: Layout, b: Layout, furthest: int) -> list[Finding]:
+    if not isinstance(a, Fragment) or not isinstance(b, Fragment) or a.threads == b.threads:
+        return []
+    ranges = " against ".join(span(side.threads[0], side.threads[-1]) for side in (a, b))
+    message = f"The thread ranges differ: threads {ranges}."
+    if _only_shifted(a, b):
+        message += " Counted from the start of its range, every element is in the same place."
+    hint = "Use the buffer within one thread range, or hand it over through shared memory."
+    return [
+        Finding("thread_range", "warning" if furthest else "note", message, hint * bool(furthest))
+    ]
+
+
+def _only_shifted(a: Layout, b: Layout) -> bool:
+    if not isinstance(a, Fragment) or not isinstance(b, Fragment):
+        return False
+    shift = b.threads.start - a.threads.start
+    moved = a.placements._replace(thread=a.placements.thread + shift)
+    return shift != 0 and all(map(np.array_equal, moved, b.placements))
+
+
+def _sentence(a: Layout, b: Layout, tally: list[int], furthest: int) -> str:
+    if not furthest:
+        if a == b:
+            return "Identical: every element is in the same place."
+        return "Nothing has to move, though the first has copies that the second does without."
+    noun = "placement" if sum(tally) > b.size else "element"
+    moving = f"{tally[furthest]:,} of {count(sum(tally), noun)}"
+    if isinstance(a, MemoryLayout):
+        return f"Different: {moving} have another offset."
+    if _only_shifted(a, b):
+        return f"Only the thread range differs, but it puts {moving} on other threads."
+    needs = ("", "Needs only register moves", "Needs warp shuffles", "Needs shared memory")[
+        furthest
+    ]
+    return f"{needs}: {moving} change {DISTANCES[furthest].removeprefix('other_')}."

@@ -1,0 +1,95 @@
+"""The verb `banks`."""
+
+from typing import Any
+
+import click
+
+from layout_explorer.analysis.banks.conflicts import bank_conflicts
+from layout_explorer.analysis.banks.patterns import PATTERNS, pattern
+from layout_explorer.analysis.banks.suggest import Storage, suggest_layout
+from layout_explorer.cli.reporting import Report, verb
+from layout_explorer.cli.sources import PICK, READING, layout_in, text_of
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.render.text import table_text
+from layout_explorer.views.banks import options_table
+
+_ACCESS = f"A fragment (text or a file), or one of: {', '.join(PATTERNS)}."
+
+
+@verb
+@click.argument("memory", required=False)
+@click.option("--store", metavar="ACCESS", help=_ACCESS)
+@click.option("--load", metavar="ACCESS", help=_ACCESS)
+@click.option("--store-op", metavar="OP", help="Such as st.b128. Default: the widest legal vector.")
+@click.option(
+    "--load-op", metavar="OP", help="Such as ldmatrix.x4. Default: the widest legal vector."
+)
+@PICK
+@READING
+def banks(memory: str | None, shape: str | None, element_bytes: int | None, **given: Any) -> Report:
+    """Count shared-memory bank conflicts, and suggest a layout without them.
+
+    MEMORY is a layout as text, a file or -; without it, the tile is row-major in --shape.
+    The rule is NVIDIA's, as measured on an H100. A conflict is a fault.
+
+    \b
+    layout-explorer banks --shape 64x64 --element-bytes 2 --store rows --load ldmatrix
+    layout-explorer banks "(32,32):(33,1)" --element-bytes 4 --load columns
+    """
+    stored = _memory(memory, shape, element_bytes, given["pick"], given["swizzle_unit"])
+    if not (size := element_bytes or stored.element_bytes):
+        raise LayoutError("Give --element-bytes, since the layout does not say.")
+    results = []
+    for role, stem in (("store", "st"), ("load", "ld")):
+        if (access := given[role]) is not None:
+            known = access in PATTERNS
+            fragment, op = (
+                pattern(access, stored.shape, size, role == "load")
+                if known
+                else (text_of(access), stem)
+            )
+            results.append(bank_conflicts(fragment, stored, size, given[f"{role}_op"] or op))
+    if not results:
+        raise LayoutError("Give --store, --load or both.")
+    facts = ("op", "wavefronts", "ideal", "ways")
+    data: dict[str, Any] = {
+        "accesses": [{name: getattr(r, name) for name in facts} for r in results]
+    }
+    worst, advice = max(results, key=lambda result: (not result.ok, result.ways)), ""
+    if worst.ways > 1:
+        suggestion = suggest_layout(
+            [(result.fragment, result.op) for result in results], stored, size
+        )
+        best = suggestion.best
+        data["suggestion"] = {
+            name: getattr(best, name)
+            for name in ("description", "wavefronts", "ways", "wasted_bytes", "spellings")
+        }
+        lines = [
+            *map(str, suggestion.findings),
+            *(f"{name}: {text}" for name, text in best.spellings.items()),
+        ]
+        advice = "\n".join(
+            ["", table_text(options_table(suggestion)), "", f"Best: {best.description}", *lines]
+        )
+    return Report(worst, lambda: data, grids=0, postscript=advice)
+
+
+def _memory(
+    source: str | None, shape: str | None, size: int | None, pick: str | None, unit: str | None
+) -> MemoryLayout:
+    if source is None:
+        if shape is None or size is None:
+            raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
+        sizes = limits.checked_shape(shape)
+        return Storage(sizes, tuple(range(len(sizes)))[::-1]).layout(size)
+    text = text_of(source)
+    # To CuTe text, a shape would mean a thread/value layout.
+    layout = layout_in(
+        text, pick, shape=shape if "#" in text else None, element_bytes=size, swizzle_unit=unit
+    )
+    if not isinstance(layout, MemoryLayout):
+        raise LayoutError("MEMORY must be a memory layout. Give a fragment as --store or --load.")
+    return layout

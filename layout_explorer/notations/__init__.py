@@ -1,0 +1,1 @@
+"""Read and write layouts as TileLang, CuTe and Triton spell them."""

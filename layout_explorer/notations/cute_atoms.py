@@ -1,0 +1,175 @@
+"""The layouts of a printed MMA atom, TiledMMA or TiledCopy.
+
+A TiledMMA prints only its atom's layouts, so the tiled ones are derived here.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import times
+from layout_explorer.notations.cute_syntax import Strided, read_layout, read_tiler
+from layout_explorer.notations.found import Build, Found
+
+# Each field, by its C++ and DSL labels in lower case with only letters kept.
+FIELDS = {
+    **{name: name for name in ("thrid", "shapemnk", "thrlayoutvmnk", "permutationmnk", "tilermn")},
+    **{spelling.format(x): x for spelling in ("layout{}tv", "tvlayout{}") for x in "abc"},
+    **{prefix + x: x for prefix in ("vallayout", "tvlayout") for x in ("src", "dst", "ref")},
+    **dict.fromkeys(("tiledlayouttv", "tvlayouttiled"), "tiled"),
+}
+_AXES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}  # of M, N and K; CuTe keeps B as N x K
+Fields = Mapping[str, str]
+
+
+def thread_value_fragment(index: Ints, shape: tuple[int, ...]) -> Fragment:
+    """From column-major indices by thread and value; -1 is an empty slot."""
+    size = math.prod(shape)
+    inside = (index >= 0) & (index < size)
+    point = np.unravel_index(np.where(inside, index, 0), shape, order="F")
+    fragment = Fragment.from_table(
+        shape, np.where(inside, np.ravel_multi_index(point, shape), index)
+    )
+    if len(index) > 1 and index.shape[1] == size and (index == index[0]).all():
+        note = Finding(
+            "shared_operand",
+            "note",
+            "Every thread seems to own the whole tile. That is how CuTe writes an operand in "
+            "shared memory, such as wgmma's: no thread holds it in registers.",
+            "Look at its shared-memory layout instead.",
+        )
+        return fragment._replace(_remarks=(note,))
+    return fragment
+
+
+def layouts_in(fields: Fields) -> Iterator[Found]:
+    key = tuple(fields.items())
+    title = "TiledMMA" if "thrlayoutvmnk" in fields else "MMA atom"
+    for operand in [x for x in _AXES if x in fields]:
+        name = f"{title} {operand.upper()}" + " (N x K)" * (operand == "b")
+        yield Found(name, (operand, key), partial(_operand, fields, operand), operand.upper())
+    if "tiled" in fields:
+        yield Found("TiledCopy", key, partial(_copy, fields, None))
+        for side, name in (("src", "source"), ("dst", "destination")):
+            if "ref" in fields and fields.get(side, fields["ref"]) != fields["ref"]:
+                yield Found(f"TiledCopy {name}", (side, key), partial(_copy, fields, side))
+
+
+def _required(fields: Fields, name: str, label: str) -> str:
+    if name not in fields:
+        raise LayoutError(f"The printout lacks its {label} line. Paste all of it.")
+    return fields[name]
+
+
+def _modes(text: str, count: int) -> Strided:
+    layout = read_layout(text).layout
+    if len(layout.sizes) != count:
+        raise LayoutError(f"Expected {count} modes, but {text[:80]} has {len(layout.sizes)}.")
+    return layout
+
+
+def _per_dimension(text: str) -> list[Strided | None]:
+    if len(modes := read_tiler(text)) != 3:
+        raise LayoutError(f"Expected an entry for each of M, N and K, but got {text[:80]}.")
+    return modes
+
+
+def _size(mode: Strided | None, otherwise: int = 1) -> int:
+    return math.prod(mode.sizes) if mode else otherwise
+
+
+def _operand(fields: Fields, operand: str) -> Build:
+    atom, axes = _modes(fields[operand], 2), _AXES[operand]
+    sides = [_size(mode) for mode in _per_dimension(_required(fields, "shapemnk", "Shape_MNK"))]
+    if "thrlayoutvmnk" in fields:
+        threads = _modes(fields["thrlayoutvmnk"], 4)
+    else:
+        ids = read_layout(fields.get("thrid", f"{atom.sizes[0]}:1")).layout
+        threads = Strided((ids.shape, 1, 1, 1), (ids.stride, 0, 0, 0))
+    if threads.sizes[0] != atom.sizes[0]:
+        raise LayoutError(
+            f"The atom has {threads.sizes[0]} threads, but its layout {atom.sizes[0]}."
+        )
+    permutations = _per_dimension(fields.get("permutationmnk", "(_,_,_)"))
+    covered = [sides[axis] * threads.sizes[1 + axis] for axis in axes]
+    shape = limits.checked_shape(
+        [_size(permutations[a], c) for a, c in zip(axes, covered, strict=True)]
+    )
+    if any(size % part for size, part in zip(shape, covered, strict=True)):
+        raise LayoutError(
+            f"A {times(shape)} tile is not a multiple of its atoms' {times(covered)}."
+        )
+    repeats = [size // part for size, part in zip(shape, covered, strict=True)]
+    slots = atom.sizes[1] * math.prod(repeats)
+    limits.check_placements(math.prod(threads.sizes) * slots, f"Operand {operand.upper()}")
+
+    def build() -> Fragment:
+        ids, index = threads.values(), atom.values()
+        lane, *position, second, first, value = np.indices(
+            (*threads.sizes, *repeats[::-1], atom.sizes[1]), sparse=True
+        )
+        if not 0 <= index.min() <= index.max() < sides[axes[0]] * sides[axes[1]]:
+            raise LayoutError(f"The atom's layout of {operand.upper()} does not fit its Shape_MNK.")
+        inner = np.divmod(index[lane, value], sides[axes[0]])[::-1]
+        row, column = (
+            _permuted(permutations[a], x + sides[a] * (position[a] + threads.sizes[1 + a] * repeat))
+            for a, x, repeat in zip(axes, inner, (first, second), strict=True)
+        )
+        if ids.min() < 0 or len(np.unique(ids)) < ids.size:
+            raise LayoutError("The thread layout must give each position a thread of its own.")
+        limits.check_table(int(ids.max()) + 1, slots)
+        table = np.full((ids.max() + 1, slots), -1)
+        whole = np.broadcast_to(
+            row + shape[0] * column, (*ids.shape, *repeats[::-1], atom.sizes[1])
+        )
+        table[ids.ravel()] = whole.reshape(-1, slots)
+        return thread_value_fragment(table, shape)
+
+    return build
+
+
+def _permuted(permutation: Strided | None, coordinate: Ints) -> Ints:
+    if permutation is None:
+        return coordinate
+    order = permutation.values().ravel("F")
+    if not np.array_equal(np.sort(order), np.arange(len(order))):
+        raise LayoutError("Unsupported: a PermutationMNK entry that is not a permutation.")
+    return order[coordinate]
+
+
+def _copy(fields: Fields, side: str | None) -> Build:
+    """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
+    tiled = _modes(fields["tiled"], 2)
+    shape = limits.checked_shape(
+        [*map(_size, read_tiler(_required(fields, "tilermn", "Tiler_MN")))]
+    )
+
+    def build() -> Fragment:
+        index = tiled.values()
+        if index.min() < 0:
+            raise LayoutError("A thread/value layout cannot give a negative index.")
+        if side is not None:
+            reference, wanted = (_modes(fields[name], 2).values() for name in ("ref", side))
+            order = np.argsort(reference, axis=None)
+            threads, values = reference.shape
+            fits = (
+                len(index) % threads == 0
+                and index.shape[1] % values == 0
+                and len(wanted) == threads
+            )
+            if not fits or not np.isin(wanted, reference).all():
+                raise LayoutError("The copy atom's layouts do not fit the tiled layout.")
+            limits.check_placements(index.size // reference.size * wanted.size, "The copy")
+            place = order[np.searchsorted(reference.ravel()[order], wanted)]
+            atoms = index.reshape(len(index) // threads, threads, -1, values).transpose(0, 2, 1, 3)
+            moved = atoms[:, :, place // values, place % values]
+            index = moved.transpose(0, 2, 1, 3).reshape(len(index), -1)
+        return thread_value_fragment(index, shape)
+
+    return build

@@ -1,0 +1,241 @@
+"""Triton's distributed encodings, as bases: each bit of the register, lane and warp number has a
+coordinate vector, and an element's coordinate is the XOR of those of the set bits.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.digits import xor_span
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import times
+from layout_explorer.notations.triton_syntax import Encoding
+
+REGISTER, LANE, WARP = LEVELS = ("register", "lane", "warp")
+Shape = Sequence[int]
+
+
+class Bases:
+    """Built by doubling a running extent along each dimension. A zero basis means copies."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = list(shape)
+        self.extent = [1] * len(shape)
+        self.of: dict[str, list[list[int]]] = {level: [] for level in LEVELS}
+
+    def add(self, level: str, count: int, axis: int | None) -> None:
+        """`count` more registers, lanes or warps along `axis`, or copies if that is None."""
+        for _ in range(count.bit_length() - 1):
+            self.of[level].append([0] * len(self.shape))
+            if axis is not None:
+                self.of[level][-1][axis] = self.extent[axis]
+                self.extent[axis] *= 2
+
+    def add_given(self, level: str, bases: Iterable[list[int]], unit: Shape) -> None:
+        for basis in bases:
+            self.of[level].append([x * step for x, step in zip(basis, unit, strict=True)])
+            reach = [1 << x.bit_length() for x in self.of[level][-1]]
+            self.extent = list(map(max, self.extent, reach))
+
+    def fill(self, *axes: int) -> None:
+        for axis in axes:
+            self.add(REGISTER, max(1, self.shape[axis] // self.extent[axis]), axis)
+
+    def clipped(self) -> "Bases":
+        """What reaches past the tensor wraps round to copies."""
+        for level, bases in self.of.items():
+            self.of[level] = [[x % n for x, n in zip(b, self.shape, strict=True)] for b in bases]
+        return self
+
+    def without_spare_registers(self) -> "Bases":
+        self.of[REGISTER] = [basis for basis in self.clipped().of[REGISTER] if any(basis)]
+        return self
+
+    def table(self) -> Ints:
+        thread, slot = (
+            xor_span([int(np.ravel_multi_index(basis, self.shape)) for basis in bases])
+            for bases in (self.of[LANE] + self.of[WARP], self.of[REGISTER])
+        )
+        return thread[:, None] ^ slot
+
+
+def bases_of(encoding: Encoding, shape: Shape) -> Bases:
+    encoding.check_single_cta()
+    if encoding.kind not in KINDS:
+        raise LayoutError(f"Unsupported: {encoding.kind} is not a register encoding that we know.")
+    return KINDS[encoding.kind](encoding, shape).clipped()
+
+
+def _blocked(encoding: Encoding, shape: Shape, whole_axis: int | None = None) -> Bases:
+    bases = Bases(shape)
+    for level, name in zip(LEVELS, ("sizePerThread", "threadsPerWarp", "warpsPerCTA"), strict=True):
+        counts = encoding.powers(name, len(shape))
+        if level == REGISTER and whole_axis is not None:
+            counts[whole_axis] = shape[whole_axis]
+        for axis in encoding.order(len(shape)):
+            bases.add(level, counts[axis], axis)
+    bases.fill(*encoding.order(len(shape)))
+    return bases.without_spare_registers() if whole_axis is None else bases
+
+
+def _slice(encoding: Encoding, shape: Shape) -> Bases:
+    axis = encoding.number("dim", range(len(shape) + 1))
+    parent, bases = bases_of(encoding.parent(), [*shape[:axis], 1, *shape[axis:]]), Bases(shape)
+    bases.of = {level: [b[:axis] + b[axis + 1 :] for b in parent.of[level]] for level in LEVELS}
+    return bases.without_spare_registers()
+
+
+def _linear(encoding: Encoding, shape: Shape) -> Bases:
+    bases, rank = Bases(shape), len(shape)
+    for level in LEVELS:
+        bases.add_given(level, encoding.bases(level, rank), [1] * rank)
+    registers = bases.of[REGISTER]
+    first_used = [axis for basis in registers for axis in range(rank) if basis[axis]]
+    # A register that the tensor is too small for goes, but one written as a copy stays.
+    bases.of[REGISTER] = [
+        b for b in registers if not any(b) or any(x % n for x, n in zip(b, shape, strict=True))
+    ]
+    bases.fill(*first_used, *reversed(range(rank)))
+    return bases
+
+
+def _matrix_axes(encoding: Encoding, shape: Shape) -> tuple[list[int], int, int]:
+    """The batch axis if there is one, then the row and column axes."""
+    if len(shape) not in (2, 3):
+        raise LayoutError(f"{encoding.kind} needs a tensor of rank 2 or 3, not {times(shape)}.")
+    *batch, rows, columns = range(len(shape))
+    return batch, rows, columns
+
+
+def _nvidia_warp_order(mma: Encoding, shape: Shape) -> list[int]:
+    batch, m, n = _matrix_axes(mma, shape)
+    return [n, m, *batch] if mma.number("versionMajor", (2, 3)) == 2 else [*batch, m, n]
+
+
+def _nvidia_mma(encoding: Encoding, shape: Shape) -> Bases:
+    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
+    version, warps = (
+        encoding.number("versionMajor", (2, 3)),
+        encoding.powers("warpsPerCTA", len(shape)),
+    )
+    width = encoding.powers("instrShape", range(2, 4))[-1 if version == 2 else 1]
+    for step in (
+        (REGISTER, 2, n),
+        (LANE, 4, n),
+        (LANE, 8, m),
+        (REGISTER, 2, m),
+        (REGISTER, width // 8, n),
+    ):
+        bases.add(*step)
+    for axis in _nvidia_warp_order(encoding, shape):
+        bases.add(WARP, warps[axis], axis)
+    bases.fill(n, m, *batch)
+    return bases
+
+
+def _mfma(encoding: Encoding, shape: Shape) -> Bases:
+    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
+    sides = dict(zip((m, n), encoding.powers("instrShape", range(2, 4)), strict=False))
+    down, across = (n, m) if encoding.flag("isTransposed") else (m, n)
+    if sides[across] > 64:
+        raise LayoutError(f"amd_mfma has no instruction {sides[m]}x{sides[n]}.")
+    bases.add(REGISTER, 1 if encoding.number("elementBitWidth", (32, 64), 32) == 64 else 4, down)
+    bases.add(LANE, sides[across], across)
+    bases.add(LANE, 64 // sides[across], down)
+    bases.add(REGISTER, sides[down] // bases.extent[down], down)
+    tiles = encoding.powers("tilesPerWarp", len(shape), [1] * len(shape))
+    for axis in (n, m, *batch):
+        bases.add(REGISTER, tiles[axis], axis)
+        bases.add(WARP, encoding.powers("warpsPerCTA", len(shape))[axis], axis)
+        bases.fill(axis)
+    return bases
+
+
+def _wmma_tiles(wmma: Encoding, shape: Shape) -> dict[str, list[list[int]]]:
+    """How registers and warps step over whole instructions."""
+    if "ctaLayout" in wmma.fields:
+        return {
+            level: wmma.part("ctaLayout").bases(level, len(shape)) for level in (REGISTER, WARP)
+        }
+    older, warps = Bases(shape), wmma.powers("warpsPerCTA", len(shape))
+    for axis in reversed(range(len(shape))):
+        older.add(WARP, warps[axis], axis)
+    return {WARP: older.of[WARP]}
+
+
+def _wmma_version(wmma: Encoding) -> int:
+    if wmma.powers("instrShape", 3, [16, 16, 16])[:2] != [16, 16]:
+        raise LayoutError("Unsupported: amd_wmma instructions other than 16x16.")
+    return wmma.number("version", (1, 2, 3), 1)
+
+
+def _wmma(encoding: Encoding, shape: Shape) -> Bases:
+    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
+    down, across = (n, m) if encoding.flag("isTranspose") else (m, n)
+    bases.add(LANE, 16, across)
+    for level, count in [(LANE, 2), (REGISTER, 8)][:: 1 if _wmma_version(encoding) == 1 else -1]:
+        bases.add(level, count, down)
+    unit = list(bases.extent)
+    for level, steps in _wmma_tiles(encoding, shape).items():
+        bases.add_given(level, steps, unit)
+    bases.fill(n, m, *batch)
+    return bases
+
+
+def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
+    (batch, rows, columns), parent = _matrix_axes(encoding, shape), encoding.parent()
+    parent.check_single_cta()
+    is_a = encoding.number("opIdx", (0, 1)) == 0
+    k, outer = (columns, rows) if is_a else (rows, columns)
+    if parent.kind == "blocked":
+        return _blocked(parent, shape, whole_axis=k)
+    bases = Bases(shape)
+    bases.add(REGISTER, encoding.power("kWidth"), k)
+
+    def add_warps(order: Iterable[int]) -> None:
+        for axis in order:
+            bases.add(
+                WARP, parent.powers("warpsPerCTA", len(shape))[axis], None if axis == k else axis
+            )
+
+    if parent.kind == "nvidia_mma":
+        for step in ((LANE, 4, k), (LANE, 8, outer), (REGISTER, 1 + is_a, outer), (REGISTER, 2, k)):
+            bases.add(*step)
+        add_warps(_nvidia_warp_order(parent, shape))
+    elif parent.kind == "amd_mfma":
+        side = min(64, parent.powers("instrShape", range(2, 4))[0 if is_a else 1])
+        bases.add(LANE, side, outer)
+        bases.add(LANE, 64 // side, k)
+        if side == 64:  # no lanes are left for K, so registers cover all of the instruction's
+            bases.add(REGISTER, 64 // bases.extent[k], k)
+        bases.fill(k)
+        bases.add(
+            REGISTER, parent.powers("tilesPerWarp", len(shape), [1] * len(shape))[outer], outer
+        )
+        add_warps((columns, rows, *batch))
+    elif parent.kind == "amd_wmma":
+        bases.add(LANE, 16, outer)
+        bases.add(LANE, 2, None if _wmma_version(parent) == 1 else k)
+        bases.add(REGISTER, parent.powers("instrShape", 3, [16, 16, 16])[2] // bases.extent[k], k)
+        unit = [0 if axis == k else extent for axis, extent in enumerate(bases.extent)]
+        bases.fill(k)
+        for level, steps in _wmma_tiles(parent, shape).items():
+            kept = [step for step in steps if level == WARP or np.dot(step, unit)]
+            bases.add_given(level, kept, unit)
+    else:
+        raise LayoutError(f"Unsupported: a dot_op whose parent is {parent.kind}.")
+    bases.fill(k, outer, *batch)
+    return bases
+
+
+KINDS: dict[str, Callable[[Encoding, Shape], Bases]] = {
+    "blocked": _blocked,
+    "slice": _slice,
+    "linear": _linear,
+    "generic_linear": _linear,
+    "nvidia_mma": _nvidia_mma,
+    "amd_mfma": _mfma,
+    "amd_wmma": _wmma,
+    "dot_op": _dot_operand,
+}

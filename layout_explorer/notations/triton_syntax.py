@@ -1,0 +1,148 @@
+"""Triton's layout attributes, such as `#ttg.blocked<{...}>`, as checked fields."""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import lark
+
+from layout_explorer.core.digits import is_power_of_two
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
+from layout_explorer.notations.pasted import integer, parsed
+
+_GRAMMAR = r"""
+encoding: KIND "<" [padding] (dictionary ("," field)* | field ("," field)*) ">"
+padding: "[" pair ("," pair)* "]"
+pair: number ":" "+" number
+dictionary: "{" (field ("," field)*)? "}"
+field: NAME "=" value
+?value: number | truth | items | dictionary | encoding | ALIAS -> alias
+items: "[" (value ("," value)*)? "]"
+number: NUMBER
+truth: TRUTH
+KIND.2: /#\w+\.\w+/
+ALIAS: /#\w+/
+TRUTH: /true|false/
+NAME: /[A-Za-z_]\w*/
+NUMBER: /-?[0-9]+/
+%ignore " "
+"""
+_TERMINALS = {
+    "KIND": "an encoding such as #ttg.blocked",
+    "ALIAS": "an alias",
+    "TRUTH": "true or false",
+    "NAME": "a field name",
+    "NUMBER": "a number",
+}
+_LARGEST = 2**22
+
+
+class Encoding(NamedTuple):
+    kind: str
+    fields: dict[str, Any]
+
+    def _get(self, name: str, default: Any, fits: Any, expected: str) -> Any:
+        if name not in self.fields and default is None:
+            raise LayoutError(f"The {self.kind} encoding lacks its `{name}` field.")
+        if not fits(value := self.fields.get(name, default)):
+            raise LayoutError(f"In {self.kind}, {name} must be {expected}, not {brief(value)}.")
+        return value
+
+    def number(
+        self, name: str, allowed: range | tuple[int, ...], default: int | None = None
+    ) -> int:
+        expected = (
+            f"{allowed[0]} to {allowed[-1]}" if isinstance(allowed, range) else f"in {allowed}"
+        )
+        return int(self._get(name, default, lambda v: type(v) is int and v in allowed, expected))
+
+    def power(self, name: str, default: int | None = None) -> int:
+        return int(self._get(name, default, _is_size, "a power of two"))
+
+    def flag(self, name: str) -> bool:
+        return bool(self._get(name, False, lambda v: type(v) is bool, "true or false"))
+
+    def powers(
+        self, name: str, lengths: range | int, default: list[int] | None = None
+    ) -> list[int]:
+        counts = range(lengths, lengths + 1) if isinstance(lengths, int) else lengths
+
+        def fits(value: Any) -> bool:
+            return type(value) is list and len(value) in counts and all(map(_is_size, value))
+
+        many = counts[0] if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        return list(self._get(name, default, fits, f"a list of {many} powers of two"))
+
+    def order(self, rank: int) -> list[int]:
+        def fits(value: Any) -> bool:
+            return _is_vector(value, rank) and sorted(value) == list(range(rank))
+
+        return list(
+            self._get("order", None, fits, f"an ordering of the tensor's {rank} dimensions")
+        )
+
+    def bases(self, name: str, rank: int) -> list[list[int]]:
+        def fits(value: Any) -> bool:
+            return type(value) is list and all(_is_vector(basis, rank) for basis in value)
+
+        return [*map(list, self._get(name, [], fits, f"a list of vectors of {rank} coordinates"))]
+
+    def parent(self) -> "Encoding":
+        found: Encoding = self._get("parent", None, lambda v: type(v) is Encoding, "an encoding")
+        return found
+
+    def part(self, name: str) -> "Encoding":
+        return Encoding(self.kind, self._get(name, None, lambda v: type(v) is dict, "{...}"))
+
+    def check_single_cta(self) -> None:
+        per_cluster = self.fields.get("CTAsPerCGA")
+        split = math.prod(self.powers("CTAsPerCGA", range(1, 9))) > 1 if per_cluster else False
+        if split or self.fields.get("CGALayout") or self.fields.get("block"):
+            raise LayoutError(f"Unsupported: this {self.kind} layout spans several CTAs.")
+
+
+def _is_size(value: Any) -> bool:
+    return type(value) is int and is_power_of_two(value) and value <= _LARGEST
+
+
+def _is_vector(value: Any, rank: int) -> bool:
+    if type(value) is not list or len(value) != rank:
+        return False
+    return all(type(x) is int and 0 <= x <= _LARGEST for x in value)
+
+
+class _Fields(lark.Transformer[lark.Token, Any]):
+    items = padding = list
+    pair = field = tuple
+    dictionary = dict
+
+    def number(self, tokens: list[str]) -> int:
+        return integer(tokens[0])
+
+    def truth(self, tokens: list[str]) -> bool:
+        return bool(tokens[0] == "true")
+
+    def alias(self, tokens: list[str]) -> Any:
+        raise undefined_alias(tokens[0])
+
+    def encoding(self, parts: list[Any]) -> Encoding:
+        kind, padding, *rest = parts
+        fields = {"padding": padding} if padding else {}
+        for part in rest:
+            fields.update(part if isinstance(part, dict) else [part])
+        return Encoding(kind.partition(".")[2], fields)
+
+
+def undefined_alias(name: str) -> LayoutError:
+    return LayoutError(f"The alias {name} is not defined. Paste its `{name} = ...` line too.")
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, start="encoding", parser="lalr", transformer=_Fields())
+
+
+def read_encoding(text: str) -> Encoding:
+    encoding: Encoding = parsed(_parser, text, "Triton", _TERMINALS)
+    return encoding

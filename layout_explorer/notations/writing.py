@@ -1,0 +1,47 @@
+"""`write`: a layout as text in another notation, checked by reading it back."""
+
+from typing import Any
+
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.notations import cute_writing, tilelang_code, triton_writing
+from layout_explorer.notations.reading import parse
+
+NOTATIONS = {"tilelang": "TileLang", "cute": "CuTe", "triton": "Triton"}
+_WRITERS = {
+    "tilelang": tilelang_code.write,
+    "cute": cute_writing.write,
+    "triton": triton_writing.write,
+}
+
+
+def write(layout: Any, notation: str) -> str:
+    """Text in "tilelang", "cute" or "triton" that parses back to an equal layout.
+
+    CuTe's text for a fragment does not hold the tile's shape, so `parse` needs that too.
+
+    >>> write("(8,8):(1,8)", "tilelang")
+    'T.Layout((8, 8), lambda i, j: j * 8 + i)'
+    """
+    source = parse(layout)
+    notation = limits.one_of(str(notation).lower(), NOTATIONS, "notation")
+    try:
+        text = _WRITERS[notation](source)
+        needs_shape = notation == "cute" and isinstance(source, Fragment)
+        if parse(text, source.shape if needs_shape else None) != source:
+            raise LayoutError("The nearest text reads back as another layout.")
+    except LayoutError as error:
+        raise LayoutError(f"{source.name} has no {NOTATIONS[notation]} form. {error}") from None
+    return text
+
+
+def in_every_notation(layout: Any) -> dict[str, str]:
+    """By each notation's title: the text, or the reason why there is none."""
+    texts = {}
+    for notation, title in NOTATIONS.items():
+        try:
+            texts[title] = write(layout, notation)
+        except LayoutError as error:
+            texts[title] = str(error)
+    return texts

@@ -1,0 +1,269 @@
+"""One instruction's way through the banks: the tile, the banks row by row, and the lanes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layout_explorer.analysis.banks.conflicts import BankConflicts
+from layout_explorer.analysis.banks.model import EVIDENCE, LANES, ROW_BYTES
+from layout_explorer.analysis.banks.suggest import Suggestion
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import count
+from layout_explorer.scene import palette
+from layout_explorer.scene.cells import cell_numbers
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.model import (
+    Axis,
+    Cell,
+    Fill,
+    Grid,
+    Label,
+    LegendItem,
+    Link,
+    Scene,
+    TextTable,
+    Tooltip,
+)
+from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.shared import mark_legend, notes
+from layout_explorer.views.tile import Tile
+
+_WORD = NVIDIA.bank_bytes
+_MOST_LINES = 32
+# A hue for each four banks, which is one 16-byte access. What is not being moved is pale.
+_BY_BANK = palette.lightened(palette.HUES, [0, 0.08, 0.16, 0.24])
+_FILL = Fill(
+    "colour", np.vstack([palette.lightened(palette.HUES, [0.62, 0.66, 0.7, 0.74]), _BY_BANK])
+)
+
+
+class _Step:
+    """The grids for one group of one instruction. `side` keeps the keys of two steps apart."""
+
+    def __init__(self, result: BankConflicts, instruction: int, group: int, side: str = "") -> None:
+        self.result, self.instruction, self.side = result, instruction, side
+        self.addresses, self.piece = result.addresses[instruction], result._plan.op.piece
+        self.size = result._group_size(instruction)
+        self.chosen = (np.arange(LANES) // self.size == group) & (self.addresses >= 0)
+        self.clashing = result._clashing(instruction)
+        self.word, self.bank, self.lane = (f"{key}{side}" for key in ("unit", "bank_key", "piece"))
+
+    def _table(self, address: Ints, chosen: Ints | None = None, **others: Ints | Derived) -> Table:
+        if chosen is None:
+            chosen = np.isin(
+                address // self.piece, self.addresses[self.chosen] // self.piece
+            ).astype(int)
+        bank = Derived.digit("address", _WORD, NVIDIA.banks)
+        columns: dict[str, Ints | Derived] = {
+            "address": address,
+            "chosen": chosen,
+            "colour": address // _WORD % NVIDIA.banks + NVIDIA.banks * chosen,
+            "bank": bank,
+            "word": Derived.digit("address", _WORD),
+        }
+        return Table(columns | others)
+
+    def _keys(self) -> dict[str, Derived]:
+        return {
+            self.word: Derived.digit("address", max(self.result.element_bytes, _WORD)),
+            self.bank: Derived.digit("address", _WORD, NVIDIA.banks),
+            self.lane: Derived.digit("address", self.piece),
+        }
+
+    def _links(self) -> tuple[Link, ...]:
+        lanes = Link(self.lane, f"lane_{self.lane}")
+        return Link(self.word, self.word), lanes, Link(self.bank, self.bank, faint=True)
+
+    def tile(self) -> Grid:
+        memory, tile = self.result.memory, Tile(self.result.memory.shape)
+        address = memory.offsets.ravel() * self.result.element_bytes
+        return Grid(
+            f"{self.side}The tile, by bank",
+            self._table(address, element=np.arange(memory.size), **tile.columns, **self._keys()),
+            *tile.axes,
+            fill=_FILL,
+            label=Label("{bank}"),
+            tooltip=Tooltip(
+                tile.template(self.result.fragment.name),
+                "byte {address} · word {word} · bank {bank}",
+            ),
+            links=(Link("element", "element"), *self._links()),
+            marks=tile.marks(),
+            boundary="chosen",
+        )
+
+    def banks(self) -> Grid:
+        """Every row of the banks if there are few, and otherwise those that the instruction uses."""
+        memory, size, tile = (
+            self.result.memory,
+            self.result.element_bytes,
+            Tile(self.result.memory.shape),
+        )
+        lines = np.arange(-(-memory.span * size // ROW_BYTES))
+        if len(lines) > _MOST_LINES:
+            lines = np.unique(self.addresses[self.addresses >= 0] // ROW_BYTES)
+        lines = lines if len(lines) else np.zeros(1, int)
+        starts = memory.offsets.ravel() * size
+        near = np.flatnonzero(np.isin(starts // ROW_BYTES, lines))
+        words = starts[near, None] // _WORD + np.arange(max(size // _WORD, 1))
+        word, first = np.unique(words, return_index=True)
+        table = self._table(
+            word * _WORD,
+            line=np.searchsorted(lines, word // NVIDIA.banks),
+            first=near[first // words.shape[1]],
+            **replace(tile, key="first").columns,
+            **self._keys(),
+        )
+        marks = np.zeros((len(lines), NVIDIA.banks), np.uint8)
+        grid = Grid(
+            f"{self.side}The banks",
+            table,
+            Axis("line", len(lines), "byte", names=tuple(str(line * ROW_BYTES) for line in lines)),
+            Axis("bank", NVIDIA.banks, "bank"),
+            fill=_FILL,
+            label=None,
+            tooltip=Tooltip(
+                "word {word} · bank {bank}",
+                "from " + tile.template(self.result.fragment.name),
+                empty="unused",
+            ),
+            links=self._links(),
+            marks=marks,
+            boundary="chosen",
+        )
+        contested = np.isin(
+            table[self.lane], self.addresses[self.chosen & self.clashing] // self.piece
+        )
+        marks.flat[cell_numbers(grid, table.take(np.flatnonzero(contested)))] = Mark.FAULT
+        return grid
+
+    def lanes(self) -> Grid:
+        lane = np.flatnonzero(self.addresses >= 0)
+        key = f"lane_{self.lane}"
+        table = self._table(
+            self.addresses[lane],
+            self.chosen[lane].astype(int),
+            lane=lane,
+            row=np.zeros_like(lane),
+            **{key: Derived.digit("address", self.piece)},
+        )
+        return Grid(
+            f"{self.side}First bank of each lane",
+            table,
+            Axis("row", 1, names=("",)),
+            Axis("lane", LANES, "lane", heavy_every=self.size),
+            fill=_FILL,
+            label=Label("{bank}"),
+            tooltip=Tooltip(
+                "lane {lane}",
+                "byte {address} · word {word} · bank {bank}",
+                empty="gives no address",
+            ),
+            links=(Link(key, self.lane), Link(key, key)),
+            marks=self.clashing[None].astype(np.uint8) * np.uint8(Mark.FAULT),
+        )
+
+
+def _cost(result: BankConflicts) -> str:
+    verdict = f"{result.ways}-way conflict" if result.ways > 1 else "no conflict"
+    return f"{verdict}, {count(result.wavefronts, 'wavefront')}"
+
+
+def banks_scene(
+    result: BankConflicts, *, instruction: int | None = None, group: int | None = None
+) -> Scene:
+    """By default, the worst group of the worst instruction."""
+    if instruction is None:
+        instruction = result._worst()[0]
+    limits.whole_number(instruction, "instruction", 0, len(result.addresses) - 1)
+    if group is None:
+        group = int(np.argmax(result._costs[instruction]))
+    limits.whole_number(group, "group", 0, group_count(result, instruction) - 1)
+    step = _Step(result, instruction, group)
+    grids = (step.tile(), step.banks(), step.lanes())
+    tile = Tile(result.memory.shape)
+
+    def locate(finding: Finding) -> list[Cell]:
+        return tile.cells(0, tile.numbers(finding.cells))
+
+    number, lane = np.nonzero(result.addresses >= 0)
+    address = result.addresses[number, lane]
+    data = {"instruction": number, "lane": lane, "address": address}
+    stepped = (instruction, group) != result._worst() or result.ways <= 1
+    return Scene(
+        summary=f"{result.op}: {_cost(result)} (ideal {result.ideal:,})",
+        caption=f"{result._account(instruction, group)[0]} " * stepped + f"This is {EVIDENCE}",
+        grids=grids,
+        data=Table({**data, "bank": address // _WORD % NVIDIA.banks}),
+        legend=_legend(grids),
+        notes=notes(result.findings, locate),
+        arrangement=((0, 1), (2,)),
+    )
+
+
+def group_count(result: BankConflicts, instruction: int) -> int:
+    return result._plan.op.lanes // result._group_size(instruction)
+
+
+def _legend(grids: tuple[Grid, ...]) -> tuple[LegendItem, ...]:
+    return (
+        LegendItem(f"banks 0 to {NVIDIA.banks - 1}", tuple(map(palette.code_of, _BY_BANK))),
+        LegendItem("(strong: the lanes served together)"),
+        *mark_legend(grids, {Mark.FAULT: "wants a bank that another lane wants"}),
+    )
+
+
+def before_and_after_scene(
+    before: BankConflicts,
+    after: BankConflicts,
+    instruction: int | None = None,
+    group: int | None = None,
+) -> Scene:
+    """The same lanes of the same instruction, on two layouts."""
+    if instruction is None:
+        instruction, group = before._worst()
+    group = min(group or 0, *(group_count(result, instruction) - 1 for result in (before, after)))
+    scene = banks_scene(after, instruction=instruction, group=group)
+    old, new = (
+        _Step(before, instruction, group, "Before: "),
+        _Step(after, instruction, group, "After: "),
+    )
+    grids = (old.tile(), old.banks(), new.tile(), new.banks(), new.lanes())
+    return replace(
+        scene,
+        summary=f"{after.op}: from {_cost(before)} to {_cost(after)}",
+        grids=grids,
+        legend=_legend(grids),
+        notes=notes(after.findings),
+        arrangement=((0, 1), (2, 3), (4,)),
+    )
+
+
+def suggestion_scene(suggestion: Suggestion) -> Scene:
+    """Before and after for the access that gains most, with every option and its spellings."""
+    best = suggestion.best
+    pairs = [(old, new) for old, new in zip(suggestion.before, best.accesses, strict=True) if old]
+    if pairs:
+        scene = before_and_after_scene(*max(pairs, key=lambda p: p[0].wavefronts - p[1].wavefronts))
+    else:
+        scene = banks_scene(best.accesses[0])
+    spellings = TextTable("The best, written out", ("in", "text"), tuple(best.spellings.items()))
+    return replace(
+        scene,
+        summary=f"Best: {best.description}. {scene.summary}",
+        notes=notes(suggestion.findings),
+        tables=(options_table(suggestion), spellings),
+    )
+
+
+def options_table(suggestion: Suggestion) -> TextTable:
+    rows = [("as given", *(_cost(old) if old else "impossible" for old in suggestion.before), "")]
+    rows += [
+        (option.description, *map(_cost, option.accesses), f"{option.wasted_bytes:,}")
+        for option in suggestion.options
+    ]
+    header = ("layout", *(access.op for access in suggestion.best.accesses), "bytes wasted")
+    return TextTable("Every access", header, tuple(rows))

@@ -1,0 +1,108 @@
+"""Two layouts side by side, and a map of how far each element must travel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layout_explorer.analysis.compare import DISTANCES, Comparison
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import times
+from layout_explorer.notations.found import Layout
+from layout_explorer.scene import palette
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Note, Scene, Tooltip
+from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.memory import memory_scene
+from layout_explorer.views.shared import colouring, mark_legend, notes
+from layout_explorer.views.tile import Tile
+
+# Darker with distance, so the order survives greyscale and colour blindness.
+_BY_DISTANCE = palette.colours("#f1f1f1", "#c3c0e0", "#8b7fc0", "#4a2487")
+_MOVES = ("stay", "change slot", "change lane", "change warp")
+
+
+def _sides(a: Layout, b: Layout, link: Link) -> tuple[Grid, Grid, list[LegendItem], Table]:
+    """The two tiles under one colouring, its legend, and the second's data."""
+    scenes = [fragment_scene(x) if isinstance(x, Fragment) else memory_scene(x) for x in (a, b)]
+    first, second = (
+        replace(
+            scene.grids[0],
+            title=which if layout.name == "A" else f"{which}: {layout.name}",
+            links=(link,) if link.source in scene.grids[0].table.columns else (),
+        )
+        for scene, layout, which in zip(scenes, (a, b), ("First", "Second"), strict=True)
+    )
+    if isinstance(a, Fragment) and isinstance(b, Fragment):
+        both = range(min(a.threads.start, b.threads.start), max(a.threads.stop, b.threads.stop))
+        fill, legend = colouring("thread", both, max(a.warp_size, b.warp_size))
+    elif isinstance(a, Fragment) or isinstance(b, Fragment):
+        return first, second, [], scenes[1].data
+    else:
+        run = max(1, b.shape[-1] // len(palette.HUES))
+        first, second = (
+            replace(grid, table=grid.table.extended(colour=Derived.digit("offset", run)))
+            for grid in (first, second)
+        )
+        fill, legend = Fill("colour", palette.HUES), [LegendItem(f"colour: offset // {run}")]
+    return replace(first, fill=fill), replace(second, fill=fill), legend, scenes[1].data
+
+
+def comparison_scene(comparison: Comparison) -> Scene:
+    a, b, tile = comparison.a, comparison.b, Tile(comparison.b.shape)
+    links = (Link("element", "element"),)
+    first, second, key, data = _sides(a, b, links[0])
+    in_memory = not isinstance(b, Fragment)
+    moves = ("stay", "move") if in_memory else _MOVES
+    colours = _BY_DISTANCE[[0, -1]] if in_memory else _BY_DISTANCE
+    signs = ("=", "≠") if in_memory else ("=", "S", "L", "W")
+    distance = comparison._distance
+    columns = {**second.table.columns, "distance": distance, "sign": distance}
+    # The furthest copy goes first, since a cell shows its first entry.
+    table = Table(columns, {"distance": moves, "sign": signs}).take(
+        np.argsort(-distance, kind="stable")
+    )
+    where = "offset {offset}" if in_memory else "thread {thread}, slot {slot}"
+    travel = Grid(
+        "How far it travels",
+        table,
+        *tile.axes,
+        fill=Fill("distance", colours),
+        label=Label("{sign}"),
+        tooltip=Tooltip(tile.template(""), "to " + where + ": must {distance}"),
+        links=links,
+        marks=tile.marks(),
+    )
+    grids, counts = (first, second, travel), comparison.counts.values()
+    tally = [
+        LegendItem(f"{sign} {move}", (palette.code_of(colour),))
+        for move, sign, colour in zip(moves, signs, colours, strict=True)
+    ]
+    return Scene(
+        summary=comparison.sentence,
+        caption=", ".join(f"{n:,} {move}" for n, move in zip(counts, moves, strict=False)) + ".",
+        grids=grids,
+        data=Table({**data.columns, "distance": distance}, {"distance": DISTANCES}),
+        legend=(
+            *key,
+            *tally,
+            *mark_legend(grids, {Mark.REPLICA: "replicated", Mark.FAULT: "fault"}),
+        ),
+        notes=notes(
+            comparison.findings,
+            lambda f: [c for grid in range(3) for c in tile.cells(grid, tile.numbers(f.cells))],
+        ),
+    )
+
+
+def unpaired_scene(a: Layout, b: Layout, reason: str) -> Scene:
+    """Two layouts whose elements do not pair up, linked by thread."""
+    first, second, legend, data = _sides(a, b, Link("thread", "thread", faint=True))
+    return Scene(
+        summary=f"{times(a.shape)} and {times(b.shape)} cannot be compared element by element",
+        caption="Hover a cell to see what its threads hold on the other side.",
+        grids=(first, second),
+        data=data,
+        legend=tuple(legend),
+        notes=(Note("warning", reason),),
+    )

@@ -1,0 +1,261 @@
+import textwrap
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import layout_explorer as lx
+from tests import texts
+from tests.helpers import codes, finding, mma
+
+FORMS = [
+    texts.MMA_TILELANG,
+    texts.MMA_TILELANG.replace("(16, 8) -> (4,)", "[16, 8] -> [4]"),
+    "Partial" + texts.MMA_TILELANG.replace("replicate: 1", "replicate: 1 (combine 1 x copy 1)"),
+    "C inferred layout:\n  Shape: (16, 8) -> (4,)\n  Thread: _i % 8 * 4 + _j // 2\n"
+    "  Index:  (_i // 8 * 2 + _j % 2,)\n  Replicate:  1\n2 kernels compiled",
+    "(tl.Fragment(input_size=(16, 8), forward_vars=(_i, _j), forward_index=(_i // 8, _j % 2), "
+    "replicate_var=_rep, forward_thread=_i % 8 * 4 + _j // 2, replicate_size=1, "
+    "thread_range=None),)",
+    "c = T.Fragment([8, 8], forward_thread_fn=lambda r, c: r * 4 + c // 2).repeat([2, 1], False)",
+    'lx.Fragment((16, 8), "i % 8 * 4 + j // 2, i // 8 * 2 + j % 2")',
+    texts.MMA_CUTE,
+    "tv = ((4, 8), (2, 2)) : ((32, 1), (16, 8)).",
+    f"LayoutC_TV: {texts.MMA_CUTE}",
+    "Layout(((4, 8), (2, 2)), ((32, 1), (16, 8)))",
+    texts.MMA_TRITON,
+    "\n".join(reversed(texts.MMA_TRITON.splitlines())),
+    texts.MMA_ENCODING.replace("#ttg.", "#triton_gpu."),
+]
+
+
+def each_line(prefix):
+    return lambda text: textwrap.indent(text, prefix)
+
+
+def cut_every(width):
+    return lambda text: "\n".join(
+        line[n : n + width] for line in text.splitlines() for n in range(0, len(line), width)
+    )
+
+
+PASTES = {
+    "plain": str,
+    "crlf": lambda text: text.replace("\n", "\r\n") + "\r\n",
+    "fenced": lambda text: f"I get this (on sm80):\n\n```python\n{text}\n```\nWhy?",
+    "no-break spaces": lambda text: "\ufeff" + text.replace(" ", "\u00a0"),
+    "colour": lambda text: "\x1b[1;31m" + text.replace(",", "\x1b[0m,"),
+    "word wrap": lambda text: "\n".join(textwrap.fill(line, 34) for line in text.splitlines()),
+    "hard wrap": cut_every(29),
+    "logged": lambda text: each_line("2026-03-01 12:00:01,5 [TileLang:INFO] ")(cut_every(40)(text)),
+    "pytest": each_line("E   "),
+    "quoted": each_line("> "),
+}
+
+
+@pytest.mark.parametrize("paste", PASTES)
+@pytest.mark.parametrize("text", FORMS, ids=range(len(FORMS)))
+def test_every_form_however_it_is_pasted(text, paste):
+    assert lx.parse(PASTES[paste](text), shape=(16, 8)) == mma()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hello", "No layout was recognised"),
+        (texts.MMA_TILELANG[:70], "expected a closing bracket"),
+        (texts.MMA_TILELANG.replace("(16, 8)", "(n, 8)"), "'n' in the shape.*symbolic"),
+        (texts.MMA_TILELANG.replace("(16, 8)", "(99999, 99999)"), "limit"),
+        ("T.Fragment((4,), lambda i: __import__('os'))", "not allowed"),
+        ("(?,8):(8,1)", "`\\?` is symbolic"),
+        ("(n,8):(8,1)", "`n` is symbolic"),
+        (
+            "(4,8):(8;1)",
+            "expected '\\)' or ',', but found ';'.\n  \\(4,8\\):\\(8;1\\)\n          \\^",
+        ),
+        ("(4,8):((8,1),1)", "nested differently"),
+        ("Sw<3,3,1> o (8,8):(8,1)", "overlaps"),
+        ("(" * 60 + "2" + ")" * 60 + ":1", "nests over 40"),
+        (texts.MMA_ENCODING, r"shape=\(16, 8\)"),
+        (texts.MMA_TRITON.replace("= 2,", "2,"), "expected '='"),
+        ("tensor<16x8xf16, #mma>", "#mma is not defined"),
+        (texts.MMA_TRITON.replace("16x8", "?x8"), "symbolic"),
+        (texts.MMA_TRITON.replace("16x8", "24x8"), "powers of two"),
+        (texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 0]]}>"), "several CTAs"),
+        ("#a = #ttg.slice<{dim = 0, parent = #a}>\ntensor<4xf16, #a>", "not defined|nests"),
+        (texts.DUMP, "holds 5 layouts"),
+    ],
+    ids=range(19),
+)
+def test_refusals_name_the_cause(text, message):
+    with pytest.raises(lx.LayoutError, match=message):
+        lx.parse(text)
+
+
+def test_a_dump_keeps_what_it_can_read():
+    layouts = lx.parse_all(texts.DUMP)
+    assert list(layouts) == [
+        "#blocked 16x8",
+        "#mma 16x8",
+        "#shared 16x64",
+        "dot_op(opIdx 0) of #mma 16x64",
+    ]
+    assert "tensor memory" in layouts.unsupported["#tmem 64x64"]
+    assert dict(layouts)["#mma 16x8"] == layouts.get("#blocked 16x8") == mma()
+
+
+def test_tables_are_built_only_on_demand(monkeypatch):
+    monkeypatch.setattr(lx.Fragment, "from_table", None)
+    assert "#mma 16x8" in lx.parse_all(texts.DUMP)
+
+
+def test_a_later_pass_may_redefine_an_alias():
+    later = texts.MMA_TRITON.replace("[1, 1]", "[2, 1]")
+    layouts = lx.parse_all(f"{texts.MMA_TRITON}\n{later}")
+    assert [len(layout.threads) for layout in layouts.values()] == [32, 64]
+
+
+def test_who_holds_an_element_of_a_blocked_layout():
+    blocked = (
+        "#ttg.blocked<{sizePerThread=[4,4], threadsPerWarp=[2,16], warpsPerCTA=[8,1], order=[1,0]}>"
+    )
+    assert lx.parse(blocked, (64, 64)).owners(9, 5) == [(33, 5)]
+
+
+def test_vec_per_phase_and_max_phase():
+    shared = "#ttg.swizzled_shared<{vec = 2, perPhase = 2, maxPhase = 2, order = [1, 0]}>"
+    assert (lx.parse(shared, (4, 4)).offsets % 4).tolist() == [[0, 1, 2, 3]] * 2 + [
+        [2, 3, 0, 1]
+    ] * 2
+
+
+def test_an_old_leading_offset_is_the_hopper_swizzle():
+    old = "#triton_gpu.shared<{vec=8, perPhase=1, maxPhase=8, order=[1,0], hasLeadingOffset=true}>"
+    assert lx.parse(old, (16, 128)) == lx.parse("Sw<3,3,3> o (16,(64,2)):(64,(1,1024))")
+
+
+def test_a_tiled_mma_shows_every_thread():
+    a, b, c = lx.parse_all(texts.QUAD_PAIRS).values()
+    assert [(x.shape, x.threads, x.replicate_size, codes(x)) for x in (a, b, c)] == [
+        ((16, 4), range(32), 2, []),
+        ((16, 4), range(32), 2, []),
+        ((16, 16), range(32), 1, []),
+    ]
+    assert a.owners(9, 2) == [(10, 1), (14, 1)]
+
+
+def test_the_source_side_of_an_ldmatrix_copy():
+    copy = """TiledCopy
+      Tiler_MN:       (_8,_8)
+      TiledLayout_TV: ((_4,_8),_2):((_16,_1),_8)
+    Copy_Atom
+      ThrID:        _32:_1
+      ValLayoutSrc: ((_8,_4),_8):((_8,_0),_1)
+      ValLayoutDst: (_32,_2):(_2,_1)
+      ValLayoutRef: (_32,_2):(_2,_1)"""
+    assert lx.parse_all(copy)["TiledCopy source"].elements(3) == [(3, j) for j in range(8)]
+
+
+def test_a_shared_memory_operand_is_explained():
+    operand = lx.parse("(128,(64,16)):(0,(1,64))", (64, 16))
+    assert len(operand.owners(3, 3)) == 128
+    assert "shared memory" in finding(operand, "shared_operand").message
+
+
+def test_a_thread_value_layout_without_a_shape_suggests_some():
+    assert "shapes: 16x8" in finding(lx.parse(texts.MMA_CUTE), "may_be_thread_value").hint
+    assert codes(lx.parse(texts.MMA_CUTE, (8, 8)))[0] == "element_out_of_range"
+
+
+def test_swizzle_units():
+    text = "S<3,4,3> o 0 o (32,8):(1,32)"
+    on_elements, on_bytes = lx.parse(text), lx.parse(text, element_bytes=4, swizzle_unit="byte")
+    assert (on_elements.offsets[0, 1], on_bytes.offsets[0, 1]) == (32, 36)
+    assert on_bytes == lx.parse("Sw<3,2,3> o (32,8):(1,32)")
+    assert [finding(x, "swizzle_unit").severity for x in (on_elements, on_bytes)] == [
+        "warning",
+        "note",
+    ]
+    pointer = lx.parse("Sw<3,4,3> o smem_ptr[16b](unset) o (_8,_64):(_64,_1)")
+    assert pointer == lx.parse("Sw<3,3,3> o _0 o (_8,_64):(_64,_1)")
+    with pytest.raises(lx.LayoutError, match="element_bytes"):
+        lx.parse(text, swizzle_unit="byte")
+
+
+@pytest.mark.parametrize(
+    ("formula", "witness"),
+    [("i%64", ((0,), (64,))), ("i*0", ((0,), (1,))), ("i^1", None), ("i*2", None), ("i+10", None)],
+)
+def test_many_to_one_memory_layouts(formula, witness):
+    layout = lx.MemoryLayout((128,), formula)
+    assert (None if layout.ok else finding(layout, "collision").cells[:2]) == witness
+
+
+def test_a_layout_with_several_outputs_is_flattened():
+    printed = lx.parse("Layout((2, 2) -> (1, 2, 4), transform: (_i, _j) -> (0, _j, _i * 3))")
+    assert printed.offsets.tolist() == [[0, 4], [3, 7]]
+    assert printed == lx.MemoryLayout((2, 2), lambda i, j: [j, i * 3])
+
+
+def test_foreign_objects_are_recognised_by_their_members():
+    strided = SimpleNamespace(shape=(8, 64), stride=(64, 1))
+    swizzled = SimpleNamespace(
+        layoutB=SimpleNamespace(bits=3, base=3, shift=3), offset=0, layoutA=strided
+    )
+    assert lx.parse(swizzled).offsets[1, 0] == 72
+    fields = {
+        "size_per_thread": [1, 2],
+        "threads_per_warp": [8, 4],
+        "warps_per_cta": [1, 1],
+        "order": [1, 0],
+    }
+    assert lx.parse(type("BlockedLayout", (), fields)(), (16, 8)) == mma()
+
+
+SEEDS = [
+    *FORMS,
+    texts.DUMP,
+    texts.QUAD_PAIRS,
+    texts.ATTENTION_CONFLICT,
+    "Sw<3,4,3> o smem_ptr[16b](unset) o (8,64):(64,1)",
+]
+SCRAPS = [
+    "",
+    "0",
+    "-1",
+    "3",
+    "9999999999",
+    "(",
+    ")",
+    "[",
+    "]",
+    "<",
+    ">",
+    ",",
+    ":",
+    "#",
+    "x",
+    "\n",
+    "{}",
+    "[]",
+    "_",
+    "true",
+]
+EDITS = st.lists(
+    st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 1, 2, 9, 999]), st.sampled_from(SCRAPS)),
+    min_size=1,
+    max_size=3,
+)
+
+
+@settings(max_examples=1500)
+@given(st.sampled_from(SEEDS), EDITS, st.sampled_from([None, (16, 8)]))
+def test_damaged_text_gives_a_layout_or_a_layout_error(text, edits, shape):
+    for share, length, scrap in edits:
+        at = int(share * len(text))
+        text = text[:at] + scrap + text[at + length :]
+    with suppress(lx.LayoutError):
+        for layout in lx.parse_all(text, shape=shape).values():
+            assert layout.name in repr(layout)

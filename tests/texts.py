@@ -1,0 +1,52 @@
+"""Printouts in the form that the compilers give them."""
+
+MMA_TILELANG = (
+    "Fragment((16, 8) -> (4,), replicate: 1, thread: 32, forward_thread: _i % 8 * 4 + _j // 2, "
+    "forward_index: (_i // 8 * 2 + _j % 2,))"
+)
+MMA_CUTE = "((_4,_8),(_2,_2)):((_32,_1),(_16,_8))"
+MMA_ENCODING = (
+    "#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [1, 1], "
+    "instrShape = [16, 8]}>"
+)
+MMA_TRITON = f"#mma = {MMA_ENCODING}\ntensor<16x8xf32, #mma>"
+
+ATTENTION_CONFLICT = (
+    "InternalError: Layout infer conflict between acc_s and acc_s_cast in T.Parallel loop:\n"
+    "    loop Fragment([64, 128] -> [32], replicate: 1, thread: 256, forward_thread: "
+    "_j // 16 * 32 + _j % 8 * 4 + _i % 8 // 2, forward_index: "
+    "[_i // 8 * 4 + _j % 16 // 8 * 2 + _i % 2])\n"
+    "    fragment Fragment([64, 128] -> [32], replicate: 1, thread: 256, forward_thread: "
+    "_j // 64 * 128 + _i // 16 * 32 + _i % 8 * 4 + _j % 8 // 2, forward_index: "
+    "[_j % 64 // 8 * 4 + _i % 16 // 8 * 2 + _j % 2])\n"
+)
+
+DUMP = f"""\
+#blocked = #ttg.blocked<{{sizePerThread = [1, 2], threadsPerWarp = [8, 4], warpsPerCTA = [1, 1], \
+order = [1, 0]}}>
+#mma = {MMA_ENCODING}
+#shared = #ttg.swizzled_shared<{{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}}>
+#smem = #ttg.shared_memory
+#tmem = #ttng.tensor_memory_encoding<blockM = 64, blockN = 64, colStride = 1>
+#loc = loc("kernel.py":3:0)
+module {{
+  %0 = tt.load %p : tensor<16x8x!tt.ptr<f16>, #blocked>
+  %1 = ttg.convert_layout %0 : tensor<16x8xf16, #blocked> -> tensor<16x8xf16, #mma>
+  %2 = ttg.local_alloc : () -> !ttg.memdesc<2x16x64xf16, #shared, #smem, mutable>
+  %3 = ttg.local_load %2 : <16x64xf16, #shared, #smem, mutable, 2x16x64> -> \
+tensor<16x64xf16, #ttg.dot_op<{{opIdx = 0, parent = #mma, kWidth = 2}}>>
+  %4 = ttng.tmem_alloc : () -> !ttg.memdesc<64x64xf32, #tmem, #ttng.tensor_memory, mutable>
+}}
+"""
+
+QUAD_PAIRS = """\
+TiledMMA
+  ThrLayoutVMNK:  ((_4,_2),_2,_2,_1):((_1,_16),_8,_4,_0)
+  PermutationMNK: (_,_,_)
+MMA_Atom
+  ThrID:      (_4,_2):(_1,_16)
+  Shape_MNK:  (_8,_8,_4)
+  LayoutA_TV: ((_4,_2),_4):((_8,_4),_1)
+  LayoutB_TV: ((_4,_2),_4):((_8,_4),_1)
+  LayoutC_TV: ((_2,_2,_2),(_2,_2,_2)):((_1,_16,_4),(_8,_2,_32))
+"""
