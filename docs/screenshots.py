@@ -35,6 +35,10 @@ def tour(explorer):
         explorer.press("Apply swizzle")
     shoot(explorer, "banks-after")
 
+    explorer.tab("Instructions")
+    explorer.click(3, 9, 5)
+    shoot(explorer, "instruction")
+
 
 if __name__ == "__main__":
     with (

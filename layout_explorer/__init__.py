@@ -19,6 +19,7 @@ if _TYPE_CHECKING:
     from layout_explorer.analysis.election import shuffle_elect
     from layout_explorer.analysis.validation import validate_table
     from layout_explorer.analysis.warps import warp_table
+    from layout_explorer.catalog.lookup import instruction, instructions
     from layout_explorer.core.distribute import distribute
     from layout_explorer.core.fragment import Fragment
     from layout_explorer.core.memory import MemoryLayout
@@ -38,6 +39,8 @@ __all__ = [
     "compare",
     "distribute",
     "explore",
+    "instruction",
+    "instructions",
     "parse",
     "parse_all",
     "plot_fragment_tv",
@@ -57,6 +60,8 @@ _HOMES = {
     "compare": "analysis.compare",
     "distribute": "core.distribute",
     "explore": "widgets.explorer",
+    "instruction": "catalog.lookup",
+    "instructions": "catalog.lookup",
     "parse": "notations.reading",
     "parse_all": "notations.reading",
     "plot_fragment_tv": "output.tilelang_plots",

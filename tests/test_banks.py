@@ -35,7 +35,7 @@ def by_the_rule(op, addresses):
     [
         ("ld.b32", [0] * 32, 1),
         ("ld.b32", [8 * n for n in LANES], 2),
-        ("ld.b8", [n for n in LANES], 1),
+        ("ld.b8", LANES, 1),
         ("ld.b128", [16 * n for n in LANES], 4),
         ("ld.b128", [16 * (n // 2) for n in LANES], 2),
         ("st.b128", [16 * (n // 2) for n in LANES], 4),

@@ -91,5 +91,8 @@ def test_banks():
     conflicted = run("banks --shape 64x64 --element-bytes 2 --store rows --load ldmatrix")
     assert (conflicted.exit_code, "C: i * 64 + (j ^ i % 8 * 8)" in conflicted.output) == (1, True)
     assert run("banks '(32,32):(33,1)' --element-bytes 4 --load columns").exit_code == 0
-    own = f"banks '(16,8):(8,1)' --element-bytes 2 --load '{texts.MMA_CUTE}' --load-op ldmatrix --json"
-    assert json.loads(run(own).stdout)["accesses"][0]["op"] == "ldmatrix.x2"
+    own = f"banks '(16,8):(8,1)' --element-bytes 2 --load '{texts.MMA_CUTE}'"
+    assert (
+        json.loads(run(f"{own} --load-op ldmatrix --json").stdout)["accesses"][0]["op"]
+        == "ldmatrix.x2"
+    )

@@ -3,6 +3,7 @@
 import click
 
 from layout_explorer.cli.banks import banks
+from layout_explorer.cli.hardware import instruction, instructions, verify
 from layout_explorer.cli.launch import lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.notations import compare, convert
@@ -28,5 +29,16 @@ def main(context: click.Context) -> None:
         context.invoke(lab)
 
 
-for _command in (lab, show, check, compare, convert, banks, elect):
+for _command in (
+    lab,
+    show,
+    check,
+    compare,
+    convert,
+    banks,
+    instruction,
+    instructions,
+    verify,
+    elect,
+):
     main.add_command(_command)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from layout_explorer.catalog.lookup import operand_named
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
@@ -159,6 +160,8 @@ def _lines(source: Any) -> list[str]:
 
 
 def _scan(lines: list[str], hints: Hints, keep_last: bool = False) -> list[Found]:
+    if len(lines) == 1 and (operand := operand_named(lines[0])):
+        return [Found(lines[0], lines[0], lambda: lambda: operand, operand.name)]
     encodings = list(triton.scan(lines, hints))
     if keep_last and triton.defines_aliases_only(lines):
         encodings = encodings[-1:]

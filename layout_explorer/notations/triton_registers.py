@@ -207,8 +207,8 @@ def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
         side = min(64, parent.powers("instrShape", range(2, 4))[0 if is_a else 1])
         bases.add(LANE, side, outer)
         bases.add(LANE, 64 // side, k)
-        if side == 64:  # no lanes are left for K, so registers cover all of the instruction's
-            bases.add(REGISTER, 64 // bases.extent[k], k)
+        if side == 64:  # no lanes are left for K, so each holds 16 vectors of it
+            bases.add(REGISTER, 16, k)
         bases.fill(k)
         bases.add(
             REGISTER, parent.powers("tilesPerWarp", len(shape), [1] * len(shape))[outer], outer

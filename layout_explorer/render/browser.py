@@ -50,6 +50,7 @@ def pack(scene: Scene) -> tuple[str, bytes]:
         "caption": scene.caption,
         "grids": [_grid(grid, arrays) for grid in scene.grids],
         "arrangement": scene.arrangement,
+        "product": scene.product,
         "legend": [item._asdict() for item in scene.legend],
         "notes": [note._asdict() for note in scene.notes],
         "tables": [table._asdict() for table in scene.tables],
@@ -90,6 +91,7 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
     label = grid.label and {
         "head": template_parts(grid.label.head),
         "tail": template_parts(grid.label.tail),
+        "crowds": grid.label.crowds,
         "widestHead": grid.table.widest(grid.label.head),
         "widestTail": grid.table.widest(grid.label.tail),
     }

@@ -30,14 +30,20 @@ def as_figure(
 ) -> Figure:
     """Grids with up to `most_labels` cells are labelled; larger ones are overviews."""
     grids = [GridFigure(grid, most_labels, cell_size) for grid in scene.grids]
+    if scene.product:
+        _share_cell_size(grids[1:])
     rows = min(_arrangements(scene, grids), key=_slides_needed)
     # Words grow with the grids, so that they can be read when the figure is shrunk to fit.
-    page = _Page(max(10, cell_size / 3.5) if cell_size else 11 * max(1, _slides_needed(rows)), rows)
+    page = _Page(
+        max(10, cell_size / 3.5) if cell_size else 11 * max(1, _slides_needed(rows)),
+        rows,
+        scene.product,
+    )
     faulty = any(note.severity == "error" for note in scene.notes)
     page.paragraph(scene.summary, 1.3, _FAULT if faulty else TEXT, bold=True)
     page.paragraph(scene.caption, 1, MUTED)
     for row in rows:
-        page.grids(row)
+        page.grids(row, [above[0] for above in rows] if scene.product else [])
     overview = [LegendItem("too large to label: an overview")] * any(g.overview for g in grids)
     page.legend([*scene.legend, *overview])
     for note in scene.notes:
@@ -48,6 +54,16 @@ def as_figure(
     width, height = page.width + 2 * page.margin, page.y + page.margin
     pixels_per_point = min(max(_SHARP_PIXELS / max(width, height), 1), 2)
     return page.sheet.finish(width, height, dpi or POINTS_PER_INCH * pixels_per_point)
+
+
+def _share_cell_size(grids: Sequence[GridFigure]) -> None:
+    overviews = [grid for grid in grids if grid.overview]
+    side = min((min(grid.cell_width, grid.cell_height) for grid in overviews), default=0)
+    width, height = max(g.cell_width for g in grids), max(g.cell_height for g in grids)
+    for grid in grids:
+        grid.cell_width, grid.cell_height = side or width, side or height
+        if overviews:
+            grid.overview, grid.labels = True, {}
 
 
 def _arrangements(scene: Scene, grids: Sequence[GridFigure]) -> Iterator[list[Row]]:
@@ -66,11 +82,14 @@ def _slides_needed(rows: Sequence[Row]) -> float:
 class _Page:
     """Writes one block after another down a sheet. `font` is the size of ordinary words."""
 
-    def __init__(self, font: float, rows: Sequence[Row]) -> None:
+    def __init__(self, font: float, rows: Sequence[Row], product: bool) -> None:
         self.sheet, self.font = Sheet(), font
         self.margin = math.ceil(font)
         self.y = float(self.margin)
         widths = [sum(self._block_width(*block) + 2 * font for block in row) for row in rows]
+        if product:
+            columns = zip(*rows, strict=True)
+            widths = [sum(max(self._block_width(*b) for b in c) + 2 * font for c in columns)]
         self.width = max(max(widths) - 2 * font, 46 * font)
 
     def _tick_font(self, grid: GridFigure) -> float:
@@ -89,7 +108,8 @@ class _Page:
             self.sheet.text(self.margin, self.y + 0.7 * size, line, size, colour, bold)
             self.y += 1.45 * size
 
-    def grids(self, row: Row) -> None:
+    def grids(self, row: Row, first_column: Row) -> None:
+        """The second grid starts past every grid of `first_column`."""
         x, heading = float(self.margin), self.y + 1.1 * self.font
         top = math.ceil(heading + 0.8 * self.font + 1.6 * max(self._tick_font(g) for g, _ in row))
         for grid, strips in row:
@@ -102,7 +122,10 @@ class _Page:
                 left = math.ceil(x + room + strip * (room + grid.frame(strips)[0]))
                 rows = range(strip * length, (strip + 1) * length)
                 grid.draw(self.sheet, left, top, rows, self._tick_font(grid))
-            x += self._block_width(grid, strips) + 2 * self.font
+            x += (
+                max(self._block_width(*block) for block in [(grid, strips), *first_column])
+                + 2 * self.font
+            )
         self.y = math.ceil(top + max(grid.frame(n)[1] for grid, n in row) + 0.6 * self.font)
 
     def legend(self, items: Sequence[LegendItem]) -> None:

@@ -45,7 +45,10 @@ class GridFigure:
         else:
             self.cell_width = self.cell_height = cell_size
             self.font = cell_size / max(width, height, 3.6)
-        self.detailed = min(self.cell_width, self.cell_height) >= _DETAIL_POINTS
+
+    @property
+    def detailed(self) -> bool:
+        return min(self.cell_width, self.cell_height) >= _DETAIL_POINTS
 
     @property
     def tall_strips(self) -> int:

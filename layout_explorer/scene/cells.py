@@ -72,7 +72,8 @@ class Cells:
         if label is None:
             return {}
         row, column = np.nonzero(self.count[:rows, :columns])
-        starts, counts = self._starts[row, column], self.count[row, column]
+        starts = self._starts[row, column]
+        counts = self.count[row, column] if label.crowds else np.ones_like(starts)
         first = self.grid.table.take(self._order[starts])
         second = self.grid.table.take(self._order[starts + (counts > 1)])
         texts = first.format(label.head), second.format(label.head), first.format(label.tail)

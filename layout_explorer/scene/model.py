@@ -64,6 +64,7 @@ class Label(NamedTuple):
 
     head: str
     tail: str = ""
+    crowds: bool = True  # if not, a cell is labelled by its first entry alone
     stacked: bool = False  # keep the tail under the head, even where one line would do
 
 
@@ -133,3 +134,6 @@ class Scene:
     notes: tuple[Note, ...] = ()
     tables: tuple[TextTable, ...] = ()
     arrangement: tuple[tuple[int, ...], ...] = ()  # rows of grid numbers; empty: whatever fits
+    product: bool = (
+        False  # the arrangement is 2x2, and all but its first grid share rows and columns
+    )

@@ -51,7 +51,9 @@ class _Step:
         self.clashing = result._clashing(instruction)
         self.word, self.bank, self.lane = (f"{key}{side}" for key in ("unit", "bank_key", "piece"))
 
-    def _table(self, address: Ints, chosen: Ints | None = None, **others: Ints | Derived) -> Table:
+    def _table(
+        self, address: Ints, chosen: Ints | None = None, /, **others: Ints | Derived
+    ) -> Table:
         if chosen is None:
             chosen = np.isin(
                 address // self.piece, self.addresses[self.chosen] // self.piece
@@ -96,7 +98,7 @@ class _Step:
         )
 
     def banks(self) -> Grid:
-        """Every row of the banks if there are few, and otherwise those that the instruction uses."""
+        """Every row of the banks if there are few; otherwise those that the instruction uses."""
         memory, size, tile = (
             self.result.memory,
             self.result.element_bytes,

@@ -10,6 +10,7 @@ from layout_explorer.analysis.compare import Comparison
 from layout_explorer.analysis.election import Election
 from layout_explorer.analysis.validation import Validation
 from layout_explorer.analysis.warps import WarpTable
+from layout_explorer.catalog.entry import Instruction
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
@@ -19,6 +20,7 @@ from layout_explorer.scene.model import Scene
 from layout_explorer.views.banks import banks_scene, suggestion_scene
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.instruction import instruction_scene
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
@@ -28,6 +30,7 @@ _VIEWS: dict[type, Callable[..., Scene]] = {
     Comparison: comparison_scene,
     BankConflicts: banks_scene,
     Suggestion: suggestion_scene,
+    Instruction: instruction_scene,
     WarpTable: warp_table_scene,
     Election: election_scene,
     Validation: validation_scene,

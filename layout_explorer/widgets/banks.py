@@ -63,7 +63,7 @@ class BanksPanel(Panel[BankSettings, BankConflicts]):
         self._applied: Option | None = None
         storage = controls.Row(
             bind("shape", controls.text("Tile", 80, "16x64")),
-            bind("element_type", controls.choice("Element", TYPES, 105)),
+            bind("element_type", controls.choice("Element", list(TYPES), 105)),
             bind("padding", controls.text("Row padding", 80, "elements")),
             bind("mode", controls.choice("Swizzle", [*MODES, CUSTOM], 95)),
             bind("swizzle", controls.text("B, M, S", 85)),

@@ -4,6 +4,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from layout_explorer.catalog.entry import Instruction
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.found import Layout
@@ -13,6 +14,7 @@ from layout_explorer.widgets import controls
 from layout_explorer.widgets.banks import BanksPanel
 from layout_explorer.widgets.compare import ComparePanel
 from layout_explorer.widgets.fragment import FragmentPanel
+from layout_explorer.widgets.instructions import InstructionsPanel
 from layout_explorer.widgets.warps import WarpsPanel
 
 _PANELS: dict[str, Any] = {
@@ -20,6 +22,7 @@ _PANELS: dict[str, Any] = {
     "warps": WarpsPanel,
     "compare": ComparePanel,
     "banks": BanksPanel,
+    "instructions": InstructionsPanel,
 }
 
 
@@ -62,7 +65,9 @@ class Explorer:
     @layout.setter
     def layout(self, layout: Any) -> None:
         name = "fragment" if "fragment" in self._pages else self._current
-        if isinstance(layout, str) and name == "fragment":
+        if isinstance(layout, Instruction):
+            self._hand_over("instructions", layout)
+        elif isinstance(layout, str) and name == "fragment":
             self._turn_to(name)
             self._open(name).paste(layout)
         elif isinstance(layout, str) and (pair := conflicting_pair(layout, parse_all(layout))):
@@ -70,7 +75,7 @@ class Explorer:
         else:
             self._hand_over(name, parse(layout))
 
-    def _hand_over(self, name: str, *layouts: Layout) -> None:
+    def _hand_over(self, name: str, *layouts: Any) -> None:
         if not hasattr(panel := self._open(name), "load"):
             raise LayoutError(f"The {name} panel does not take a layout.")
         panel.load(*layouts)

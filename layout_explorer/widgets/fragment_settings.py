@@ -11,6 +11,7 @@ from layout_explorer.core.limits import sizes
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Layout
+from layout_explorer.notations.reading import parse
 
 CUSTOM = "Custom"
 _SLIDERS = ("shape", "threads", "replicate", "vector", "order")
@@ -72,6 +73,8 @@ def from_layout(settings: FragmentSettings, layout: Layout) -> FragmentSettings:
 
 
 def _preset(**changes: Any) -> FragmentSettings:
+    if "operand" in changes:
+        return from_layout(FragmentSettings(), parse(changes["operand"]))
     settings = replace(FragmentSettings(), **changes)
     if "thread_formula" in changes:
         return from_layout(settings, layout_of(replace(settings, source="formulas")))
@@ -81,7 +84,7 @@ def _preset(**changes: Any) -> FragmentSettings:
 def edited(settings: FragmentSettings, name: str, value: Any) -> FragmentSettings:
     """The settings after one control changes. Sliders rewrite the formulas."""
     if name == "preset" and value != CUSTOM:
-        kept = {name: getattr(settings, name) for name in ("colour_by", "flip", "warp_size")}
+        kept = {name: getattr(settings, name) for name in ("colour_by", "flip")}
         return replace(_preset(**PRESETS[value]), preset=value, **kept)
     settings = replace(settings, **{name: value})
     if name in _FORMULAS:
@@ -131,6 +134,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "thread_formula": "j // 64 * 64 + i // 64 * 32 + i % 8 * 4 + j % 8 // 2",
         "slot_formula": "i % 64 // 16 * 32 + j % 64 // 8 * 4 + i % 16 // 8 * 2 + j % 2",
     },
+    "m16n8k16 operand A": {"operand": "m16n8k16.row.col.f32.f16:A"},
+    "wgmma accumulator": {"operand": "m64n16k16.f32.f16:C"},
+    "AMD MFMA accumulator": {"operand": "v_mfma_f32_16x16x16_f16:C"},
     "Rank 3": {"shape": "2x8x4", "vector": 2},
     "Broken: slots collide": {"thread_formula": "i % 8 * 4 + j // 2", "slot_formula": "j % 2"},
 }

@@ -19,7 +19,7 @@ from layout_explorer.widgets.panel import Panel
 _UNSAID = "as written"
 _LONGEST_SHOWN = 200_000
 _MOST_CHOICES = 2000
-_HINT = "A TileLang, CuTe or Triton layout, an error message, or a whole IR dump."
+_HINT = "TileLang, CuTe or Triton text: a layout, an error or a dump. Or m16n8k8.row.col.f16:A"
 
 
 class PasteBox(w.VBox):  # type: ignore[misc]

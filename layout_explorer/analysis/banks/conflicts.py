@@ -57,7 +57,7 @@ class BankConflicts(Result):
 
     def _worst(self) -> tuple[int, int]:
         """The first instruction and group that cost the most."""
-        return divmod(int(np.argmax(self._costs)), self._costs.shape[1])
+        return divmod(int(np.argmax(self._costs)), len(self._costs[0]))
 
     def _group_size(self, instruction: int) -> int:
         return int(group_sizes(self._plan.op, self.addresses[instruction : instruction + 1])[0])
@@ -139,7 +139,8 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
         yield Finding(
             "bank_conflict",
             "error",
-            f"{result.fragment.name}: {result.op} has a {result.ways}-way conflict. {account} In all, "
+            f"{result.fragment.name}: {result.op} has a {result.ways}-way conflict. "
+            f"{account} In all, "
             f"{count(result.wavefronts, 'wavefront')} against an ideal of {result.ideal:,}.",
             "Swizzle or pad the tile, so that these lanes land in different banks.",
             cells=tuple(coordinates_of(element, result.memory.shape) for element in leading),

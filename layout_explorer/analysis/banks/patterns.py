@@ -30,12 +30,14 @@ def pattern(
     row = 4 * packed
     if len(shape) != 2 or shape[0] % 16 or shape[1] % (2 * row):
         raise LayoutError(
-            f"{stem}matrix.x4 moves blocks of 16x{2 * row}, which do not fill a {times(shape)} tile."
+            f"{stem}matrix.x4 moves blocks of 16x{2 * row}, which do not fill a "
+            f"{times(shape)} tile."
         )
     if name == "ldmatrix":  # mma's A operand
         block = Fragment(
             (16, 2 * row),
-            f"i % 8 * 4 + j % {row} // {packed}, (j // {row} * 2 + i // 8) * {packed} + j % {packed}",
+            f"i % 8 * 4 + j % {row} // {packed}, (j // {row} * 2 + i // 8) * "
+            f"{packed} + j % {packed}",
         )
     else:  # two of its B operands, K x N
         block = Fragment((16, 16), "j % 8 * 4 + i % 8 // 2, j // 8 * 4 + i // 8 * 2 + i % 2")

@@ -120,13 +120,15 @@ def _check_runs(runs: Ints, fragment: Fragment, memory: MemoryLayout, size: int,
         if op.matrices and not ((steps == steps[0]).all() and abs(steps[0]).sum() == 1):
             raise LayoutError(
                 "this is not its fragment pattern. One 16-byte row would have to hold "
-                f"{listing([*map(described, runs[run])], most=8)}, which are not one run of the tile."
+                f"{listing([*map(described, runs[run])], most=8)}, which are not "
+                "one run of the tile."
             )
         way_out = (
             "Try the other of plain and .trans" if op.matrices else "Use a narrower instruction"
         )
         raise LayoutError(
-            f"{described(runs[run, place])} and {described(runs[run, place + 1])} move together, but "
+            f"{described(runs[run, place])} and {described(runs[run, place + 1])} "
+            "move together, but "
             f"are not contiguous: they are at offsets {offsets[run, place]} and "
             f"{offsets[run, place + 1]}. {way_out}, or keep {op.width}-byte runs whole in memory."
         )

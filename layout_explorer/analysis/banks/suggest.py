@@ -84,14 +84,16 @@ class Option:
         cute = {"CuTe": texts.pop("CuTe")}
         if (swizzle := self._storage.swizzle).bits:
             plain = in_every_notation(self._storage._replace(swizzle=NO_SWIZZLE).layout(bits // 8))
+            pointer = f"smem_ptr[{bits}b](unset)"
             cute = {
                 "CuTe, on elements": f"{swizzle} o 0 o {plain['CuTe']}",
-                "CuTe, on bytes": f"{swizzle.on_bytes(bits)} o smem_ptr[{bits}b](unset) o {plain['CuTe']}",
+                "CuTe, on bytes": f"{swizzle.on_bytes(bits)} o {pointer} o {plain['CuTe']}",
             }
         return cute | texts | {"C": str(self.layout.formula).replace("//", "/")}
 
     def __repr__(self) -> str:
-        return f"{self.description}: {self.wavefronts:,} wavefronts, {self.wasted_bytes:,} bytes wasted"
+        cost = f"{self.wavefronts:,} wavefronts, {self.wasted_bytes:,} bytes wasted"
+        return f"{self.description}: {cost}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,7 +146,7 @@ def suggest_layout(accesses: Sequence[Any], memory: Any, element_bytes: int) -> 
 
 
 def _cheapest(order: tuple[int, ...], moves: list[tuple[Fragment, Op]], size: int) -> list[Storage]:
-    """The best swizzle and the best padding. Every candidate keeps the vectors whole and aligned."""
+    """The best swizzle and the best padding, of those that keep vectors whole and aligned."""
     shape = moves[0][0].shape
     vector = max(max(op.width // size for _, op in moves), 1)
     dense = Storage(shape, order, padding=-shape[order[0]] % vector * (len(shape) > 1))
@@ -153,10 +155,8 @@ def _cheapest(order: tuple[int, ...], moves: list[tuple[Fragment, Op]], size: in
     offsets = plain.offsets.ravel()
 
     def price(storage: Storage) -> tuple[int, int, int]:
-        moved = offsets + offsets // (shape[order[0]] + dense.padding) * (
-            storage.padding - dense.padding
-        )
-        moved = storage.swizzle(moved)
+        rows = offsets // (shape[order[0]] + dense.padding)
+        moved = storage.swizzle(offsets + rows * (storage.padding - dense.padding))
         cost = sum(int(group_costs(p.op, p.addresses(moved, size)).sum()) for p in plans)
         return cost, int(moved.max()), storage.swizzle.bits
 
@@ -197,6 +197,7 @@ def _findings(before: list[BankConflicts | None], best: Option) -> Iterator[Find
             "not_conflict_free",
             "warning",
             f"The search found nothing conflict-free: its best, {best.description}, is still "
-            f"{best.ways}-way. It tries one XOR swizzle or one row padding, at these vector widths.",
+            f"{best.ways}-way. It tries one XOR swizzle or one row padding, at "
+            "these vector widths.",
             "Try narrower accesses, or deal the elements to the lanes differently.",
         )

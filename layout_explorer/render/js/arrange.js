@@ -81,7 +81,7 @@ export function arrange(grids, fixed, width, height) {
   for (const rows of choices) {
     for (const folded of [false, true]) {
       for (const form of [0, -1]) {
-        const needs = rows.map((row) => Math.max(...row.map((number) => cut(grids[number], folded).rows))));
+        const needs = rows.map((row) => Math.max(...row.map((number) => cut(grids[number], folded).rows)));
         const total = rows.length > 1 ? height * 1.25 - HEADING_HEIGHT * (rows.length - 1) : height;
         const sized = rows.map((row, n) => {
           const fair = (total * needs[n] ** 0.75) / needs.reduce((sum, need) => sum + need ** 0.75, 0);
@@ -98,4 +98,21 @@ export function arrange(grids, fixed, width, height) {
     }
   }
   return best.sized;
+}
+
+/** A matrix product: B above C and A beside it, in cells of one size. The first grid takes the corner. */
+export function arrangeProduct(grids, width, height) {
+  const [corner, b, a, c] = grids;
+  const border = Math.max(leftBorder(corner), leftBorder(a));
+  const room = width - border - leftBorder(c) - 2 * RIGHT_BORDER - GRID_GAP - 2;
+  const cellWidth = snapped(Math.min((room - 2) / (a.width + c.width), (room - 170) / c.width, 56));
+  const cellHeight = snapped(Math.min((height * 1.35) / (b.height + c.height), Math.max(cellWidth, 8), 34), 0.4);
+  const sized = (number, size) => ({ number, ...cut(grids[number], false), cellWidth, cellHeight, ...size });
+  const side = Math.max(a.width * cellWidth, 170);
+  const frame = { frameWidth: side + border + RIGHT_BORDER };
+  const fitted = {
+    cellWidth: snapped(Math.min(side / corner.width, 56)),
+    cellHeight: snapped(Math.min(Math.max(b.height * cellHeight, 120) / corner.height, 24)),
+  };
+  return [[sized(0, { ...frame, ...fitted }), sized(1)], [sized(2, frame), sized(3)]];
 }

@@ -80,6 +80,7 @@ export class Cells {
     }
     const label = grid.label;
     this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
+    if (!label?.crowds) most = 1;
     this.widestLabel = label && this.crowdLines(Array(most > 1 ? 2 : 1).fill(label.widestHead), label.widestTail, most);
   }
 
@@ -101,9 +102,10 @@ export class Cells {
   }
 
   labelLines(cell) {
-    const entries = this.entries(cell, 2);
+    const count = this.label.crowds ? this.count[cell] : 1;
+    const entries = this.entries(cell, Math.min(count, 2));
     const heads = entries.map((entry) => this.table.format(this.label.head, entry));
-    return this.crowdLines(heads, this.table.format(this.label.tail, entries[0]), this.count[cell]);
+    return this.crowdLines(heads, this.table.format(this.label.tail, entries[0]), count);
   }
 
   ink(cell) {

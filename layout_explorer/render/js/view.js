@@ -1,5 +1,5 @@
 // A whole scene on the page: its panes, and what the pointer and the keyboard do to them.
-import { arrange } from "./arrange.js";
+import { arrange, arrangeProduct } from "./arrange.js";
 import { Cells, linkedCells } from "./cells.js";
 import { button, clamp, element } from "./dom.js";
 import { Pane } from "./pane.js";
@@ -81,7 +81,10 @@ export class SceneView {
     const { scene } = this;
     this.width = this.root.clientWidth;
     const height = clamp(window.innerHeight - this.roomForControls, 300, 720);
-    const rows = arrange(scene.grids, scene.arrangement, this.width, height);
+    const rows = scene.product
+      ? arrangeProduct(scene.grids, this.width, height)
+      : arrange(scene.grids, scene.arrangement, this.width, height);
+    this.parts.grids.classList.toggle("lx-product", scene.product);
     const structure = JSON.stringify(rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length])));
     if (structure !== this.structure) await this.build(rows);
     if (this.disposed) return this.dispose();
@@ -90,6 +93,7 @@ export class SceneView {
     const theme = Object.fromEntries(["page", "muted", "heavy"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
     for (const size of rows.flat()) {
       const { title, axes, panes } = this.frames[size.number];
+      title.closest(".lx-grid").style.width = size.frameWidth ? `${size.frameWidth}px` : "";
       title.textContent = scene.grids[size.number].title;
       axes.textContent = scene.grids[size.number].axes;
       panes.forEach((pane, n) => pane.show(scene, size.number, size.windows[n], size, theme));

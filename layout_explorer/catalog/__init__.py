@@ -1,0 +1,1 @@
+"""Tensor-core instructions, as a few parametric formulas for each family."""

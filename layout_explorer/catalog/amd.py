@@ -1,0 +1,120 @@
+"""AMD's dense single-block MFMA (CDNA 1 to 3) and WMMA (RDNA 3 and 4).
+
+Consecutive lanes always hold consecutive rows of A, and columns of B and C. The families differ in
+how the other index is dealt to the remaining lanes and to the slots.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from layout_explorer.catalog.entry import REGISTER_BITS, TYPE_BITS, Instruction, Operand
+from layout_explorer.core.target import AMD, WARP_SIZES
+
+ARCHS = ("cdna1", "cdna2", "cdna3", "rdna3", "rdna4")
+BY_VENDOR_TOOL = "checked against the vendor's tool (AMD's Matrix Instruction Calculator 1.3.2)"
+_FP8_PAIRS = [f"{a}_{b}" for a in ("fp8", "bf8") for b in ("fp8", "bf8")]
+_OLDER = ("cdna1", "cdna2")
+
+# Archs, accumulator, the name's ending, and K of the 16x16 form. The 32x32 form has half that K.
+_MFMA = (
+    *(
+        (_OLDER, c, end, k)
+        for c, end, k in (
+            ("f32", "f32", 4),
+            ("f32", "f16", 16),
+            ("i32", "i8", 16),
+            ("f32", "bf16", 8),
+        )
+    ),
+    (("cdna2",), "f32", "bf16_1k", 16),
+    (("cdna2",), "f64", "f64", 4),
+    *(
+        (("cdna3",), "f32", f"_{end}", k)
+        for end, k in (("f32", 4), ("xf32", 8), ("f16", 16), ("bf16", 16))
+    ),
+    *((("cdna3",), "f32", f"_{pair}", 32) for pair in _FP8_PAIRS),
+    (("cdna3",), "i32", "_i8", 32),
+    (("cdna3",), "f64", "_f64", 4),
+)
+_WMMA = (
+    ("f32", "f16"),
+    ("f32", "bf16"),
+    ("f16", "f16"),
+    ("bf16", "bf16"),
+    ("i32", "iu8"),
+    ("i32", "iu4"),
+)
+
+
+class _Deal(NamedTuple):
+    """Formulas of the dealt index, written as {x}: which run of lanes, and which slot."""
+
+    lanes: str
+    slot: str
+    copies: int = 1
+
+    def operand(
+        self, kind: str, shape: tuple[int, int], dealt: str, padded: bool = False
+    ) -> Operand:
+        other, side = ("j", shape[1]) if dealt == "i" else ("i", shape[0])
+        rule = f"({self.lanes}) * {side} + {other}, {self.slot}".format(x=dealt)
+        return Operand(kind, shape, rule, self.copies, padded)
+
+
+def _cyclic(run: int, groups: int) -> _Deal:
+    """Runs of `run` go to each of `groups` runs of lanes in turn."""
+    return _Deal(f"{{x}} // {run} % {groups}", f"{{x}} // {run * groups} * {run} + {{x}} % {run}")
+
+
+def _halved(run: int) -> _Deal:
+    """RDNA 4 with 64 lanes: the upper 32 take the second half of what 32 lanes would hold."""
+    return _Deal(f"{{x}} // {run} % 2 * 2 + {{x}} // {2 * run}", f"{{x}} % {run}")
+
+
+def _entry(
+    name: str,
+    archs: tuple[str, ...],
+    lanes: int,
+    types: list[str],
+    side: int,
+    k: int,
+    deals: tuple[_Deal, _Deal],
+) -> Instruction:
+    (c, *inputs), (along_k, along_m) = types, deals
+    operands = (
+        along_k.operand(inputs[0], (side, k), "j"),
+        along_k.operand(inputs[-1], (k, side), "i"),
+        along_m.operand(c, (side, side), "i", padded=archs == ("rdna3",)),
+    )
+    return Instruction(name, "AMD", archs, lanes, BY_VENDOR_TOOL, lanes, operands)
+
+
+def entries() -> Iterator[Instruction]:
+    for (archs, c, ending, depth), side in itertools.product(_MFMA, (16, 32)):
+        if side == 16 or c != "f64":
+            k, groups = depth * 16 // side, AMD.warp_size // side
+            types = [c, *(part for part in ending.split("_") if part in TYPE_BITS)]
+            deals = _cyclic(k // groups, groups), _cyclic(1 if c == "f64" else 4, groups)
+            yield _entry(
+                f"v_mfma_{c}_{side}x{side}x{k}{ending}", archs, AMD.warp_size, types, side, k, deals
+            )
+    older = [(c, inputs, 16) for c, inputs in _WMMA]
+    newer = [*older, ("i32", "iu4", 32), *(("f32", pair, 16) for pair in _FP8_PAIRS)]
+    for arch, forms in (("rdna3", older), ("rdna4", newer)):
+        for (c, inputs, k), lanes in itertools.product(forms, WARP_SIZES):
+            types = [c, *inputs.split("_")]
+            deals = _wmma_deals(arch, TYPE_BITS[types[1]], k, lanes // 16)
+            yield _entry(f"v_wmma_{c}_16x16x{k}_{inputs}", (arch,), lanes, types, 16, k, deals)
+
+
+def _wmma_deals(arch: str, bits: int, k: int, groups: int) -> tuple[_Deal, _Deal]:
+    if arch == "rdna3":  # every 16 lanes hold all of A and B
+        return _Deal("rep", "{x}", copies=groups), _cyclic(1, groups)
+    rows = _cyclic(8, 2) if groups == 2 else _halved(4)
+    if bits == 16:
+        return _cyclic(4, groups), rows
+    one_register = (
+        k // 2 * bits <= REGISTER_BITS
+    )  # too little to halve, so the upper lanes are idle
+    return _cyclic(k // 2, 2) if groups == 2 or one_register else _halved(k // 4), rows

@@ -1,0 +1,89 @@
+"""Find instructions by name, or by any part of it."""
+
+import re
+from functools import cache
+
+from layout_explorer.catalog import amd, nvidia
+from layout_explorer.catalog.entry import Instruction
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import brief, listing
+
+ARCHS = (*nvidia.ARCHS, *amd.ARCHS)
+_OPERAND_NAME = re.compile(
+    r"\s*([a-z][\w. ]{2,100}?)(?:@(\w+))?(?:@(32|64))?:([abc])\s*", re.IGNORECASE
+)
+
+
+@cache
+def _everything() -> tuple[Instruction, ...]:
+    return (*nvidia.entries(), *amd.entries())
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z0-9]+", text))
+
+
+def instructions(
+    search: str = "", *, arch: str | None = None, warp_size: int | None = None
+) -> list[Instruction]:
+    """The catalogue; or those entries whose name holds `search`, as it is or word by word."""
+    found = list(_everything())
+    if arch is not None:
+        spelt = re.sub(r"[_ ]|(?<=90)a", "", str(arch).lower())
+        limits.one_of(spelt, ARCHS, "arch")
+        found = [entry for entry in found if spelt in entry.archs]
+    if warp_size is not None:
+        found = [entry for entry in found if entry.warp_size == warp_size]
+    text = str(search).strip().lower()
+    if exact := [entry for entry in found if entry.name == text]:
+        return exact
+    # A match inside a word comes last: "f16" should not bring in bf16.
+    whole = re.compile(rf"(?<![a-z0-9]){re.escape(text[:200])}(?![a-z0-9])")
+    words = _words(text)
+    return (
+        [entry for entry in found if not text or whole.search(entry.name)]
+        or [entry for entry in found if words and words <= _words(entry.name)]
+        or [entry for entry in found if all(part in entry.name for part in text.split()[:20])]
+    )
+
+
+def instruction(name: str, arch: str | None = None, warp_size: int | None = None) -> Instruction:
+    """The entry with this PTX or ISA mnemonic, or an unambiguous part of one.
+
+    `arch` is like "sm80" or "cdna3". RDNA's instructions have 32 lanes unless `warp_size` says 64.
+
+    >>> instruction("m16n8k16.row.col.f32.f16").c.owners(9, 5)
+    [(6, 3)]
+    """
+    found = instructions(name, arch=arch, warp_size=warp_size)
+    if not found:
+        elsewhere = sorted(
+            {f"{entry.archs[0]} ({entry.warp_size} lanes)" for entry in instructions(name)}
+        )
+        way_out = (
+            f"It exists on {listing(elsewhere)}." if elsewhere else "instructions() lists them all."
+        )
+        raise LayoutError(f"No instruction matches {brief(name)} here. {way_out}")
+    found = [entry for entry in found if ".trans" not in entry.name] or found
+    if len({(entry.name, entry.archs) for entry in found}) > 1:
+        names = list(dict.fromkeys(f"{entry.name} ({entry.archs[0]})" for entry in found))
+        raise LayoutError(
+            f"{brief(name)} is ambiguous: it matches {len(names)} instructions, "
+            f"{listing(names, 5)}. "
+            "Give more of the name, or the arch."
+        )
+    return found[0]
+
+
+def operand_named(text: str) -> Fragment | None:
+    """The operand that `NAME[@ARCH][@LANES]:A` names, or None for text of another form."""
+    if not (spelt := _OPERAND_NAME.fullmatch(text[:200])):
+        return None
+    name, arch, lanes, operand = spelt.groups()
+    entry = instruction(name, arch, int(lanes) if lanes else None)
+    fragment: Fragment | None = getattr(entry, operand.lower())
+    if fragment is None:
+        raise LayoutError(f"Operand {operand.upper()} of {entry.name} is not in registers.")
+    return fragment

@@ -1,0 +1,111 @@
+"""An instruction's operands, arranged as a matrix product beside its threads."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layout_explorer.catalog.entry import Instruction
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import count, times
+from layout_explorer.scene import palette
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.model import Axis, Fill, Grid, Label, Link, Scene, Tooltip
+from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.fragment import fragment_scene, placement_table, tile_grid
+from layout_explorer.views.shared import OWNER, colouring, mark_legend, notes, warp_columns
+from layout_explorer.views.tile import Tile
+
+# For each operand: its axes, the keys that others light it by, and what it lights.
+_ROLES = {
+    "a": ("mk", {"a_row": "i"}, (Link("i", "c_row"),)),
+    "b": ("kn", {"b_column": "j"}, (Link("j", "c_column"),)),
+    "c": ("mn", {"c_row": "i", "c_column": "j"}, (Link("i", "a_row"), Link("j", "b_column"))),
+}
+
+
+def instruction_scene(entry: Instruction) -> Scene:
+    c = entry.c
+    evidence = f"Layouts {entry.evidence}."
+    if entry.a is None:
+        scene = fragment_scene(c._replace(name="M"))
+        return replace(scene, summary=entry.name, caption=evidence, notes=notes(entry.findings))
+    fill, legend = colouring("thread", c.threads, c.warp_size)
+    operands = {"b": entry.b, "a": entry.a, "c": c}
+    grids = (
+        _threads(entry, fill),
+        *(_operand(entry, x, held, fill) for x, held in operands.items()),
+    )
+    held = [fragment for fragment in (entry.a, entry.b, c) if fragment]
+    data = {
+        name: np.concatenate([placement_table(fragment)[name] for fragment in held])
+        for name in ("i", "j", "thread", "slot")
+    }
+    operand = np.repeat(np.arange(len(held)), [len(f.placements.element) for f in held])
+    tiled = f", tiled to {times(entry.shape)}" if max(*entry.warps, *entry.repeats) > 1 else ""
+    return Scene(
+        summary=f"{entry.name}{tiled}: {count(len(c.threads), 'thread')}",
+        caption=f"C[m, n] sums row m of A times column n of B. {evidence}",
+        grids=grids,
+        data=Table({"operand": operand, **data}, {"operand": [f.name for f in held]}),
+        legend=(*legend, *mark_legend(grids, {Mark.REPLICA: "replicated"})),
+        notes=notes(entry.findings),
+        arrangement=((0, 1), (2, 3)),
+        product=True,
+    )
+
+
+def _operand(entry: Instruction, which: str, fragment: Fragment | None, fill: Fill) -> Grid:
+    axes, keys, links = _ROLES[which]
+    title = f"{which.upper()} ({entry.types['abc'.index(which)]})"
+    if fragment is None:
+        tile = Tile((entry.shape[2], entry.shape[1]))
+        table = Table({"element": np.arange(np.prod(tile.shape)), **tile.columns})
+        tooltip = Tooltip(tile.template("B"), "in shared memory: no thread holds it")
+        grey = Fill("element", palette.lightened(palette.GREY, [0.4]))
+        grid = Grid(f"{title}, in shared memory", table, *tile.axes, grey, None, tooltip)
+    else:
+        registers = [entry.register(which, slot) for slot in range(fragment.num_values)]
+        columns = {**placement_table(fragment).columns, "register": Derived.digit("slot")}
+        grid = tile_grid(fragment, Table(columns, {"register": registers}), fill)
+        roomy = entry.shape[1] + entry.shape[2] <= 16
+        grid = replace(
+            grid,
+            title=title,
+            label=Label("T{thread}", "V{slot}" * roomy),
+            tooltip=grid.tooltip._replace(line=OWNER + " · slot {slot} · {register}"),
+        )
+        links = (*links, Link("thread", "thread", faint=True))
+    return replace(
+        grid,
+        table=grid.table.extended(**{key: Derived.digit(axis) for key, axis in keys.items()}),
+        rows=replace(grid.rows, title=axes[0]),
+        columns=replace(grid.columns, title=axes[1]),
+        links=links,
+    )
+
+
+def _threads(entry: Instruction, fill: Fill) -> Grid:
+    """Each thread, with an entry for each row of A and column of B that it feeds."""
+    total = len(entry.c.threads)
+    parts = [np.stack([np.arange(total), np.full(total, -1), np.full(total, -1)])]
+    for fragment, axis in ((entry.a, 0), (entry.b, 1)):
+        if fragment:
+            line = np.unravel_index(fragment.placements.element, fragment.shape)[axis]
+            pairs = np.unique(line * total + fragment.placements.thread)
+            part = np.full((3, len(pairs)), -1)
+            part[1 + axis], part[0] = np.divmod(pairs, total)
+            parts.append(part)
+    thread, row, column = np.hstack(parts)
+    width = 4 if total <= 32 else 8 if total <= 64 else 16
+    place = {"line": Derived.digit("thread", width), "place": Derived.digit("thread", 1, width)}
+    columns = {"thread": thread, "a_row": row, "b_column": column}
+    return Grid(
+        "Threads",
+        Table({**columns, **place, **warp_columns(entry.warp_size)}),
+        Axis("line", total // width, step=width),
+        Axis("place", width, prefix="+"),
+        fill,
+        Label("T{thread}", crowds=False),
+        Tooltip(OWNER),
+        links=(Link("thread", "thread"),),
+    )
