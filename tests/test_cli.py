@@ -96,3 +96,9 @@ def test_banks():
         json.loads(run(f"{own} --load-op ldmatrix --json").stdout)["accesses"][0]["op"]
         == "ldmatrix.x2"
     )
+
+
+def test_catalogue_names():
+    assert "32 found" in run("instructions 'wgmma tf32'").output
+    assert json.loads(run("instruction m16n8k8.row.col.f16 --json").stdout)["b"][1] == [16, 24]
+    assert run(f"compare m16n8k8.row.col.f16:C '{texts.MMA_TILELANG}'").exit_code == 0

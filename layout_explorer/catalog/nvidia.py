@@ -12,7 +12,7 @@ from layout_explorer.core.finding import Finding
 from layout_explorer.core.target import NVIDIA
 
 ARCHS = ("sm70", "sm75", "sm80", "sm86", "sm89", "sm90")
-ON_HARDWARE = "run on hardware (an H100)"
+ON_HARDWARE = "checked on hardware (an H100)"
 _LANES = NVIDIA.warp_size
 _FP8, _INT8, _INT4 = ("e4m3", "e5m2"), ("s8", "u8"), ("s4", "u4")
 

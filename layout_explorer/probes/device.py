@@ -70,7 +70,7 @@ class Device:
 
         def launch(block: tuple[int, ...], *arrays: Array) -> list[Array]:
             copies = [self._cupy.asarray(np.ascontiguousarray(array)) for array in arrays]
-            module.get_function("probe")((1,), block, copies)
+            module.get_function("probe")((1,), tuple(block), tuple(copies))
             return [copy.get() for copy in copies]
 
         return launch

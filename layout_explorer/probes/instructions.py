@@ -171,7 +171,7 @@ def _product_source(entry: Instruction) -> str:
         prepare, second = f"b += threadIdx.x * {b_count};", _bound(b_rule, "b", b_count)
     return _PRODUCT.format(
         a=a, b=b, d=d, a_count=a_count, d_count=d_count, prepare=prepare, code=code,
-        outputs=_bound(f"+{d_rule}", "d", d_count), 
+        outputs=_bound(f"+{d_rule}", "d", d_count),
         inputs=f"{_bound(a_rule, 'a', a_count)}, {second}",
     )  # fmt: skip
 

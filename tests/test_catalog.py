@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+import layout_explorer as lx
+from tests.helpers import mma
+
+M16N8K16 = "m16n8k16.row.col.f32.f16"
+M16N8K8 = "m16n8k8.row.col.f32.f16"
+
+
+def test_who_holds_c_9_5():
+    assert lx.instruction(M16N8K16).c == lx.parse(f"{M16N8K16}:C") == mma()
+    assert lx.instruction("v_mfma_f32_16x16x16_f16", arch="cdna3").c.owners(9, 5) == [(37, 1)]
+
+
+def test_only_thread_eleven():
+    entry = lx.instruction(M16N8K8)
+    assert entry.a.elements(11) == entry.c.elements(11) == [(2, 6), (2, 7), (10, 6), (10, 7)]
+
+
+def test_mma_is_not_a_per_thread_product():
+    result = lx.instruction(M16N8K8).simulate([2, 1, 1, 1], [1, 1], 0)
+    assert result.tolist() == [[12, 12, 8, 8]] * 32
+
+
+@pytest.mark.parametrize(
+    ("name", "operand", "point", "owners", "register"),
+    [
+        ("v_mfma_f32_32x32x8_f16", "c", (13, 2), [(34, 5)], "v5"),
+        ("v_mfma_f64_16x16x4_f64", "c", (6, 2), [(34, 1)], "v[3:2]"),
+        ("v_mfma_i32_16x16x32_i8", "b", (13, 2), [(18, 5)], "v1.[15:8]"),
+        ("v_wmma_f16_16x16x16_f16@rdna3", "c", (5, 2), [(18, 2)], "v2.[15:0]"),
+        (
+            "v_wmma_f32_16x16x16_f16@rdna3@64",
+            "a",
+            (1, 3),
+            [(1, 3), (17, 3), (33, 3), (49, 3)],
+            "v1.[31:16]",
+        ),
+        ("v_wmma_f32_16x16x16_f16@rdna4", "a", (1, 13), [(17, 5)], "v2.[31:16]"),
+        ("v_wmma_f32_16x16x16_fp8_fp8@rdna4@64", "a", (1, 5), [(33, 1)], "v0.[15:8]"),
+        ("ldmatrix.x4", "c", (9, 5), [(6, 3)], "r1.[31:16]"),
+    ],
+    ids=range(8),
+)
+def test_owners_and_registers(name, operand, point, owners, register):
+    assert lx.parse(f"{name}:{operand}").owners(*point) == owners
+    mnemonic, arch, lanes = [*name.split("@"), None, None][:3]
+    assert (
+        lx.instruction(mnemonic, arch, lanes and int(lanes)).register(operand, owners[0][1])
+        == register
+    )
+
+
+def test_every_entry_is_whole():
+    for entry in lx.instructions():
+        assert lx.instruction(entry.name, entry.archs[0], entry.warp_size) is entry
+        assert all(operand.ok for operand in (entry.a, entry.b, entry.c) if operand), entry.name
+
+
+def test_wgmma_has_every_legal_n_and_no_b_in_registers():
+    entries = lx.instructions("wgmma f32.bf16.bf16")
+    assert [entry.c.shape for entry in entries] == [(64, n) for n in range(8, 257, 8)]
+    assert entries[0].b is None
+
+
+def test_tiling_is_that_of_a_cute_tiled_mma():
+    printed = """TiledMMA
+      ThrLayoutVMNK:  (_32,_2,_2,_1):(_1,_32,_64,_0)
+      PermutationMNK: (_128,_128,_32)
+    MMA_Atom
+      ThrID:      _32:_1
+      Shape_MNK:  (_16,_8,_16)
+      LayoutA_TV: ((_4,_8),(_2,_2,_2)):((_32,_1),(_16,_8,_128))
+      LayoutB_TV: ((_4,_8),(_2,_2)):((_16,_1),(_8,_64))
+      LayoutC_TV: ((_4,_8),(_2,_2)):((_32,_1),(_16,_8))"""
+    a, b, c = lx.parse_all(printed).values()
+    block = lx.instruction(M16N8K16).tiled((2, 2), (4, 8, 2))
+    assert (block.shape, block.a, block.c) == ((128, 128, 32), a, c)
+    assert block.b.owners(21, 77) == b.owners(77, 21)
+    assert np.array_equal(block.simulate(1, 1, 1), np.full((128, 128), 33))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: lx.instruction("m16n8k16"), "ambiguous"),
+        (lambda: lx.instruction("v_wmma_f32_16x16x16_f16"), "rdna3.*rdna4"),
+        (lambda: lx.instruction(M16N8K16, "sm75"), "exists on sm80"),
+        (lambda: lx.instruction("nonsense"), "No instruction"),
+        (lambda: lx.instruction(M16N8K16).tiled((8, 8)), "at most 1,024"),
+        (lambda: lx.instruction(M16N8K16).simulate([1, 2, 3], 1), "32 rows of 8"),
+        (lambda: lx.parse("m64n8k16.f32.f16:B"), "not in registers"),
+    ],
+    ids=range(7),
+)
+def test_refusals(call, message):
+    with pytest.raises(lx.LayoutError, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    "name", [M16N8K8, "m64n256k16.f32.f16", "stmatrix.x2", "m8n8k4.col.row.f32"]
+)
+def test_figures(name, tmp_path):
+    assert lx.save(lx.instruction(name), tmp_path / "a.png").stat().st_size
