@@ -30,14 +30,24 @@ def tour(explorer):
     shoot(explorer, "compare")
 
     explorer.tab("Banks")
-    shoot(explorer, "banks-before")
     with explorer.repainting():
         explorer.press("Apply swizzle")
-    shoot(explorer, "banks-after")
+    shoot(explorer, "banks")
 
     explorer.tab("Instructions")
     explorer.click(3, 9, 5)
     shoot(explorer, "instruction")
+
+    explorer.tab("Loops")
+    explorer.hover(0, 0, 5)
+    shoot(explorer, "loop")
+
+    explorer.tab("Gather")
+    explorer.set("Example", "A ragged tail")
+    shoot(explorer, "gather")
+
+    explorer.tab("Meshes")
+    shoot(explorer, "mesh")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,10 @@ if _TYPE_CHECKING:
     from layout_explorer.analysis.banks.suggest import suggest_layout
     from layout_explorer.analysis.compare import compare
     from layout_explorer.analysis.election import shuffle_elect
+    from layout_explorer.analysis.gather import gather_blocks
+    from layout_explorer.analysis.loops.check import check_loop
+    from layout_explorer.analysis.meshes.resharding import reshard
+    from layout_explorer.analysis.meshes.sharding import shard
     from layout_explorer.analysis.validation import validate_table
     from layout_explorer.analysis.warps import warp_table
     from layout_explorer.catalog.lookup import instruction, instructions
@@ -36,16 +40,20 @@ __all__ = [
     "LayoutError",
     "MemoryLayout",
     "bank_conflicts",
+    "check_loop",
     "compare",
     "distribute",
     "explore",
+    "gather_blocks",
     "instruction",
     "instructions",
     "parse",
     "parse_all",
     "plot_fragment_tv",
     "plot_layout",
+    "reshard",
     "save",
+    "shard",
     "shuffle_elect",
     "suggest_layout",
     "validate_table",
@@ -57,16 +65,20 @@ _HOMES = {
     "Fragment": "core.fragment",
     "MemoryLayout": "core.memory",
     "bank_conflicts": "analysis.banks.conflicts",
+    "check_loop": "analysis.loops.check",
     "compare": "analysis.compare",
     "distribute": "core.distribute",
     "explore": "widgets.explorer",
+    "gather_blocks": "analysis.gather",
     "instruction": "catalog.lookup",
     "instructions": "catalog.lookup",
     "parse": "notations.reading",
     "parse_all": "notations.reading",
     "plot_fragment_tv": "output.tilelang_plots",
     "plot_layout": "output.tilelang_plots",
+    "reshard": "analysis.meshes.resharding",
     "save": "output.save",
+    "shard": "analysis.meshes.sharding",
     "shuffle_elect": "analysis.election",
     "suggest_layout": "analysis.banks.suggest",
     "validate_table": "analysis.validation",

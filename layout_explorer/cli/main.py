@@ -7,6 +7,7 @@ from layout_explorer.cli.hardware import instruction, instructions, verify
 from layout_explorer.cli.launch import lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.notations import compare, convert
+from layout_explorer.cli.questions import gather, loop, reshard
 from layout_explorer.cli.warps import elect
 
 
@@ -40,5 +41,8 @@ for _command in (
     instructions,
     verify,
     elect,
+    loop,
+    gather,
+    reshard,
 ):
     main.add_command(_command)

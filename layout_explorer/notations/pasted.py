@@ -28,20 +28,24 @@ _PREFIX = re.compile(
     )){1,8}""",
     re.VERBOSE,
 )
-_QUOTE = re.compile(r"(?:>|#|//)(?: |$)")
+_QUOTE = re.compile(r" *(?:>|#|//)(?: |$)")
 _KEYWORDS = {"and", "or", "not", "if", "else", "lambda"}
 _OPENING = "([{<"
 
 
 def clean_lines(text: str) -> list[str]:
-    """The non-blank lines, without colour codes, fences, log prefixes or outer spaces."""
+    return [line.lstrip() for line in indented_lines(text)]
+
+
+def indented_lines(text: str) -> list[str]:
+    """The non-blank lines, without colour codes, fences, log prefixes or trailing spaces."""
     limits.check_text(text)
-    text = re.sub(r"[^\S\r\n]", " ", _NOISE.sub("", text)).replace("\\n", "\n")
-    lines = list(filter(None, map(str.strip, text.replace("\N{MINUS SIGN}", "-").splitlines())))
+    text = re.sub(r"[^\S\r\n]", " ", _NOISE.sub("", text).expandtabs(4)).replace("\\n", "\n")
+    lines = list(filter(None, map(str.rstrip, text.replace("\N{MINUS SIGN}", "-").splitlines())))
     if all(map(_QUOTE.match, lines)):
-        lines = [line.partition(" ")[2] for line in lines]
+        lines = [line.lstrip().partition(" ")[2] for line in lines]
     bare = (line[found.end() :] if (found := _PREFIX.match(line)) else line for line in lines)
-    return list(filter(None, map(str.strip, bare)))
+    return list(filter(None, map(str.rstrip, bare)))
 
 
 def unwrapped(lines: list[str]) -> tuple[str, list[int]]:

@@ -113,5 +113,6 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
         "links": [link._asdict() for link in grid.links],
         "marks": None if grid.marks is None else arrays.add(grid.marks),
         "boundary": grid.boundary,
+        "arrows": grid.arrows,
         "strips": grid.strips,
     }

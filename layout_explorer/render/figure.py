@@ -48,7 +48,9 @@ def as_figure(
     page.legend([*scene.legend, *overview])
     for note in scene.notes:
         colour = _FAULT if note.severity == "error" else TEXT
-        page.paragraph(f"{note.severity}: {note.message} {note.hint}", 1, colour)
+        # Carets under a quoted line need a fixed-width font, so they stay out of figures.
+        lines = f"{note.severity}: {note.message} {note.hint}".splitlines()
+        page.paragraph("\n".join(line for line in lines if line.strip(" ^")), 1, colour)
     for table in scene.tables:
         page.table(table)
     width, height = page.width + 2 * page.margin, page.y + page.margin

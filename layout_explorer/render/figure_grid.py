@@ -40,7 +40,7 @@ class GridFigure:
             side = min(_OVERVIEW_SIDE / max(grid.shape), 20)
             self.cell_height, self.cell_width = (max(side, min(20, 160 / n)) for n in grid.shape)
         elif cell_size is None:
-            self.cell_width = math.ceil(max(width, 1.8) * self.font)
+            self.cell_width = math.ceil(max(width, 7 if grid.arrows else 1.8) * self.font)
             self.cell_height = math.ceil(height * self.font)
         else:
             self.cell_width = self.cell_height = cell_size
@@ -75,6 +75,9 @@ class GridFigure:
                 down, across = np.nonzero(self.cells.marks[part] & int(mark))
                 draw_mark(sheet, style, xs[across], ys[down], self.cell_width, self.cell_height)
         self._labels(sheet, rows, xs, ys)
+        for x0, y0, x1, y1 in self.grid.arrows:
+            ends = np.array([[x0, y0], [x1, y1]]) * (self.cell_width, self.cell_height) + (x, y)
+            sheet.arrow(ends[0], ends[1] + 0.08 * (ends[0] - ends[1]), TEXT)
         room = (ems(self.grid.columns.widest_tick) + 0.5) * tick_font
         for column, text in _ticks(self.grid.columns, range(len(xs) - 1), self.cell_width, room):
             sheet.stamp(

@@ -147,6 +147,11 @@ class Sheet:
             path = Path(points, np.tile([Path.MOVETO, Path.LINETO], len(points) // 2))
             self._add(path, facecolor="none", edgecolor=colour, linewidth=width)
 
+    def arrow(self, tail: Any, head: Any, colour: str) -> None:
+        angles = np.arctan2(*(tail - head)[::-1]) + np.array([-0.35, 0.35])
+        xs, ys = head[0] + 7 * np.cos(angles), head[1] + 7 * np.sin(angles)
+        self.segments((*head, [tail[0], *xs], [tail[1], *ys]), colour, 1)
+
     def image(self, pixels: Any, left: float, top: float, right: float, bottom: float) -> None:
         extent = (left, right, bottom, top)
         self._axes.imshow(

@@ -97,6 +97,7 @@ class Grid:
     links: tuple[Link, ...] = ()
     marks: Marks | None = None  # `Mark` bits, by row and column
     boundary: str = ""  # a heavy line parts neighbours that differ in this column
+    arrows: tuple[tuple[float, float, float, float], ...] = ()  # x0, y0, x1, y1, in cells
     strips: int = 1  # its longer side may be cut into this many pieces, to suit the page
 
     @property
@@ -115,6 +116,7 @@ class Note(NamedTuple):
     message: str
     hint: str = ""
     cells: tuple[Cell, ...] = ()
+    linked: bool = False  # choosing it also lights the partners of its first cell
 
 
 class TextTable(NamedTuple):

@@ -8,6 +8,10 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.compare import Comparison
 from layout_explorer.analysis.election import Election
+from layout_explorer.analysis.gather import Gather
+from layout_explorer.analysis.loops.check import LoopCheck
+from layout_explorer.analysis.meshes.resharding import Resharding
+from layout_explorer.analysis.meshes.sharding import Sharding
 from layout_explorer.analysis.validation import Validation
 from layout_explorer.analysis.warps import WarpTable
 from layout_explorer.catalog.entry import Instruction
@@ -20,8 +24,11 @@ from layout_explorer.scene.model import Scene
 from layout_explorer.views.banks import banks_scene, suggestion_scene
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.gather import gather_scene
 from layout_explorer.views.instruction import instruction_scene
+from layout_explorer.views.loop import loop_scene
 from layout_explorer.views.memory import memory_scene
+from layout_explorer.views.mesh import resharding_scene, sharding_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
 _VIEWS: dict[type, Callable[..., Scene]] = {
@@ -31,6 +38,10 @@ _VIEWS: dict[type, Callable[..., Scene]] = {
     BankConflicts: banks_scene,
     Suggestion: suggestion_scene,
     Instruction: instruction_scene,
+    LoopCheck: loop_scene,
+    Gather: gather_scene,
+    Sharding: sharding_scene,
+    Resharding: resharding_scene,
     WarpTable: warp_table_scene,
     Election: election_scene,
     Validation: validation_scene,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from layout_explorer.core.finding import Finding, errors
-from layout_explorer.core.wording import count, span
+from layout_explorer.core.wording import count, named, span
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Cell, Fill, Grid, LegendItem, Note
@@ -59,9 +59,20 @@ def mark_legend(grids: Sequence[Grid], meanings: dict[Mark, str]) -> list[Legend
 
 
 def notes(
-    findings: Iterable[Finding], locate: Callable[[Finding], Iterable[Cell]] = lambda _: ()
+    findings: Iterable[Finding],
+    locate: Callable[[Finding], Iterable[Cell]] = lambda _: (),
+    linked: bool = False,
 ) -> tuple[Note, ...]:
-    return tuple(Note(f.severity, f.message, f.hint, tuple(locate(f))) for f in findings)
+    return tuple(Note(f.severity, f.message, f.hint, tuple(locate(f)), linked) for f in findings)
+
+
+def owner_words(sets: Sequence[list[int]], letter: str, noun: str) -> tuple[list[str], list[str]]:
+    """For each set of owners, a label and a phrase."""
+    short = [
+        f"{letter}{ids[0]} ×{len(ids)}" if len(ids) > 2 else ",".join(f"{letter}{n}" for n in ids)
+        for ids in sets
+    ]
+    return short, [named(noun, ids, 8) if ids else f"no {noun}" for ids in sets]
 
 
 def fault_count(findings: Iterable[Finding]) -> str:

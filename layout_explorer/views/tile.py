@@ -24,12 +24,12 @@ _LONGEST_ROW = 16
 class Tile:
     """A long vector wraps. Above rank 2, slices over the last two dimensions sit side by side.
 
-    `key` is the column that holds the element's number, and `wrap` forces a row length.
+    `key` is the column that holds the element's number, and `titles` renames the axes.
     """
 
     shape: tuple[int, ...]
     key: str = "element"
-    wrap: int = 0
+    titles: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -38,8 +38,8 @@ class Tile:
     @cached_property
     def _row_length(self) -> int:
         """For a tile drawn as wrapped element numbers; otherwise 0."""
-        if self.wrap or len(self.shape) > 1:
-            return self.wrap
+        if len(self.shape) > 1:
+            return 0
         size = self.shape[0]
         return min(size, max(_LONGEST_ROW, 1 << (size.bit_length() // 2)))
 
@@ -77,7 +77,7 @@ class Tile:
     def axes(self) -> tuple[Axis, Axis]:
         if length := self._row_length:
             rows = -(-math.prod(self.shape) // length)
-            name = self.names[0] if len(self.shape) == 1 else "element"
+            (name,) = self.titles or self.names
             if rows == 1:
                 return Axis("tile_row", 1, names=("",)), Axis("tile_column", length, name)
             return Axis("tile_row", rows, name, step=length), Axis(
@@ -87,7 +87,7 @@ class Tile:
             Axis(
                 key,
                 self._span(side),
-                ", ".join(self.names[axis] for axis in side),
+                ", ".join((self.titles or self.names)[axis] for axis in side),
                 radices=tuple(self.shape[axis] for axis in side) if len(side) > 1 else (),
             )
             for key, side in zip(("tile_row", "tile_column"), self._sides, strict=True)

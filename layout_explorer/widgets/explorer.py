@@ -14,7 +14,10 @@ from layout_explorer.widgets import controls
 from layout_explorer.widgets.banks import BanksPanel
 from layout_explorer.widgets.compare import ComparePanel
 from layout_explorer.widgets.fragment import FragmentPanel
+from layout_explorer.widgets.gather import GatherPanel
 from layout_explorer.widgets.instructions import InstructionsPanel
+from layout_explorer.widgets.loops import LoopsPanel
+from layout_explorer.widgets.meshes import MeshesPanel
 from layout_explorer.widgets.warps import WarpsPanel
 
 _PANELS: dict[str, Any] = {
@@ -23,6 +26,9 @@ _PANELS: dict[str, Any] = {
     "compare": ComparePanel,
     "banks": BanksPanel,
     "instructions": InstructionsPanel,
+    "loops": LoopsPanel,
+    "gather": GatherPanel,
+    "meshes": MeshesPanel,
 }
 
 

@@ -24,7 +24,6 @@ from layout_explorer.views.shared import COLOURINGS
 from layout_explorer.views.tile import Tile
 from layout_explorer.widgets import controls
 from layout_explorer.widgets.fragment_settings import (
-    CUSTOM,
     PRESETS,
     FragmentSettings,
     edited,
@@ -32,7 +31,7 @@ from layout_explorer.widgets.fragment_settings import (
     is_own,
     layout_of,
 )
-from layout_explorer.widgets.panel import Panel
+from layout_explorer.widgets.panel import CUSTOM, Panel
 from layout_explorer.widgets.paste import PasteBox
 
 _THREAD_STOPS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
@@ -59,7 +58,7 @@ class FragmentPanel(Panel[FragmentSettings, Layout]):
         self._notations = controls.toggle("Show in TileLang, CuTe and Triton")
         self._notations.observe(lambda _: self._show_code(), "value")
         onward = controls.Row(
-            self._notations, *self._senders(lambda: self._outcome, "compare", "banks")
+            self._notations, *self._senders(lambda: self._outcome, "compare", "banks", "loops")
         )
         more = controls.Fold(
             "More",

@@ -12,8 +12,8 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
+from layout_explorer.widgets.panel import CUSTOM
 
-CUSTOM = "Custom"
 _SLIDERS = ("shape", "threads", "replicate", "vector", "order")
 _FORMULAS = ("thread_formula", "slot_formula")
 

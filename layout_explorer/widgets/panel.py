@@ -12,6 +12,7 @@ from layout_explorer.scene.model import Cell, Scene
 from layout_explorer.widgets import controls
 from layout_explorer.widgets.picture import Picture
 
+CUSTOM = "Custom"
 Settings = TypeVar("Settings")
 Outcome = TypeVar("Outcome")
 
@@ -144,3 +145,27 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return f"{self._picture!r} (run the cell to see the live explorer)"
+
+
+class ExamplePanel(Panel[Settings, Outcome]):
+    """A panel with a menu of whole settings records, held in their field `example`."""
+
+    def __init__(self, examples: Mapping[str, Any]) -> None:
+        super().__init__()
+        self._by_title = {
+            title: replace(settings, example=title) for title, settings in examples.items()
+        }
+        self._first_example: Settings = next(iter(self._by_title.values()))
+        self._own: Settings | None = None
+
+    def _examples(self, width: int) -> Any:
+        return self._bind("example", controls.choice("Example", [*self._by_title, CUSTOM], width))
+
+    def _edited(self, name: str, value: Any) -> Settings:
+        """Custom brings back what the user last typed, so looking at an example loses nothing."""
+        if name != "example":
+            self._own = self._with(**{name: value, "example": CUSTOM})
+        elif value != CUSTOM:
+            chosen: Settings = self._by_title[value]
+            return chosen
+        return self._own or self._with(example=CUSTOM)

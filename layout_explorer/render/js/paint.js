@@ -92,6 +92,15 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
     if (detailed || sparse) for (const edge of edges) add(...edge, theme.heavy, detailed ? 2.5 : 1);
   }
   rule((axis) => ({ every: axis.gutter_every, phase: 0 }), theme.page, detailed ? 7 : 3);
+  for (const [x0, y0, x1, y1] of grid.arrows) {
+    const [dx, dy] = [(x0 - x1) * cellWidth, (y0 - y1) * cellHeight];
+    // Stopping short keeps the heads of arrows that meet apart.
+    const [x, y] = [x1 + (x0 - x1) * 0.08, y1 + (y0 - y1) * 0.08];
+    add(x0, y0, x, y, theme.text, 1.3);
+    for (const angle of [-0.35, 0.35].map((turn) => Math.atan2(dy, dx) + turn)) {
+      add(x, y, x + (9 * Math.cos(angle)) / cellWidth, y + (9 * Math.sin(angle)) / cellHeight, theme.text, 1.3);
+    }
+  }
   return data;
 }
 

@@ -90,7 +90,7 @@ export class SceneView {
     if (this.disposed) return this.dispose();
     this.structure = structure;
     const style = getComputedStyle(this.root);
-    const theme = Object.fromEntries(["page", "muted", "heavy"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    const theme = Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
     for (const size of rows.flat()) {
       const { title, axes, panes } = this.frames[size.number];
       title.closest(".lx-grid").style.width = size.frameWidth ? `${size.frameWidth}px` : "";
@@ -226,7 +226,7 @@ export class SceneView {
     const cells = (selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? [])).filter(exists);
     const flat = ([number, row, column]) => row * grids[number].width + column;
     if (cells.length) {
-      this.pinned = selection.cell
+      this.pinned = selection.cell || notes[selection.note].linked
         ? linkedCells(grids, cells[0][0], flat(cells[0]))
         : grids.map((_, number) => ({ strong: new Set(cells.filter((cell) => cell[0] === number).map(flat)), faint: new Set() }));
       for (const pane of this.panes) {

@@ -25,9 +25,14 @@ export function legendItems(scene) {
   });
 }
 
+/** A message's indented lines quote code, with carets under it, so they need a fixed-width font. */
+function quoted(message) {
+  return message.split(/\n((?: {2}.*\n?)+)/).map((part, n) => (n % 2 ? element("code", "lx-quote", part.trimEnd()) : part));
+}
+
 export function noteItems(scene, onChoose) {
   return scene.notes.map(({ severity, message, hint, cells }, number) => {
-    const content = [element("b", "lx-severity", severity), element("span", "", message, " ", element("span", "lx-hint", hint))];
+    const content = [element("b", "lx-severity", severity), element("span", "", ...quoted(message), " ", element("span", "lx-hint", hint))];
     const className = `lx-note lx-${severity}-note`;
     if (!cells.length) return element("div", className, ...content);
     return button(className, [...content, element("span", "lx-show", "show")], "Show its cells", () => onChoose(number));

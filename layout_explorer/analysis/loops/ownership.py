@@ -1,0 +1,170 @@
+"""Sets of threads as bit masks, and which threads may run each iteration of a loop."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from layout_explorer.analysis.loops.syntax import Access, Loop
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Flags, Ints, run_starts
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formula import Formula
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.tabulate import grid_of
+
+MOST_STEPS = 4096
+
+
+def threads_in(mask: int) -> list[int]:
+    return [thread for thread, bit in enumerate(bin(mask)[:1:-1]) if bit == "1"]
+
+
+class Owners(NamedTuple):
+    """Elements grouped by their set of owners, of which a layout has few."""
+
+    group: Ints  # by element
+    masks: list[int]  # by group
+
+    @classmethod
+    def of(cls, fragment: Fragment) -> "Owners":
+        rows = fragment.placements.where(
+            fragment._in_table & (fragment.placements.element < fragment.size)
+        )
+        rows = rows.where(run_starts(rows.element, rows.thread))
+        # Equal sums of random 64-bit numbers mean equal sets, short of a one in 2**64 chance.
+        weights = np.random.default_rng(0).integers(
+            2**64, size=len(fragment.threads), dtype=np.uint64
+        )
+        sums = np.zeros(fragment.size, np.uint64)
+        np.add.at(sums, rows.element, weights[rows.thread - fragment.threads.start])
+        _, examples, group = np.unique(sums, return_index=True, return_inverse=True)
+        return cls(
+            group,
+            [sum(1 << t for t in rows.of_element(e).thread.tolist()) for e in examples.tolist()],
+        )
+
+
+class Touches(NamedTuple):
+    """What one access touches, by iteration and by step of its inner serial loops."""
+
+    access: Access
+    coordinates: list[Ints]
+    happens: Flags
+
+    @classmethod
+    def of(cls, loop: Loop, access: Access) -> "Touches":
+        extents = loop.extents | {name: len(values) for name, values in access.serial.items()}
+        grid, shape = grid_of(extents), tuple(extents.values())
+        grid |= {name: grid[name] * r.step + r.start for name, r in access.serial.items()}
+        happens = np.ones(shape, bool)
+
+        def where_it_happens(formula: Formula) -> Ints:
+            """Evaluated only there, since a guard may be what keeps a divisor from 0."""
+            if happens.all():
+                return np.broadcast_to(formula(grid), shape)
+            values = np.zeros(shape, np.int64)
+            if happens.any():
+                values[happens] = formula(
+                    {n: np.broadcast_to(x, shape)[happens] for n, x in grid.items()}
+                )
+            return values
+
+        for guard in access.guards:
+            happens &= where_it_happens(guard) != 0
+        flat = (math.prod(loop.extents.values()), -1)
+        coordinates = [where_it_happens(index).reshape(flat) for index in access.indices or ()]
+        return cls(access, coordinates, happens.reshape(flat))
+
+    def elements(self, shape: Sequence[int]) -> Ints:
+        """Element numbers; -1 where the access does not happen or is out of range."""
+        inside = self.happens.copy()
+        for values, size in zip(self.coordinates, shape, strict=True):
+            inside &= (values >= 0) & (values < size)
+        return np.where(
+            inside, np.ravel_multi_index(tuple(self.coordinates), shape, mode="clip"), -1
+        )
+
+
+def all_touches(loop: Loop, fragments: Mapping[str, Fragment]) -> list[Touches]:
+    known = [access for access in loop.accesses if access.indices is not None]
+    steps = sum(math.prod(map(len, access.serial.values())) for access in known)
+    if steps > MOST_STEPS:
+        raise LayoutError(f"An iteration makes {steps:,} accesses; the limit is {MOST_STEPS:,}.")
+    limits.check_placements(
+        steps * math.prod(loop.extents.values()), "The loop, with all its accesses,"
+    )
+    for access in known:
+        if access.buffer in fragments and len(access.indices or ()) != len(
+            fragments[access.buffer].shape
+        ):
+            rank = len(fragments[access.buffer].shape)
+            raise LayoutError(
+                f"{access.buffer} has rank {rank}, so it needs {rank} indices.\n{access.quote}"
+            )
+    return [Touches.of(loop, access) for access in known]
+
+
+class Clash(NamedTuple):
+    """The first access at which an iteration has no thread left to run it."""
+
+    code: str
+    touches: int
+    step: int
+    needed: int  # the threads that the earlier accesses ask for, as a mask
+    held: int
+
+
+class Demand(NamedTuple):
+    """The threads of an iteration so far: exactly `mask` once it writes, and else any of `mask`."""
+
+    mask: int
+    writes: bool = False
+    clash: Clash | None = None
+
+    def after(self, held: int, writes: bool, place: tuple[int, int]) -> "Demand":
+        """Writes must come first."""
+        if self.clash:
+            return self
+        if writes and not self.writes:
+            return Demand(held, writes=True)
+        fits = (
+            held == self.mask
+            if writes
+            else held & self.mask == self.mask
+            if self.writes
+            else held & self.mask
+        )
+        if fits:
+            return self._replace(mask=self.mask & held)
+        return self._replace(
+            clash=Clash("writes_disagree" if writes else "read_not_local", *place, self.mask, held)
+        )
+
+    @property
+    def threads(self) -> list[int]:
+        return [] if self.clash else threads_in(self.mask)[: None if self.writes else 1]
+
+
+def demands(
+    touches: Sequence[Touches], fragments: Mapping[str, Fragment], iterations: int, block: range
+) -> tuple[Ints, list[Demand]]:
+    """For each iteration, an index into the distinct demands."""
+    owners = {name: Owners.of(fragment) for name, fragment in fragments.items()}
+    everyone = -1 if any(t.access.buffer in fragments for t in touches) else 1 << block.start
+    state, distinct = np.zeros(iterations, np.int64), [Demand(everyone)]
+    for number, touch in sorted(enumerate(touches), key=lambda pair: not pair[1].access.writes):
+        if (name := touch.access.buffer) not in fragments:
+            continue
+        group, masks = owners[name]
+        for step, elements in enumerate(touch.elements(fragments[name].shape).T):
+            held = np.where(elements < 0, len(masks), group[elements])
+            pairs, state = np.unique(state * (len(masks) + 1) + held, return_inverse=True)
+            distinct = [
+                distinct[old]
+                if new == len(masks)
+                else distinct[old].after(masks[new], touch.access.writes, (number, step))
+                for old, new in (divmod(pair, len(masks) + 1) for pair in pairs.tolist())
+            ]
+    return state, [Demand(1 << block.start) if demand.mask < 0 else demand for demand in distinct]

@@ -1,0 +1,30 @@
+"""A table of whole numbers, as people type, print or save one."""
+
+import re
+
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
+
+_NUMBER = re.compile(r"[-+]?(?:0x[0-9a-f]{1,15}|[0-9]{1,18}(?:\.0*)?)")
+
+
+def read_matrix(text: str) -> list[list[int]] | list[int]:
+    """Rows are innermost brackets if there are any, and otherwise lines. One row or column is flat."""
+    limits.check_text(text)
+    text = text.lower().replace("\N{MINUS SIGN}", "-").lstrip("\ufeff")
+    if "..." in text or "…" in text:
+        raise LayoutError("The printout was shortened with '...'. Print all of it, with .tolist().")
+    parts = re.findall(r"\[([^\[\]]*)\]", text) if "[" in text else text.splitlines()
+    rows = [words for part in parts if (words := re.findall(r"""[^\s,;|"`]+""", part))]
+    while rows and not _NUMBER.fullmatch(rows[0][0]):  # a title or a header
+        del rows[0]
+    if not rows:
+        raise LayoutError("There are no numbers. Give a line for each row, such as 0, 32, 64.")
+    for number, row in enumerate(rows, 1):
+        if wrong := [word for word in row if not _NUMBER.fullmatch(word)]:
+            raise LayoutError(f"Row {number}: {brief(wrong[0])} is not a whole number.")
+        if len(row) != len(rows[0]):
+            raise LayoutError(f"Row {number} has {len(row)} numbers, but row 1 has {len(rows[0])}.")
+    table = [[int(w, 16) if "x" in w else int(w.partition(".")[0]) for w in row] for row in rows]
+    return table if min(len(table), len(table[0])) > 1 else [x for row in table for x in row]

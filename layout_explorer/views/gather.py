@@ -1,0 +1,184 @@
+"""A block gather: the source, the offsets and the destination by block, and one register."""
+
+import numpy as np
+
+from layout_explorer.analysis.gather import BLOCK_BYTES, BLOCKS_PER_REGISTER, EVIDENCE, Gather
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.wording import count, times
+from layout_explorer.scene import palette
+from layout_explorer.scene.marks import Mark
+from layout_explorer.scene.model import (
+    Axis,
+    Cell,
+    Fill,
+    Grid,
+    Label,
+    LegendItem,
+    Link,
+    Scene,
+    Tooltip,
+)
+from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.shared import fault_count, mark_legend, notes
+
+_COLOURS = np.vstack([palette.distinct(), palette.FADED])
+_FILL = Fill("colour", _COLOURS)
+_LINKS = (Link("block", "block"), Link("place", "place"))
+_OFFSETS = 1
+
+
+def register_count(gather: Gather) -> int:
+    rows, blocks = gather._needed
+    return rows * -(-blocks // BLOCKS_PER_REGISTER)
+
+
+def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
+    """`step` picks the 256-byte register to show, counting along each row in turn."""
+    steps = register_count(gather)
+    row, first = divmod(limits.whole_number(step, "step", 0, steps - 1), steps // gather._needed[0])
+    first *= BLOCKS_PER_REGISTER
+    offsets = _offsets(gather, row, first)
+    grids = (
+        _source(gather),
+        offsets,
+        _destination(gather, offsets.table),
+        _register(gather, row, first),
+    )
+    rows, columns = np.nonzero(gather._origin >= 0)
+    return Scene(
+        summary=f"{times(gather.valid_shape)} {gather.src.dtype} from a source of {times(gather.src.shape)}, in "
+        f"{count(steps, 'register')}: {fault_count(gather.findings)}",
+        caption=f"One offset fetches {BLOCK_BYTES} bytes, or {gather._block} elements. {EVIDENCE}",
+        grids=grids,
+        data=Table(
+            {"row": rows, "column": columns, "source_element": gather._origin[rows, columns]}
+        ),
+        legend=(
+            LegendItem("source block", tuple(map(palette.code_of, _COLOURS[:8]))),
+            LegendItem("unused or undefined", (palette.code_of(palette.FADED),)),
+            LegendItem("masked or unwritten", mark=Mark.EMPTY),
+            *mark_legend(grids, {Mark.HIGHLIGHT: "in this register", Mark.FAULT: "fault"}),
+        ),
+        notes=notes(gather.findings, lambda finding: [Cell(_OFFSETS, *at) for at in finding.cells]),
+        arrangement=((0,), (1, 2), (3,)) if offsets.columns.size <= 8 else ((0,), (1,), (2,), (3,)),
+    )
+
+
+def _colour(block: Ints) -> Ints:
+    return np.where(block >= 0, block % (len(_COLOURS) - 1), len(_COLOURS) - 1)
+
+
+def _source(gather: Gather) -> Grid:
+    blocks, per = -(-gather.src.nbytes // BLOCK_BYTES), gather._block
+    width = gather.src.shape[-1] // per if gather.src.shape[-1] % per == 0 else BLOCKS_PER_REGISTER
+    block = np.arange(blocks)
+    read = np.isin(block * BLOCK_BYTES, gather._active)
+    table = Table(
+        {
+            "block": block,
+            "colour": _colour(np.where(read, block, -1)),
+            "byte": block * BLOCK_BYTES,
+            "first": block * per,
+            "last": np.minimum((block + 1) * per, gather.src.size) - 1,
+            "row": Derived.digit("block", width),
+            "column": Derived.digit("block", 1, width),
+        }
+    )
+    return Grid(
+        "Source elements",
+        table,
+        Axis("row", -(-blocks // width), "byte", step=width * BLOCK_BYTES),
+        Axis("column", width, step=BLOCK_BYTES, prefix="+"),
+        _FILL,
+        Label("{first}–{last}"),
+        Tooltip("the block at byte {byte}", footer="elements {first} to {last}"),
+        links=_LINKS[:1],
+    )
+
+
+def _offsets(gather: Gather, row: int, first: int) -> Grid:
+    offsets, (rows, columns) = gather.offsets, gather._active.shape
+    active = np.zeros(offsets.shape, bool)
+    active[:rows, :columns] = True
+    good, place = active & gather._readable(offsets), np.arange(offsets.size)
+    marks = (active & ~good).astype(np.uint8) * np.uint8(Mark.FAULT)
+    marks[row : row + 1, first : min(first + BLOCKS_PER_REGISTER, columns)] |= np.uint8(
+        Mark.HIGHLIGHT
+    )
+    block = np.where(good.ravel(), offsets.ravel() // BLOCK_BYTES, -1 - place)
+    shown, text = np.unique(offsets.ravel(), return_inverse=True)  # as words: they may pass 2**31
+    table = Table(
+        {
+            "place": place,
+            "block": block,
+            "colour": _colour(block),
+            "offset": text,
+            "active": active.ravel().astype(int),
+            "row": Derived.digit("place", offsets.shape[1]),
+            "column": Derived.digit("place", 1, offsets.shape[1]),
+        },
+        {"offset": list(map(str, shown.tolist())), "active": ("not used", "bytes into the source")},
+    )
+    axes = Axis("row", offsets.shape[0], "row"), Axis("column", offsets.shape[1], "block")
+    tooltip = Tooltip("offsets[{row}, {column}] = {offset}", footer="{active}")
+    return Grid("Offsets", table, *axes, _FILL, Label("{offset}"), tooltip, _LINKS, marks)
+
+
+def _destination(gather: Gather, offsets: Table) -> Grid:
+    table, per = offsets.take(np.flatnonzero(offsets["active"])), gather._block
+    start = table["column"] * per
+    first = table["block"] * per
+    last = first + np.minimum(per, gather.valid_shape[1] - start) - 1
+    labels = [
+        f"{a}–{b}" if a >= 0 else "?" for a, b in zip(first.tolist(), last.tolist(), strict=True)
+    ]
+    words, text = np.unique(labels, return_inverse=True)
+    return Grid(
+        "Destination",
+        Table(
+            {**table.columns, "start": start, "text": text}, {**table.words, "text": words.tolist()}
+        ),
+        Axis("row", gather.dst_shape[0], "row"),
+        Axis("column", -(-gather.dst_shape[1] // per), "column", step=per),
+        _FILL,
+        Label("{text}"),
+        Tooltip(
+            "row {row}, from column {start}",
+            footer="source elements {text}",
+            empty="left unchanged",
+        ),
+        _LINKS,
+    )
+
+
+def _register(gather: Gather, row: int, first: int) -> Grid:
+    per = gather._block
+    length = per * BLOCKS_PER_REGISTER
+    origin = gather._origin[row, first * per : min(first * per + length, gather.valid_shape[1])]
+    lane = np.arange(len(origin))
+    place = row * gather.offsets.shape[1] + first + lane // per
+    block = np.where(origin >= 0, origin // per, -1 - place)
+    table = Table(
+        {
+            "lane": lane,
+            "place": place,
+            "block": block,
+            "colour": _colour(block),
+            "target": first * per + lane,
+            "text": lane,
+            "row": Derived.digit("lane", BLOCK_BYTES),
+            "column": Derived.digit("lane", 1, BLOCK_BYTES),
+        },
+        {"text": [str(element) if element >= 0 else "?" for element in origin.tolist()]},
+    )
+    return Grid(
+        f"The register for row {row}, from column {first * per}: {len(lane)} of {length} active",
+        table,
+        Axis("row", length // BLOCK_BYTES, step=BLOCK_BYTES),
+        Axis("column", BLOCK_BYTES, prefix="+", heavy_every=per),
+        _FILL,
+        Label("{text}"),
+        Tooltip("to column {target}", footer="source element {text}", empty="masked: not stored"),
+        _LINKS,
+    )
