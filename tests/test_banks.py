@@ -187,3 +187,9 @@ def test_every_suggestion_is_one_to_one_and_costs_what_it_claims(shape, size, na
                     access.op, [offsets[e] * size if e >= 0 else None for e in leading]
                 )
         assert option.wavefronts == total
+
+
+def test_a_layout_is_found_for_an_access_that_is_impossible_at_present():
+    fragment, _ = pattern("ldmatrix", (16, 64), 2, loads=True)
+    suggestion = lx.suggest_layout([(fragment, "ldmatrix")], "(16,64):(65,1)", 2)
+    assert (suggestion.before, suggestion.best.ways) == ((None,), 1)

@@ -102,3 +102,23 @@ def test_catalogue_names():
     assert "32 found" in run("instructions 'wgmma tf32'").output
     assert json.loads(run("instruction m16n8k8.row.col.f16 --json").stdout)["b"][1] == [16, 24]
     assert run(f"compare m16n8k8.row.col.f16:C '{texts.MMA_TILELANG}'").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        (
+            "loop 'for i in T.Parallel(9): A[i] = 0' -f 'A=Fragment((8,), \"i\")' --threads 8",
+            1,
+            "A[8]",
+        ),
+        ("gather '32 0' --source 1x16 --destination 1x16 --json", 0, "[[8, 9,"),
+        ("gather '8 0' --source 1x16 --destination 1x16", 1, "element indices"),
+        ("reshard --shape 8x8 --mesh 0,1 --from 'S(0)' --to R --json", 0, "Allgather"),
+        ("reshard --shape 8 --mesh 2x2 --from R,R --to-mesh 4,5 --to R", 1, "1-D mesh"),
+        ("compare '(4,2):(2,1)' '(2,4):(4,1)'", 1, "transpose"),
+    ],
+)
+def test_the_other_questions(line, status, words):
+    result = run(line)
+    assert (result.exit_code, words in result.output) == (status, True)

@@ -77,3 +77,11 @@ def test_each_placement_is_classed_by_its_nearest_copy(first, second):
         for t, v in b.owners(e)
     )
     assert list(lx.compare(a, b).counts.values()) == [expected[n] for n in range(4)]
+
+
+def test_the_warp_size_can_be_given():
+    sides = "T.Fragment((64,), lambda i: (i, 0))", "T.Fragment((64,), lambda i: (63 - i, 0))"
+    assert [lx.compare(*sides, warp_size=n).verdict for n in (32, 64)] == [
+        "shared_memory",
+        "shuffle",
+    ]

@@ -50,6 +50,8 @@ PASTES = {
     "word wrap": lambda text: "\n".join(textwrap.fill(line, 34) for line in text.splitlines()),
     "hard wrap": cut_every(29),
     "logged": lambda text: each_line("2026-03-01 12:00:01,5 [TileLang:INFO] ")(cut_every(40)(text)),
+    "srun": lambda text: each_line("0: ")(cut_every(40)(text)),
+    "logging": each_line("2026-01-01 10:00:00,123 - root - INFO - "),
     "pytest": each_line("E   "),
     "quoted": each_line("> "),
 }
@@ -85,9 +87,11 @@ def test_every_form_however_it_is_pasted(text, paste):
         (texts.MMA_TRITON.replace("16x8", "24x8"), "powers of two"),
         (texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 0]]}>"), "several CTAs"),
         ("#a = #ttg.slice<{dim = 0, parent = #a}>\ntensor<4xf16, #a>", "not defined|nests"),
+        ("Mystery<3> o 0 o (8,64):(64,1)", "symbolic|Cannot read"),
+        (texts.MMA_TILELANG[:-1] + ", range: I.Range(32, 64))", "a field such as"),
         (texts.DUMP, "holds 5 layouts"),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(lx.LayoutError, match=message):
@@ -259,3 +263,20 @@ def test_damaged_text_gives_a_layout_or_a_layout_error(text, edits, shape):
     with suppress(lx.LayoutError):
         for layout in lx.parse_all(text, shape=shape).values():
             assert layout.name in repr(layout)
+
+
+def test_a_swizzle_acts_on_the_whole_address_of_its_pointer():
+    tile = lx.parse("Sw<3,4,3>_smem_ptr[16b](0x556c666c2e00) o (_4,_64):(_64,_1)")
+    assert tile.offsets[0, ::8].tolist() == [32, 40, 48, 56, 0, 8, 16, 24]
+
+
+def test_a_tiler_with_strides_is_applied():
+    copy = lx.parse("Tiler_MN: (_2,(_2,_2):(_1,_4))\nTiledLayout_TV: (_4,_2):(_2,_1)")
+    assert (copy.shape, copy.ok) == ((2, 8), True)
+    assert copy.elements(2) == [(0, 4), (1, 4), (0, 6), (1, 6)]
+
+
+def test_a_permuted_tiled_mma_under_any_prefix():
+    text = texts.QUAD_PAIRS.replace("(_,_,_)", "(_16,(_8,_2):(_2,_1),_4)")
+    c = lx.parse_all("launching\n" + each_line("node7/0: ")(text))["TiledMMA C"]
+    assert c.owners(0, 2) == [(0, 1)]

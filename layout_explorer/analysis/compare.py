@@ -42,13 +42,17 @@ class Comparison(Result):
     _distance: Ints  # an index into DISTANCES, for each placement or element of b
 
 
-def compare(a: Any, b: Any) -> Comparison:
+def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
     """Compare two layouts, texts or foreign objects of the same shape.
+
+    TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
 
     >>> compare(Fragment((4,), "i"), "T.Fragment((4,), lambda i: (3 - i, 0))").verdict
     'shuffle'
     """
     a, b = parse(a), parse(b)
+    if warp_size is not None:
+        a, b = (x._replace(warp_size=warp_size) if isinstance(x, Fragment) else x for x in (a, b))
     if reason := why_incomparable(a, b):
         raise LayoutError(reason)
     if isinstance(a, Fragment) and isinstance(b, Fragment):
@@ -171,4 +175,6 @@ def _sentence(a: Layout, b: Layout, tally: list[int], furthest: int) -> str:
     needs = ("", "Needs only register moves", "Needs warp shuffles", "Needs shared memory")[
         furthest
     ]
-    return f"{needs}: {moving} change {DISTANCES[furthest].removeprefix('other_')}."
+    assert isinstance(b, Fragment)
+    lanes = f" (of {max(a.warp_size, b.warp_size)} lanes)" * (furthest == len(DISTANCES) - 1)
+    return f"{needs}: {moving} change {DISTANCES[furthest].removeprefix('other_')}{lanes}."

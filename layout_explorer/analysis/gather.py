@@ -150,7 +150,10 @@ def _shape_findings(gather: Gather) -> Iterator[Finding]:
             else "Give a row for each destination row, and a column for each block.",
         )
     if gather.dst_shape[1] % block:
-        message = f"A destination row has {gather.dst_shape[1] * gather.src.itemsize} bytes, not a multiple of {BLOCK_BYTES}."
+        message = (
+            f"A destination row has {gather.dst_shape[1] * gather.src.itemsize} bytes, not a "
+            f"multiple of {BLOCK_BYTES}."
+        )
         yield Finding(
             "row_bytes", "warning", message, "Allocate whole blocks, and set the valid shape."
         )
@@ -185,7 +188,10 @@ def _offset_findings(gather: Gather) -> Iterator[Finding]:
     for code, wrong, rule, hint in rules:
         if wrong.any():
             cells = witnesses(np.flatnonzero(wrong), offsets.shape)
-            message = f"{cell('offsets', cells[0])} is {offsets[cells[0]]}, but {rule} ({count(int(wrong.sum()), 'offset')}). What it gathers is undefined."
+            message = (
+                f"{cell('offsets', cells[0])} is {offsets[cells[0]]}, but {rule} "
+                f"({count(int(wrong.sum()), 'offset')}). What it gathers is undefined."
+            )
             yield Finding(code, "error", message, hint, cells=cells)
     for unit, factor in (("element", gather.src.itemsize), ("block", BLOCK_BYTES)):
         if misaligned.any() and gather._readable(offsets * factor).all():

@@ -11,7 +11,7 @@ from layout_explorer.core.distribute import ORDERS, distribute
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
-from layout_explorer.core.wording import listing
+from layout_explorer.core.wording import count, listing
 from layout_explorer.notations.found import Layout
 from layout_explorer.views.shared import COLOURINGS
 
@@ -86,7 +86,9 @@ def _worst(text: str, reading: dict[str, Any]) -> Layout:
     for name, reason in layouts.unsupported.items():
         click.echo(f"Not checked: {name}. {reason}", err=True)
     faulty = [name for name, layout in layouts.items() if not layout.ok]
-    click.echo(f"Checked {len(layouts)} layouts; with faults: {listing(faulty, 20)}.", err=True)
+    click.echo(
+        f"Checked {count(len(layouts), 'layout')}; with faults: {listing(faulty, 20)}.", err=True
+    )
     name = (faulty or list(layouts))[0]
     return layouts[name]._replace(name=name)
 

@@ -8,7 +8,7 @@ import click
 from layout_explorer.analysis import compare as analysis
 from layout_explorer.cli.reporting import EXIT_STATUS, Report, refusals, verb
 from layout_explorer.cli.sources import PICK, READING, layout_in, layouts_in, text_of
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import FaultError, LayoutError
 from layout_explorer.notations.reading import conflicting_pair
 from layout_explorer.notations.writing import NOTATIONS, in_every_notation, write
 
@@ -17,8 +17,11 @@ from layout_explorer.notations.writing import NOTATIONS, in_every_notation, writ
 @click.argument("first")
 @click.argument("second", required=False)
 @click.option("--pick", multiple=True, metavar="NAME", help="Given twice: the two layouts meant.")
+@click.option("--warp-size", type=int, help="64 for AMD, where the text does not say.")
 @READING
-def compare(first: str, second: str | None, pick: tuple[str, ...], **reading: Any) -> Report:
+def compare(
+    first: str, second: str | None, pick: tuple[str, ...], warp_size: int | None, **reading: Any
+) -> Report:
     """Compare two layouts, or the two in one error message. Differing is a fault.
 
     Each source is text, a file, or - for standard input.
@@ -41,7 +44,9 @@ def compare(first: str, second: str | None, pick: tuple[str, ...], **reading: An
         a, b = layouts.values()
     else:
         raise LayoutError(f"Give a second source, or --pick twice. The source has {layouts!r}")
-    result = analysis.compare(a, b)
+    if reason := analysis.why_incomparable(a, b):
+        raise FaultError(reason)
+    result = analysis.compare(a, b, warp_size=warp_size)
     data = {name: getattr(result, name) for name in ("verdict", "counts", "first_difference")}
     return Report(result, lambda: data, grids=0, failed=a != b)
 

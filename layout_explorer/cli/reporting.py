@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import click
 
 from layout_explorer.core import limits
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import FaultError, LayoutError
 from layout_explorer.core.result import Result
 from layout_explorer.output.save import checked_format
 from layout_explorer.render.files import file_bytes, write_whole
@@ -30,7 +30,7 @@ def refusals(as_json: bool, status: int = 2) -> Iterator[None]:
         if as_json:
             click.echo(json.dumps({"ok": False, "error": str(error)}))
         click.echo(f"Error: {error}", err=True)
-        raise SystemExit(status) from None
+        raise SystemExit(1 if isinstance(error, FaultError) else status) from None
 
 
 class Report(NamedTuple):

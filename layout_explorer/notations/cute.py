@@ -19,14 +19,14 @@ from layout_explorer.notations.found import Build, Found, Hints, Layout
 from layout_explorer.notations.pasted import MAX_LAYOUT_CHARACTERS, closing
 
 _HEADING = re.compile(r"(Tiled|MMA|Copy)[ _]?(MMA|Copy|Atom)$")
-_FIELD = re.compile(r"([A-Za-z_ ]{1,30}): *(.+)")
+_FIELD = re.compile(r"(?:.{0,200}?[^A-Za-z_ ] +)??([A-Za-z][A-Za-z_ ]{0,30}): *([_(0-9?].*)")
 _START = re.compile(
-    r"\(?\b(?:Sw|S|Swizzle)[<(]|\bSW_|\btensor<ptr|\b\w{0,5}_?ptr[\[<]|\bArithTuple|\bLayout\("
+    r"\(?\b(?:Sw|S|Swizzle) ?[<(]|\bSW_|\btensor<ptr|\b\w{0,5}_?ptr[\[<]|\bArithTuple|\bLayout\("
     r"|\([( ]{0,80}(?:_?-?[0-9?]|[A-Za-z]\w{0,30}, ?[(_\w?])"
     r"|(?<![\w:.])[_0-9?]{1,12} ?: ?[_0-9?-]{1,12}$"
 )
 _LOOKS_LIKE_ONE = re.compile(r"\) ?: ?[(_0-9?]|[0-9?] ?: ?\(?[_0-9?-]|>[_ ]|\) ?o |Layout\(|\) ?:$")
-_CONTINUES = re.compile(r"[:,>)]|o\b")
+_CONTINUES = re.compile(r"[:,>)]|o\b|\((?:unset|0x)")
 _BRACKETS = re.compile(r"[()]")
 
 
@@ -42,7 +42,11 @@ def scan(lines: list[str], hints: Hints) -> Iterator[Found]:
         if labelled and field:
             fields[field] = labelled[2]
         elif (start := _START.search(line)) and _LOOKS_LIKE_ONE.search(line, start.start()):
-            source = _without_trailing_words(line[start.start() :])
+            before, source = line[: start.start()], _without_trailing_words(line[start.start() :])
+            if before.strip() and re.fullmatch(r"[0-9]{2}:[0-9]{2}", source):
+                continue  # a time of day
+            if re.search(r"\bo *$", before[-20:]):  # composed with something that we cannot read
+                source = line
             label = re.search(r"(\w+) ?[:=] *$", line[: start.start()][-80:])
             name = label[1] if label else source if len(source) <= 60 else source[:59] + "…"
             yield Found(name, source, partial(_prepare, source, hints), label[1] if label else "A")
@@ -62,7 +66,7 @@ def _whole_lines(lines: list[str]) -> Iterator[str]:
         unfinished = pending.count("(") > pending.count(")") or pending.endswith(
             (":", ",", "<", " o", "_")
         )
-        wraps = (unfinished or _CONTINUES.match(line)) and not _FIELD.fullmatch(line[:40])
+        wraps = (unfinished or _CONTINUES.match(line)) and not _FIELD.fullmatch(line[:240])
         if pending and (not wraps or len(pending) > MAX_LAYOUT_CHARACTERS):
             yield pending
             pending = ""
@@ -91,9 +95,20 @@ def _prepare(source: str, hints: Hints) -> Build:
     bits = printed.element_bits or (hints.element_bytes and 8 * hints.element_bytes)
     swizzle, remarks = _in_elements(printed, hints.swizzle_unit, bits, source.startswith("tensor<"))
 
+    start = 0
+    if swizzle and bits and printed.on_pointer:  # it acts on the whole address, not on the offset
+        start = (
+            printed.address * 8 // bits % (1 << (swizzle.bits + swizzle.base + abs(swizzle.shift)))
+        )
+    if start:
+        message = (
+            f"The pointer is {start} elements into the swizzle's period; offsets count from it."
+        )
+        remarks.append(Finding("unaligned_pointer", "note", message))
+
     def build() -> Layout:
         values = printed.layout.values() + printed.offset
-        values = swizzle(values) if swizzle else values
+        values = swizzle(values + start) - start if swizzle else values
         if hints.shape is None:
             layout = MemoryLayout.from_offsets(values, element_bytes=(bits or 0) // 8 or None)
             return layout._replace(_remarks=(*remarks, *_thread_value_note(layout, printed)))

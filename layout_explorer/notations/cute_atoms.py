@@ -25,6 +25,7 @@ FIELDS = {
     **dict.fromkeys(("tiledlayouttv", "tvlayouttiled"), "tiled"),
 }
 _AXES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}  # of M, N and K; CuTe keeps B as N x K
+_WIDEST_TILER = 2**14
 Fields = Mapping[str, str]
 
 
@@ -146,9 +147,8 @@ def _permuted(permutation: Strided | None, coordinate: Ints) -> Ints:
 def _copy(fields: Fields, side: str | None) -> Build:
     """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
     tiled = _modes(fields["tiled"], 2)
-    shape = limits.checked_shape(
-        [*map(_size, read_tiler(_required(fields, "tilermn", "Tiler_MN")))]
-    )
+    modes = [mode or Strided(1, 1) for mode in read_tiler(_required(fields, "tilermn", "Tiler_MN"))]
+    limits.checked_shape([*map(_size, modes)])
 
     def build() -> Fragment:
         index = tiled.values()
@@ -170,6 +170,33 @@ def _copy(fields: Fields, side: str | None) -> Build:
             atoms = index.reshape(len(index) // threads, threads, -1, values).transpose(0, 2, 1, 3)
             moved = atoms[:, :, place // values, place % values]
             index = moved.transpose(0, 2, 1, 3).reshape(len(index), -1)
-        return thread_value_fragment(index, shape)
+        return _over_tiler(index, modes)
 
     return build
+
+
+def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:
+    """A tiler picks the rows and columns of one copy. Further copies, in later slots, fill its gaps."""
+    picks = [_copies_of(mode.values().ravel("F")) for mode in modes]
+    sizes, shape = [len(pick[0]) for pick in picks], limits.checked_shape([p.size for p in picks])
+    if index.max() >= math.prod(sizes):
+        raise LayoutError(f"The tiled layout points past its {times(sizes)} tiler.")
+    copies = np.unravel_index(np.arange(math.prod(map(len, picks))), [*map(len, picks)], "F")
+    limits.check_placements(index.size * len(copies[0]), "The copy")
+    inside = np.unravel_index(index[:, None, :], sizes, "F")
+    point = [pick[copy[:, None], x] for pick, copy, x in zip(picks, copies, inside, strict=True)]
+    whole = np.asarray(np.ravel_multi_index(point, shape, order="F"))
+    return thread_value_fragment(whole.reshape(len(index), -1), shape)
+
+
+def _copies_of(picked: Ints) -> Ints:
+    """`picked`, shifted as often as it takes to cover 0, 1, 2, ... with no gap."""
+    if picked.min() < 0 or picked.max() > _WIDEST_TILER:
+        raise LayoutError(f"Unsupported: a tiler that reaches below 0 or past {_WIDEST_TILER:,}.")
+    covered, shifts = np.zeros(2 * int(picked.max()) + 2, int), []
+    while (shift := int(np.argmin(covered > 0))) <= picked.max():
+        np.add.at(covered, picked + shift, 1)
+        shifts.append(shift)
+    if covered.max() > 1 or covered[shift:].any():
+        raise LayoutError("Unsupported: a tiler whose copies overlap or leave gaps.")
+    return np.add.outer(shifts, picked)

@@ -14,7 +14,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.notations.found import symbolic
-from layout_explorer.notations.pasted import integer, parsed
+from layout_explorer.notations.pasted import closing, integer, parsed
 
 _GRAMMAR = r"""
 whole: "tensor<" chain ">" | chain
@@ -25,9 +25,7 @@ layout: nest ":" nest | "Layout" "(" nest "," nest ")"
 number: NUMBER
 swizzle: SWIZZLE
 pointer: POINTER | DSL_POINTER
-tiler: "(" mode ("," mode)* ")" | mode
-?mode: layout | nest | "_" -> unset
-SWIZZLE.3: /(Sw|S|Swizzle)[<(] ?-?[0-9]+, ?-?[0-9]+, ?-?[0-9]+ ?[>)]|SW(_-?[0-9]+){3}/
+SWIZZLE.3: /(Sw|S|Swizzle) ?[<(] ?-?[0-9]+, ?-?[0-9]+, ?-?[0-9]+ ?[>)]|SW(_-?[0-9]+){3}/
 POINTER.3: /(\w{1,4}mem_|raw_)?ptr\[[0-9]+b\]\([^()]*\)/
 DSL_POINTER.3: /ptr<(?:[^<>]|<[^<>]*>)*>/
 NUMBER.2: /_?-?[0-9]+/
@@ -73,6 +71,7 @@ class Printed(NamedTuple):
     offset: int = 0
     element_bits: int | None = None
     on_pointer: bool = False
+    address: int = 0
 
 
 def leaves(nest: Nest) -> Iterator[int]:
@@ -95,13 +94,9 @@ def _swizzle(text: str) -> Swizzle:
 
 class _Parts(lark.Transformer[lark.Token, Any]):
     nest = tuple
-    tiler = list
 
     def whole(self, parts: list[Any]) -> Any:
         return parts[0]
-
-    def unset(self, _: object) -> None:
-        return None
 
     def number(self, tokens: list[str]) -> int:
         return integer(tokens[0])
@@ -115,7 +110,9 @@ class _Parts(lark.Transformer[lark.Token, Any]):
     def pointer(self, tokens: list[str]) -> dict[str, Any]:
         bits = re.search(r"\[([0-9]{1,3})b\]|^ptr<\w*?[fiu]([0-9]{1,2})", tokens[0])
         inner = re.search(r"S<-?[0-9]+, ?-?[0-9]+, ?-?[0-9]+>", tokens[0])
+        address = re.search(r"\(0x([0-9a-fA-F]{1,16})\)", tokens[0])
         return {
+            "address": int(address[1], 16) if address else 0,
             "element_bits": int(bits[1] or bits[2]) if bits else None,
             "on_pointer": bool(inner) or "[" in tokens[0],
         } | ({"swizzle": _swizzle(inner[0])} if inner else {})
@@ -150,25 +147,33 @@ class _Parts(lark.Transformer[lark.Token, Any]):
 
 
 @cache
-def _parser(start: str) -> lark.Lark:
-    return lark.Lark(_GRAMMAR, start=start, parser="lalr", transformer=_Parts())
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, start="whole", parser="lalr", transformer=_Parts())
 
 
 def read_layout(text: str) -> Printed:
     if "@" in text:
         raise LayoutError("Unsupported: strides such as 1@0 give coordinates, not offsets.")
-    printed: Printed = parsed(lambda: _parser("whole"), text, "CuTe", _TERMINALS)
+    printed: Printed = parsed(_parser, text, "CuTe", _TERMINALS)
     return printed
 
 
 def read_tiler(text: str) -> list[Strided | None]:
     """A layout for each mode, or None for `_`."""
-    modes = parsed(lambda: _parser("tiler"), text, "CuTe", _TERMINALS)
-    if isinstance(modes[0], tuple) and len(modes) == 1:  # plain sizes read as one nest
-        modes = modes[0]
-    return [
-        mode
-        if mode is None or isinstance(mode, Strided)
-        else Strided(limits.checked_shape([math.prod(leaves(mode))])[0], 1)
-        for mode in modes
-    ]
+    text = text.strip()
+    bracketed = text.startswith("(") and closing(text, 0, re.compile(r"[()]")) == len(text)
+    modes, depth, start = [], 0, int(bracketed)
+    for mark in re.finditer(r"[(),]", text):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        if bracketed and (depth, mark[0]) in ((1, ","), (0, ")")):
+            modes.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [_mode(mode) for mode in modes or [text]]
+
+
+def _mode(text: str) -> Strided | None:
+    if text == "_":
+        return None
+    if ":" in text:
+        return read_layout(text).layout
+    return Strided(math.prod(read_layout(f"{text}:{text}").layout.sizes), 1)

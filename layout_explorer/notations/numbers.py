@@ -10,7 +10,7 @@ _NUMBER = re.compile(r"[-+]?(?:0x[0-9a-f]{1,15}|[0-9]{1,18}(?:\.0*)?)")
 
 
 def read_matrix(text: str) -> list[list[int]] | list[int]:
-    """Rows are innermost brackets if there are any, and otherwise lines. One row or column is flat."""
+    """Rows are the innermost brackets, or else the lines. A single row or column comes flat."""
     limits.check_text(text)
     text = text.lower().replace("\N{MINUS SIGN}", "-").lstrip("\ufeff")
     if "..." in text or "…" in text:

@@ -1,5 +1,6 @@
 """Undo what logs, terminals and chat windows do to text, and point at places in it."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -24,6 +25,7 @@ _PREFIX = re.compile(
       | (?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b(?::\w{1,40}(?=:))?:?(?:[ ]-(?=[ ]))?
       | [\w./-]{1,200}\.(?:py|cc|cpp|cu|h|hpp):\d+:
       | [A-Za-z][\w.-]{0,60}[ ]{1,20}\|(?=[ ])       # docker compose
+      | \w{1,40}[ ]-(?=[ ](?:DEBUG|INFO|WARNING|ERROR))  # a logger's name
       | E(?=[ ]{2})                                  # pytest
     )){1,8}""",
     re.VERBOSE,
@@ -42,10 +44,19 @@ def indented_lines(text: str) -> list[str]:
     limits.check_text(text)
     text = re.sub(r"[^\S\r\n]", " ", _NOISE.sub("", text).expandtabs(4)).replace("\\n", "\n")
     lines = list(filter(None, map(str.rstrip, text.replace("\N{MINUS SIGN}", "-").splitlines())))
-    if all(map(_QUOTE.match, lines)):
-        lines = [line.lstrip().partition(" ")[2] for line in lines]
     bare = (line[found.end() :] if (found := _PREFIX.match(line)) else line for line in lines)
-    return list(filter(None, map(str.rstrip, bare)))
+    return _without_common_prefix(list(filter(None, map(str.rstrip, bare))))
+
+
+def _without_common_prefix(lines: list[str]) -> list[str]:
+    """Words that every line starts with, digits aside, are a log's and not the layout's."""
+    if all(map(_QUOTE.match, lines)):
+        return [line.lstrip().partition(" ")[2] for line in lines]
+    starts = [re.sub("[0-9]", "0", line[:200]) for line in lines]
+    shared = re.match(r"[^=(\[<{#]*\S ", os.path.commonprefix(starts)) if len(lines) > 1 else None  # noqa: RUF071
+    if shared is None or re.search(r"[=(\[<{#]", shared[0]):
+        return lines
+    return [line[shared.end() :] for line in lines]
 
 
 def unwrapped(lines: list[str]) -> tuple[str, list[int]]:

@@ -33,6 +33,16 @@ _FIELD_NAMES = {
 }
 
 
+_FIELDS = {
+    *_FIELD_NAMES.values(),
+    "thread",
+    "thread_range",
+    "transform",
+    "forward_vars",
+    "replicate_var",
+}
+
+
 def is_conflict(lines: list[str]) -> bool:
     """Whether this is an error about two layouts that should have been one."""
     return _CONFLICT.search(unwrapped(lines)[0]) is not None
@@ -96,7 +106,10 @@ def _printed(source: str, hints: Hints) -> Build:
     fields = {}
     for number, part in enumerate(_split_arguments(source, opening)):
         if keyed := re.fullmatch(r" *(\w+) *[:=](.*)", part):
-            fields[_FIELD_NAMES.get(keyed[1], keyed[1])] = keyed[2]
+            if (name := _FIELD_NAMES.get(keyed[1], keyed[1])) not in _FIELDS:
+                place = source.index(part.strip())
+                raise syntax_error("TileLang", source, place, "a field such as forward_thread")
+            fields[name] = keyed[2]
         elif number == 0:
             fields["shape"], _, fields["out"] = part.partition("->")
         elif part.strip():

@@ -237,6 +237,7 @@ def before_and_after_scene(
     return replace(
         scene,
         summary=f"{after.op}: from {_cost(before)} to {_cost(after)}",
+        caption=f"After: {scene.caption}",
         grids=grids,
         legend=_legend(grids),
         notes=notes(after.findings),

@@ -1,10 +1,12 @@
 """An instruction's operands, arranged as a matrix product beside its threads."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from layout_explorer.catalog.entry import Instruction
+from layout_explorer.core.arrays import Ints
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.wording import count, times
 from layout_explorer.scene import palette
@@ -15,11 +17,17 @@ from layout_explorer.views.fragment import fragment_scene, placement_table, tile
 from layout_explorer.views.shared import OWNER, colouring, mark_legend, notes, warp_columns
 from layout_explorer.views.tile import Tile
 
+# Only the warp that computes an element feeds it, though others may hold copies.
+_FEEDS = (Link("row_in_warp", "feeds_row"), Link("column_in_warp", "feeds_column"))
 # For each operand: its axes, the keys that others light it by, and what it lights.
 _ROLES = {
     "a": ("mk", {"a_row": "i"}, (Link("i", "c_row"),)),
     "b": ("kn", {"b_column": "j"}, (Link("j", "c_column"),)),
-    "c": ("mn", {"c_row": "i", "c_column": "j"}, (Link("i", "a_row"), Link("j", "b_column"))),
+    "c": (
+        "mn",
+        {"c_row": "i", "c_column": "j"},
+        (Link("i", "a_row"), Link("j", "b_column"), *_FEEDS),
+    ),
 }
 
 
@@ -67,6 +75,13 @@ def _operand(entry: Instruction, which: str, fragment: Fragment | None, fill: Fi
         registers = [entry.register(which, slot) for slot in range(fragment.num_values)]
         columns = {**placement_table(fragment).columns, "register": Derived.digit("slot")}
         grid = tile_grid(fragment, Table(columns, {"register": registers}), fill)
+        if which == "c":
+            table = grid.table
+            keys_in_warp = {
+                name: _in_warp(entry, table[axis], table["thread"])
+                for name, axis in (("row_in_warp", "i"), ("column_in_warp", "j"))
+            }
+            grid = replace(grid, table=table.extended(**keys_in_warp))
         roomy = entry.shape[1] + entry.shape[2] <= 16
         grid = replace(
             grid,
@@ -84,6 +99,11 @@ def _operand(entry: Instruction, which: str, fragment: Fragment | None, fill: Fi
     )
 
 
+def _in_warp(entry: Instruction, line: Ints, thread: Ints) -> Ints:
+    """A key for a row or column within one instruction's threads."""
+    return line * math.prod(entry.warps) + thread // entry._threads
+
+
 def _threads(entry: Instruction, fill: Fill) -> Grid:
     """Each thread, with an entry for each row of A and column of B that it feeds."""
     total = len(entry.c.threads)
@@ -93,12 +113,13 @@ def _threads(entry: Instruction, fill: Fill) -> Grid:
             line = np.unravel_index(fragment.placements.element, fragment.shape)[axis]
             pairs = np.unique(line * total + fragment.placements.thread)
             part = np.full((3, len(pairs)), -1)
-            part[1 + axis], part[0] = np.divmod(pairs, total)
+            part[0] = pairs % total
+            part[1 + axis] = _in_warp(entry, pairs // total, part[0])
             parts.append(part)
     thread, row, column = np.hstack(parts)
     width = 4 if total <= 32 else 8 if total <= 64 else 16
     place = {"line": Derived.digit("thread", width), "place": Derived.digit("thread", 1, width)}
-    columns = {"thread": thread, "a_row": row, "b_column": column}
+    columns = {"thread": thread, "feeds_row": row, "feeds_column": column}
     return Grid(
         "Threads",
         Table({**columns, **place, **warp_columns(entry.warp_size)}),

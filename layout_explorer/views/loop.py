@@ -1,5 +1,7 @@
 """A loop's iterations, linked to the elements that they touch and coloured by their threads."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from layout_explorer.analysis.loops.check import LoopCheck
@@ -11,7 +13,7 @@ from layout_explorer.core.wording import count
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Scene, Tooltip
-from layout_explorer.scene.table import Table, literal
+from layout_explorer.scene.table import Derived, Table, literal
 from layout_explorer.views.shared import colouring, fault_count, mark_legend, notes, owner_words
 from layout_explorer.views.tile import Tile
 
@@ -73,12 +75,12 @@ def loop_scene(check: LoopCheck) -> Scene:
 
 
 def _with_threads(
-    columns: dict[str, object], group: Ints, threads: list[list[int]], faded: int
+    columns: Mapping[str, Ints | Derived], group: Ints, threads: list[list[int]], faded: int
 ) -> Table:
     colour = np.array([members[0] % faded if members else faded for members in threads])[group]
     short, long = owner_words(threads, "T", "thread")
     extra = {"short": group, "threads": group, "colour": colour}
-    return Table(columns | extra, {"short": short, "threads": long})  # type: ignore[arg-type]
+    return Table({**columns, **extra}, {"short": short, "threads": long})
 
 
 def _fragment_grid(
@@ -91,7 +93,7 @@ def _fragment_grid(
     iteration, step = np.nonzero(touched >= 0)
     element = np.append(np.arange(layout.size), touched[iteration, step])
     keys = np.append(-1 - unused_keys - np.arange(layout.size), iteration)
-    columns = {"element": element, "iteration": keys, **tile.columns}
+    columns: dict[str, Ints | Derived] = {"element": element, "iteration": keys, **tile.columns}
     threads = [threads_in(mask) for mask in owners.masks]
     table = _with_threads(columns, owners.group[element], threads, len(colours) - 1)
     colour = np.where(np.isin(element, element[layout.size :]), table["colour"], len(colours) - 1)

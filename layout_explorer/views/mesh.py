@@ -9,6 +9,7 @@ import numpy as np
 
 from layout_explorer.analysis.meshes.resharding import Resharding, Transfer
 from layout_explorer.analysis.meshes.sharding import PARTIAL, Region, Sharding
+from layout_explorer.core.arrays import Ints
 from layout_explorer.core.wording import count, span, times
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
@@ -57,15 +58,20 @@ def _owner_grid(sharding: Sharding, cuts: Cuts, devices: list[int], role: str) -
             slice(*np.searchsorted(ends, (r.start, r.stop)))
             for ends, r in zip(cuts, region, strict=True)
         ]
-        held[(*pieces, devices.index(device))] = all(region)
+        held[..., devices.index(device)][tuple(pieces)] = all(region)
     held = held.reshape(-1, len(devices))
-    element, device = np.nonzero(held)
+    element, holder = np.nonzero(held)
     sets, group = np.unique(held, axis=0, return_inverse=True)
     short, long = owner_words(
         [np.array(devices)[members].tolist() for members in sets], "D", "device"
     )
     parts = [[span(a, b - 1) for a, b in itertools.pairwise(ends)] for ends in cuts]
-    columns = {"element": element, role: device, "short": group[element], "long": group[element]}
+    columns: dict[str, Ints] = {
+        "element": element,
+        role: holder,
+        "short": group[element],
+        "long": group[element],
+    }
     table = Table(
         {**columns, **tile.columns},
         {"short": short, "long": long, **dict(zip(tile.names, parts, strict=True))},
@@ -160,7 +166,10 @@ def resharding_scene(change: Resharding) -> Scene:
     return Scene(
         summary=f"{a.name} ({times(a.shape)}): {count(change.moved, 'element')} must move; nvFuser "
         + ("would refuse" if not change.ok else f"would use {choice or 'no collective'}"),
-        caption="The transfers follow from ownership. nvFuser's choice is read from its source, and was not run.",
+        caption=(
+            "The transfers follow from ownership. nvFuser's choice is read from its source, and "
+            "was not run."
+        ),
         grids=grids,
         data=_regions_table(
             [m.region for m in moves],

@@ -9,6 +9,7 @@ import ipywidgets as w
 from layout_explorer.analysis.compare import compare, why_incomparable
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.target import WARP_SIZES
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.writing import write
 from layout_explorer.scene.cells import entries_at
@@ -24,6 +25,7 @@ from layout_explorer.widgets.paste import PasteBox
 class CompareSettings:
     first: Layout
     second: Layout
+    lanes: str = "as given"
 
 
 class ComparePanel(Panel[CompareSettings, Any]):
@@ -33,13 +35,22 @@ class ComparePanel(Panel[CompareSettings, Any]):
             side: PasteBox(label, self, partial(self._set_side, side), self.load, rows=2)
             for side, label in (("first", "First layout"), ("second", "Second layout"))
         }
+        lanes = self._bind(
+            "lanes",
+            controls.choice("Warp size", [CompareSettings.lanes, *map(str, WARP_SIZES)], 100),
+        )
         start = CompareSettings(
             Fragment((8, 8), "i * 4 + j // 2, j % 2"), Fragment((8, 8), "i * 8 + j, 0")
         )
         for side, box in self._boxes.items():
             box.display(_as_text(getattr(start, side)))
         self._start(
-            [controls.styled(w.HBox(list(self._boxes.values())), "halves"), self._picture], start
+            [
+                controls.styled(w.HBox(list(self._boxes.values())), "halves"),
+                self._picture,
+                controls.Row(lanes),
+            ],
+            start,
         )
 
     def load(self, first: Layout, second: Layout | None = None) -> None:
@@ -47,7 +58,7 @@ class ComparePanel(Panel[CompareSettings, Any]):
         pair = (self._settings.second, first) if second is None else (first, second)
         for box, layout in zip(self._boxes.values(), pair, strict=True):
             box.display(_as_text(layout))
-        self._apply(CompareSettings(*pair))
+        self._apply(self._with(first=pair[0], second=pair[1]))
 
     def _set_side(self, side: str, layout: Layout) -> None:
         self._apply(self._with(**{side: layout}))
@@ -55,7 +66,11 @@ class ComparePanel(Panel[CompareSettings, Any]):
     def _compute(self, settings: CompareSettings) -> tuple[Any, Scene]:
         if reason := why_incomparable(settings.first, settings.second):
             return None, unpaired_scene(settings.first, settings.second, reason)
-        comparison = compare(settings.first, settings.second)
+        comparison = compare(
+            settings.first,
+            settings.second,
+            warp_size=int(settings.lanes) if settings.lanes.isdigit() else None,
+        )
         return comparison, comparison_scene(comparison)
 
     def _explain(self, cell: Cell) -> str:

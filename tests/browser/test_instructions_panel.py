@@ -14,6 +14,11 @@ def test_hovering_c_lights_what_feeds_it(notebook):
     explorer.hover(THREADS, 1, 2)
     assert [len(explorer.lit(grid)) for grid in (A, B, C)] == [8, 4, 4]
 
+    explorer.set("Warps (M x N)", "2x2")
+    explorer.hover(C, 9, 5)
+    assert explorer.lit(THREADS) == {divmod(t, 16) for t in (4, 5, 6, 7, 20, 21, 22, 23)}
+    explorer.set("Warps (M x N)", "1x1")
+
     explorer.set("Name or shape", "v_mfma_f32_16x16x16_f16")
     assert explorer.labels(C)[9, 5] == "T37"
     explorer.press("Send to Fragment")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts, checked_pair
 from layout_explorer.analysis.banks.model import OPS, ROW_BYTES, Op, group_costs
-from layout_explorer.analysis.banks.plan import plan
+from layout_explorer.analysis.banks.plan import FAMILIES, plan
 from layout_explorer.core.digits import Digit
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formula import coordinate_names
@@ -135,9 +135,14 @@ def suggest_layout(accesses: Sequence[Any], memory: Any, element_bytes: int) -> 
             before.append(now := bank_conflicts(fragment, stored, size, op))
             op = now.op
         except LayoutError:
-            if op not in OPS:
-                raise
             before.append(None)
+            op = (
+                bank_conflicts(
+                    fragment, Storage(stored.shape, stored._order).layout(size), size, op
+                ).op
+                if op in FAMILIES
+                else Op.named(op).name
+            )
         moves.append((fragment, OPS[op]))
     options = tuple(
         _analysed(storage, moves, size) for storage in _cheapest(stored._order, moves, size)

@@ -163,7 +163,10 @@ def _stray_accesses(
                 f"\n{touch.access.quote}\n"
             )
             hint = "Shorten the loop, or guard the access with `if`. TileLang may not warn of this."
-            yield Finding("out_of_range", "error", message, hint, cells=(point,)), stray.any(axis=1)
+            yield (
+                Finding("out_of_range", "error", message, hint, cells=(point,)),
+                np.asarray(stray.any(axis=1)),
+            )
 
 
 def _clashes(
@@ -192,7 +195,10 @@ def _clashes(
                 else f"has its other reads on {runners}"
             )
             problem = f"{runs}, but reads {element}"
-            hint = f"Registers are private. Match {name}'s layout to the loop, replicate it, or copy it through shared memory."
+            hint = (
+                f"Registers are private. Match {name}'s layout to the loop, replicate it, or copy "
+                "it through shared memory."
+            )
         affected = count(int((culprits == number).sum()), "iteration")
         message = f"{name}: the iteration {where} {problem} ({affected}).\n{touch.access.quote}\n"
         finding = Finding(
@@ -206,10 +212,18 @@ def _order_findings(result: LoopCheck) -> Iterator[Finding]:
     for name in dict.fromkeys(t.access.buffer for t in result._touches if t.access.writes):
         mine = [touch for touch in result._touches if touch.access.buffer == name]
         mine = [touch for touch in mine if len(touch.coordinates) == len(mine[0].coordinates)]
-        columns = np.hstack([
-            np.stack([*(values[t.happens] for values in t.coordinates), np.nonzero(t.happens)[0], np.full(t.happens.sum(), n)])
-            for n, t in enumerate(mine)
-        ])  # fmt: skip
+        columns = np.hstack(
+            [
+                np.stack(
+                    [
+                        *(values[t.happens] for values in t.coordinates),
+                        np.nonzero(t.happens)[0],
+                        np.full(t.happens.sum(), n),
+                    ]
+                )
+                for n, t in enumerate(mine)
+            ]
+        )
         *point, iteration, source = columns[:, np.lexsort(columns[::-1])]
         element = np.cumsum(run_starts(*point)) - 1
         writes = np.array([touch.access.writes for touch in mine])[source]

@@ -256,7 +256,10 @@ class _Reader:
             indices = tuple(self.integer(part, scope) for part in parts)
         except LayoutError as error:
             if name in self.fragments:
-                reason = f"An index of the fragment {name} must follow from the loop's variables. {error}"
+                reason = (
+                    f"An index of the fragment {name} must follow from the loop's "
+                    f"variables. {error}"
+                )
                 raise self.refusal(node, reason) from None
             indices = None
         self.accesses.append(

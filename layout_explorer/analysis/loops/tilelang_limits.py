@@ -6,6 +6,7 @@ and inverts the result symbolically. So that formula must use whole digits, once
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -55,7 +56,10 @@ def objection(loop: Loop, layouts: Mapping[str, Fragment], touches: Sequence[Tou
                 any(index.variables - seen for index in other.indices or ())
                 and layouts[source.buffer].replicate_size > 1
             ):
-                return f"It takes the loop's threads from one fragment, and neither {source.text} nor {other.text} fixes them."
+                return (
+                    f"It takes the loop's threads from one fragment, and neither {source.text} "
+                    f"nor {other.text} fixes them."
+                )
     for access in accesses:
         if reason := _layout_objection(layouts[access.buffer]):
             return reason
@@ -71,7 +75,10 @@ def _layout_objection(layout: Fragment) -> str:
             )
     for what, table in zip(("thread", "slot"), tables or (), strict=False):
         if digits_by_axis(table) is None and digits_of(table.ravel()) is None:
-            return f"The {what} formula of {layout.name} is not a sum of digits, so it cannot invert it."
+            return (
+                f"The {what} formula of {layout.name} is not a sum of digits, so it "
+                "cannot invert it."
+            )
     if any(finding.code == "holes" for finding in layout.findings):
         return f"The layout of {layout.name} leaves slots empty, so it cannot invert it."
     return ""
@@ -79,11 +86,12 @@ def _layout_objection(layout: Fragment) -> str:
 
 def _inversion_objection(loop: Loop, access: Access, layout: Fragment) -> str:
     indices = access.indices or ()
-    if any(operator in index.text for index in indices for operator in _BIT_OPERATORS):
-        return f"The index of {access.text} uses xor or other bit operations."
     tables = layout._by_replica()
     if tables is None or (by_axis := digits_by_axis(tables[0])) is None:
         return _layout_objection(layout)
+    for index, found in zip(indices, by_axis, strict=False):
+        if any(d.stride for d in found) and any(op in index.text for op in _BIT_OPERATORS):
+            return f"The index of {access.text} uses xor or other bit operations."
     shape = tuple(loop.extents.values())
     grid = grid_of(loop.extents) | {name: values[0] for name, values in access.serial.items()}
     values = [np.broadcast_to(index(grid), shape) for index in indices]
@@ -101,22 +109,42 @@ def _inversion_objection(loop: Loop, access: Access, layout: Fragment) -> str:
     )
     used: list[tuple[str, int, Digit]] = []
     for text, term in terms:
-        if (digits := digits_by_axis(term)) is None and digits_of(term.ravel()) is None:
-            return f"{formula}. An offset or a stride makes {text} straddle the digits of the loop's variables."
+        digits = digits_by_axis(term)
+        if _straddles(term):
+            return (
+                f"{formula}. An offset or a stride makes {text} straddle the digits of the "
+                "loop's variables."
+            )
         used += [
             (text, axis, d) for axis, found in enumerate(digits or ()) for d in found if d.stride
         ]
     for (a, axis, x), (b, other, y) in itertools.combinations(used, 2):
         if axis == other and x.divisor < y.divisor * y.radix and y.divisor < x.divisor * x.radix:
             name = list(loop.extents)[axis]
-            return f'{formula}, where {a} and {b} use overlapping digits of {name}. That is what "Cannot prove divisible" means.'
-    if reversed_terms := [text for text, _, digit in used if digit.stride < 0]:
+            return (
+                f"{formula}, where {a} and {b} use overlapping digits of {name}. That is what "
+                "'Cannot prove divisible' means."
+            )
+    if reversed_terms := [
+        text for text, _, digit in used if digit.stride < 0 and re.search("//|%", text)
+    ]:
         return f"{formula}. It cannot invert {reversed_terms[0]}, which counts downwards."
     own = np.unique(np.sum([term for _, term in terms], axis=0))
     threads = np.unique(np.add.outer(own, tables[0].reshape(-1, layout.replicate_size)[0]))
+    names = [index.text for index in indices]
+    if len(set(names)) == len(names) and set(names) <= loop.extents.keys():
+        threads = np.unique(tables[0])  # a plain access reuses the layout, behind a guard
     if len(threads) != threads[-1] - threads[0] + 1:
         return f"{formula}, which leaves gaps: threads {listing(threads.tolist(), 5)}."
     return ""
+
+
+def _straddles(term: Ints) -> bool:
+    """Whether one digit of a layout fails to be one digit of each loop variable."""
+    by_axis = digits_by_axis(term)
+    if by_axis is None:
+        return digits_of(term.ravel()) is None
+    return any(sum(digit.stride != 0 for digit in digits) > 1 for digits in by_axis)
 
 
 def alternatives(

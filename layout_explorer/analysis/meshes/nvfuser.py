@@ -1,4 +1,4 @@
-"""The collective that nvFuser would choose, as read from its source of April 2026. It was not run."""
+"""The collective that nvFuser would choose, as read from its source of April 2026; not run."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -129,5 +129,8 @@ def _cautions(
     if ("ather" in kind or "Scatter" in kind) and any(
         len(part) > 1 for part in local[: dimension or 0]
     ):
-        message = f"{kind} needs dimension {dimension} outermost in memory, which in row-major order it is not."
+        message = (
+            f"{kind} needs dimension {dimension} outermost in memory, which in row-major "
+            "order it is not."
+        )
         yield Finding("not_outermost", "note", message, "Expect a permuting copy beside it.")

@@ -80,8 +80,8 @@ def _summands(sharding: Sharding) -> dict[int, dict[int, int]]:
 def _plan(a: Sharding, b: Sharding) -> Iterator[Transfer]:
     same_mesh, sent = a.mesh.tolist() == b.mesh.tolist(), Counter[int]()
     holders = defaultdict(list)
-    for device, summand in _summands(a).items():
-        holders[a.regions[device], tuple(summand.items())].append(device)
+    for device, position in _summands(a).items():
+        holders[a.regions[device], tuple(position.items())].append(device)
     for target, wanted in _summands(b).items():
         for (held, summand), devices in holders.items():
             # A sum that stays pending keeps its parts; a new one is whole on its first device.

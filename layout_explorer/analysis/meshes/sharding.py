@@ -143,9 +143,15 @@ def _checked_mesh(mesh: Any) -> Ints:
         or not 1 <= devices.ndim <= 3
         or not 1 <= devices.size <= MOST_DEVICES
     ):
-        message = f"A mesh has 1 to 3 axes and 1 to {MOST_DEVICES} whole device ids, but got {brief(mesh)}."
+        message = (
+            f"A mesh has 1 to 3 axes and 1 to {MOST_DEVICES} whole device ids, but got "
+            f"{brief(mesh)}."
+        )
         raise LayoutError(message, argument="mesh")
     if devices.min() < 0 or devices.max() > limits.MAX_ID or len(np.unique(devices)) < devices.size:
-        message = f"Device ids must be distinct, from 0 to {limits.MAX_ID:,}, but got {brief(devices.tolist())}."
+        message = (
+            f"Device ids must be distinct, from 0 to {limits.MAX_ID:,}, but got "
+            f"{brief(devices.tolist())}."
+        )
         raise LayoutError(message, argument="mesh")
     return read_only(devices.astype(np.int64))

@@ -87,7 +87,7 @@ export function arrange(grids, fixed, width, height) {
         const sized = rows.map((row, n) => {
           const fair = (total * needs[n] ** 0.75) / needs.reduce((sum, need) => sum + need ** 0.75, 0);
           // A fixed arrangement may scroll rather than shrink its cells out of sight.
-          const share = Math.max(60, fair, fixed.length ? Math.min(needs[n] * 13, height) : 0);
+          const share = Math.max(60, fair, fixed.length ? Math.min(needs[n] * 13, height / (fixed.length > 2 ? 2 : 1)) : 0);
           const sizes = sizeRow(row.map((number) => grids[number]), folded, form, width, share);
           return sizes.map((size, place) => ({ ...size, number: row[place] }));
         });
@@ -107,7 +107,7 @@ export function arrangeProduct(grids, width, height) {
   const border = Math.max(leftBorder(corner), leftBorder(a));
   const room = width - border - leftBorder(c) - 2 * RIGHT_BORDER - GRID_GAP - 2;
   const cellWidth = snapped(Math.min((room - 2) / (a.width + c.width), (room - 170) / c.width, 56));
-  const cellHeight = snapped(Math.min((height * 1.35) / (b.height + c.height), Math.max(cellWidth, 8), 34), 0.4);
+  const cellHeight = snapped(Math.min((height * 1.2) / (b.height + c.height), Math.max(cellWidth, 8), 34), 0.4);
   const sized = (number, size) => ({ number, ...cut(grids[number], false), cellWidth, cellHeight, ...size });
   const side = Math.max(a.width * cellWidth, 170);
   const frame = { frameWidth: side + border + RIGHT_BORDER };

@@ -138,7 +138,7 @@ export class Pane {
           if (visible) for (const name in box) data[kind][name].push(box[name]);
           if (kind === "faint" || pointers.x.length >= 16) continue;
           const [x, y] = [column + 0.5, row + 0.5];
-          if (visible && tiny && layer.strong.size <= 16) point(x, y, "circle", 0, 20, 0);
+          if (visible && tiny && layer.strong.size <= 4) point(x, y, "circle", 0, 20, 0);
           if (!visible) {
             const edgeX = clamp(x, range.left + 9 / cellWidth, range.right - 9 / cellWidth);
             const edgeY = clamp(y, range.top + 9 / cellHeight, range.bottom - 9 / cellHeight);
@@ -148,7 +148,7 @@ export class Pane {
       }
     }
     this.sources.faint.data = data.faint;
-    this.sources.halo.data = { ...data.strong };
+    this.sources.halo.data = tiny ? boxes() : { ...data.strong };
     this.sources.strong.data = data.strong;
     this.sources.pointers.data = pointers;
   }
