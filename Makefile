@@ -25,6 +25,7 @@ benchmarks: $(VENV)/.oracles
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python -m docs.screenshots
+	$(BIN)/python -m docs.notebook_outputs
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

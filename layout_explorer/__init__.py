@@ -27,6 +27,7 @@ if _TYPE_CHECKING:
     from layout_explorer.core.distribute import distribute
     from layout_explorer.core.fragment import Fragment
     from layout_explorer.core.memory import MemoryLayout
+    from layout_explorer.course.feedback import check_answer
     from layout_explorer.notations.reading import parse, parse_all
     from layout_explorer.notations.writing import write
     from layout_explorer.output.save import save
@@ -40,6 +41,7 @@ __all__ = [
     "LayoutError",
     "MemoryLayout",
     "bank_conflicts",
+    "check_answer",
     "check_loop",
     "compare",
     "distribute",
@@ -65,6 +67,7 @@ _HOMES = {
     "Fragment": "core.fragment",
     "MemoryLayout": "core.memory",
     "bank_conflicts": "analysis.banks.conflicts",
+    "check_answer": "course.feedback",
     "check_loop": "analysis.loops.check",
     "compare": "analysis.compare",
     "distribute": "core.distribute",

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import click
 
-TOUR = "00_tour.ipynb"
+TOUR, APP = "00_tour.ipynb", "app.ipynb"
+LOOPBACK = "127.0.0.1"
 
 
 def shipped_notebooks() -> Path:
@@ -52,6 +53,20 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     )
     opening = f"--LabApp.default_url=/lab/tree/{TOUR}"
     serve([sys.executable, "-m", "jupyterlab", opening, *address, *jupyter_options], folder)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--ip", default=LOOPBACK, help="The address to listen on. There is no login.")
+@click.argument("voila_options", nargs=-1, type=click.UNPROCESSED)
+def app(ip: str, voila_options: tuple[str, ...]) -> None:
+    """Serve the explorer alone as a web page, through Voila.
+
+    Other options, such as --port or --no-browser, go to Voila.
+    """
+    serve(
+        [sys.executable, "-m", "voila", APP, f"--Voila.ip={ip}", *voila_options],
+        shipped_notebooks(),
+    )
 
 
 def serve(command: list[str], folder: Path) -> None:

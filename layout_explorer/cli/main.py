@@ -4,7 +4,7 @@ import click
 
 from layout_explorer.cli.banks import banks
 from layout_explorer.cli.hardware import instruction, instructions, verify
-from layout_explorer.cli.launch import lab
+from layout_explorer.cli.launch import app, lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.notations import compare, convert
 from layout_explorer.cli.questions import gather, loop, reshard
@@ -32,6 +32,7 @@ def main(context: click.Context) -> None:
 
 for _command in (
     lab,
+    app,
     show,
     check,
     compare,

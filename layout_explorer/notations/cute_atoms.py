@@ -176,7 +176,7 @@ def _copy(fields: Fields, side: str | None) -> Build:
 
 
 def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:
-    """A tiler picks the rows and columns of one copy. Further copies, in later slots, fill its gaps."""
+    """A tiler picks one copy's rows and columns. More copies, in later slots, fill its gaps."""
     picks = [_copies_of(mode.values().ravel("F")) for mode in modes]
     sizes, shape = [len(pick[0]) for pick in picks], limits.checked_shape([p.size for p in picks])
     if index.max() >= math.prod(sizes):

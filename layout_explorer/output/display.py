@@ -6,6 +6,7 @@ from typing import Any
 
 from layout_explorer.render.files import file_bytes
 from layout_explorer.render.text import as_summary, as_text
+from layout_explorer.scene.model import Scene
 from layout_explorer.views.registry import scene_of
 
 _MOST_LABELS = 32 * 32  # more could not be read at a notebook's width
@@ -16,9 +17,12 @@ def text(thing: object) -> str:
 
 
 def notebook(thing: object) -> tuple[dict[str, Any], dict[str, Any]]:
+    return picture_bundle(scene_of(thing))
+
+
+def picture_bundle(scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
     """A PNG, since GitHub and untrusted notebooks show neither SVG nor scripts."""
-    scene = scene_of(thing)
     png = file_bytes(scene, "png", _MOST_LABELS)
     (width,) = struct.unpack(">I", png[16:20])
     data = {"image/png": base64.b64encode(png).decode(), "text/plain": as_summary(scene)}
-    return data, {"image/png": {"width": min(width * 0.55, 1000) // 1}}
+    return data, {"image/png": {"width": min(width * 2 // 3, 1000)}}

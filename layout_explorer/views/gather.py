@@ -47,10 +47,8 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
     )
     rows, columns = np.nonzero(gather._origin >= 0)
     return Scene(
-        summary=(
-            f"{times(gather.valid_shape)} {gather.src.dtype} from a source of "
-            f"{times(gather.src.shape)}, in "
-        )
+        summary=f"{times(gather.valid_shape)} {gather.src.dtype} from a source of "
+        f"{times(gather.src.shape)}, in "
         f"{count(steps, 'register')}: {fault_count(gather.findings)}",
         caption=f"One offset fetches {BLOCK_BYTES} bytes, or {gather._block} elements. {EVIDENCE}",
         grids=grids,

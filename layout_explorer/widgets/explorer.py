@@ -10,7 +10,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import conflicting_pair, parse, parse_all
 from layout_explorer.scene.model import Scene
-from layout_explorer.widgets import controls
+from layout_explorer.widgets import cells, controls
 from layout_explorer.widgets.banks import BanksPanel
 from layout_explorer.widgets.compare import ComparePanel
 from layout_explorer.widgets.fragment import FragmentPanel
@@ -39,17 +39,12 @@ class Explorer:
     """
 
     def __init__(self, layout: Any = None, panel: str | None = None) -> None:
-        names = list(_PANELS) if panel is None else [limits.one_of(panel, _PANELS, "panel")]
+        self._names = list(_PANELS) if panel is None else [limits.one_of(panel, _PANELS, "panel")]
+        self._current = self._names[0]
         self._panels: dict[str, Any] = {}
-        self._pages = {name: w.VBox() for name in names}
-        if panel is None:
-            titles = [name.capitalize() for name in names]
-            self._widget = w.Tab(list(self._pages.values()), titles=titles)
-            self._widget.observe(lambda _: self._open(self._current), "selected_index")
-        else:
-            self._widget = w.VBox(list(self._pages.values()))
-        self._widget.add_class("lx-explorer")
-        self._open(names[0])
+        self._kept: dict[str, Any] = {}  # the settings of panels that were closed
+        self._box: Any = None
+        self._open(self._current)
         if layout is not None:
             try:
                 self.layout = layout
@@ -60,7 +55,21 @@ class Explorer:
     @property
     def widget(self) -> Any:
         """The ipywidgets box, to put inside boxes of your own."""
-        return self._widget
+        if self._box is None:
+            pages = [w.VBox() for _ in self._names]
+            if len(pages) > 1:
+                titles = [name.capitalize() for name in self._names]
+                self._box = w.Tab(
+                    pages, titles=titles, selected_index=self._names.index(self._current)
+                )
+                self._box.observe(
+                    lambda change: self._turn_to(self._names[change.new or 0]), "selected_index"
+                )
+            else:
+                self._box = w.VBox(pages)
+            self._box.add_class("lx-explorer")
+            self._open(self._current)
+        return self._box
 
     @property
     def layout(self) -> Layout:
@@ -70,7 +79,7 @@ class Explorer:
 
     @layout.setter
     def layout(self, layout: Any) -> None:
-        name = "fragment" if "fragment" in self._pages else self._current
+        name = "fragment" if "fragment" in self._names else self._current
         if isinstance(layout, Instruction):
             self._hand_over("instructions", layout)
         elif isinstance(layout, str) and name == "fragment":
@@ -93,37 +102,43 @@ class Explorer:
         return self._open(self._current)._outcome
 
     def close(self) -> None:
-        """Remove the explorer from the page, and free its memory."""
-        controls.close_all(self._widget)
-        self._widget.close()
+        """Remove the explorer from the page, and free its widgets. Using it again brings it back."""
+        if self._box is not None:
+            self._kept |= {name: panel._settings for name, panel in self._panels.items()}
+            controls.close_all(self._box)
+            self._box.close()
+            self._box, self._panels = None, {}
 
     def _scene(self) -> Scene:
         scene: Scene = self._open(self._current)._picture.as_seen()
         return scene
 
-    @property
-    def _current(self) -> str:
-        return list(self._pages)[getattr(self._widget, "selected_index", 0) or 0]
-
     def _open(self, name: str) -> Any:
-        if name not in self._pages:
+        if name not in self._names:
             raise LayoutError(f"This explorer shows the {self._current} panel alone, not {name}.")
+        page = self.widget.children[self._names.index(name)]
         if name not in self._panels:
-            self._panels[name] = _PANELS[name]()
-            self._pages[name].children = [self._panels[name]]
-            if len(self._pages) > 1:
-                self._panels[name].join(self._hand_over)
+            panel = self._panels[name] = _PANELS[name]()
+            page.children = [panel]
+            if len(self._names) > 1:
+                panel.join(self._hand_over)
+            if name in self._kept:
+                panel._attempt(lambda: panel._apply(self._kept.pop(name)), None)
         return self._panels[name]
 
     def _turn_to(self, name: str) -> None:
-        if len(self._pages) > 1:
-            self._widget.selected_index = list(self._pages).index(name)
+        self._current = name
+        self._open(name)
+        if len(self._names) > 1:
+            self.widget.selected_index = self._names.index(name)
 
     def __repr__(self) -> str:
-        return repr(self._open(self._current))
+        return repr(self._panels.get(self._current, "a closed explorer"))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self._widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
+        for replaced in cells.displayed(self):
+            replaced.close()
+        return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
 
 
 def explore(layout: Any = None, panel: str | None = None) -> Explorer:

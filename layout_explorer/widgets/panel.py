@@ -144,7 +144,7 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
         super().close()
 
     def __repr__(self) -> str:
-        return f"{self._picture!r} (run the cell to see the live explorer)"
+        return f"{self._picture!r} (the live explorer shows here when the cell is run)"
 
 
 class ExamplePanel(Panel[Settings, Outcome]):
