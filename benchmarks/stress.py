@@ -53,7 +53,7 @@ def one_explorer(lab):
                     box.press("Tab")
         page.python("")
         tracebacks = page.page.locator(".jp-LogConsoleStatusItem:visible").count()
-        yield f"garbage in {boxes} boxes: {tracebacks} kernel logs, {len(page.errors)} console errors"
+        yield f"garbage in {boxes} boxes: {tracebacks} kernel logs, {len(page.errors)} page errors"
 
 
 def run():

@@ -1,6 +1,7 @@
 """Open the notebooks in JupyterLab, from a working folder of the user's own."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,9 +49,8 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     except OSError as error:
         raise click.UsageError(f"Cannot copy the notebooks into {folder}: {error}") from None
     click.echo(f"Your notebooks are in {folder.resolve()} ({len(copied)} newly copied).")
-    address = (
-        [] if any(option.startswith("--ip") for option in jupyter_options) else ["--ip=127.0.0.1"]
-    )
+    chosen = any(re.match(r"--(\w+\.)?ip\b", option) for option in jupyter_options)
+    address = [] if chosen else [f"--ip={LOOPBACK}"]
     opening = f"--LabApp.default_url=/lab/tree/{TOUR}"
     serve([sys.executable, "-m", "jupyterlab", opening, *address, *jupyter_options], folder)
 

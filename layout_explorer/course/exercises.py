@@ -8,10 +8,10 @@ import numpy as np
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.patterns import pattern
 from layout_explorer.analysis.compare import compare
-from layout_explorer.analysis.election import shuffle_elect
+from layout_explorer.analysis.election import Election, shuffle_elect
 from layout_explorer.analysis.gather import Gather, gather_blocks
 from layout_explorer.analysis.loops.check import check_loop
-from layout_explorer.analysis.meshes.resharding import reshard
+from layout_explorer.analysis.meshes.resharding import Resharding, reshard
 from layout_explorer.analysis.meshes.sharding import shard
 from layout_explorer.analysis.warps import warp_table
 from layout_explorer.catalog.lookup import instruction
@@ -48,11 +48,12 @@ def _owners() -> Lesson:
 
 def _replicas() -> Lesson:
     vector, ragged = Fragment(8, "rep * 8 + i", replicate=16), distribute((5, 7), 8)
+    triple = Fragment(4, "rep * 4 + i", replicate=3)
     return [
         (
             equals(
-                [t for t, _ in Fragment(4, "rep * 4 + i", replicate=3).owners(2)],
-                Fragment(4, "rep * 4 + i", replicate=3),
+                [t for t, _ in triple.owners(2)],
+                triple,
                 False,
                 highlight=[(2,)],
             ),
@@ -74,7 +75,7 @@ def _leaders() -> Lesson:
     def leaders(number: int) -> Callable[[Any], str]:
         return lambda e: f"That elects {len(e.elected)}, not {number}." * (len(e.elected) != number)
 
-    def same_size(election: Any) -> str:
+    def same_size(election: Election) -> str:
         return f"That block has {election.block.size} threads, not 128." * (
             election.block.size != 128
         )
@@ -243,14 +244,14 @@ def _beyond() -> Lesson:
 
     def fetches(gather: Gather) -> str:
         got = gather.values[0].tolist()
-        return f"That fetches from elements {got[0]} and {got[8]}, not 24 and 8." * (got != wanted)
+        return "" if got == wanted else f"That fetches from elements {got[0]} and {got[8]}."
 
-    def to_columns(placement: Any) -> Any:
+    def to_columns(placement: Any) -> Resharding:
         if not isinstance(placement, str | list | tuple):
             raise LayoutError('The answer should be a placement, such as "R".')
         return reshard(shard((8, 8), range(4), "S(0)"), shard((8, 8), range(4), placement))
 
-    def all_to_all(change: Any) -> str:
+    def all_to_all(change: Resharding) -> str:
         kinds = [collective.kind for collective in change.collectives] or ["no collective"]
         return f"That takes {kinds[0]}." * (kinds != ["AllToAll"])
 

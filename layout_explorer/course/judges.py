@@ -1,4 +1,4 @@
-"""The kinds of exercise. A judge returns None for a right answer, and otherwise a picture of why not."""
+"""The kinds of exercise. A judge returns None for a right answer, or else a picture of why not."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

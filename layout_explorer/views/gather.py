@@ -22,7 +22,8 @@ from layout_explorer.scene.model import (
 from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.shared import fault_count, mark_legend, notes
 
-_COLOURS = np.vstack([palette.distinct(), palette.FADED])
+_HUES = palette.HUES[:-1]  # without grey, which here means unused
+_COLOURS = np.vstack([_HUES, palette.lightened(_HUES, [0.45]), palette.FADED])
 _FILL = Fill("colour", _COLOURS)
 _LINKS = (Link("block", "block"), Link("place", "place"))
 _OFFSETS = 1
@@ -56,7 +57,7 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
             {"row": rows, "column": columns, "source_element": gather._origin[rows, columns]}
         ),
         legend=(
-            LegendItem("source block", tuple(map(palette.code_of, _COLOURS[:8]))),
+            LegendItem("source block", tuple(map(palette.code_of, _HUES))),
             LegendItem("unused or undefined", (palette.code_of(palette.FADED),)),
             LegendItem("masked or unwritten", mark=Mark.EMPTY),
             *mark_legend(grids, {Mark.HIGHLIGHT: "in this register", Mark.FAULT: "fault"}),

@@ -179,7 +179,6 @@ def resharding_scene(change: Resharding) -> Scene:
         legend=_legend(devices, grids),
         notes=notes(change.findings),
         tables=tuple(table for table in tables if table.rows),
-        arrangement=((0, 1), (2,)),
     )
 
 

@@ -10,7 +10,7 @@ _showing: dict[str, tuple[str, list[Any]]] = {}
 
 def displayed(explorer: Any) -> list[Any]:
     """Note that the running cell shows `explorer`. Returns those that no cell shows any longer."""
-    kernel = getattr(get_ipython(), "kernel", None)  # type: ignore[no-untyped-call]
+    kernel = getattr(get_ipython(), "kernel", None)
     request = kernel.get_parent() if hasattr(kernel, "get_parent") and kernel else {}
     if (cell := request.get("metadata", {}).get("cellId")) is None:
         return []

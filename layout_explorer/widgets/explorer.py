@@ -102,7 +102,7 @@ class Explorer:
         return self._open(self._current)._outcome
 
     def close(self) -> None:
-        """Remove the explorer from the page, and free its widgets. Using it again brings it back."""
+        """Remove the explorer from the page, and free its widgets. Using it again revives it."""
         if self._box is not None:
             self._kept |= {name: panel._settings for name, panel in self._panels.items()}
             controls.close_all(self._box)

@@ -44,7 +44,7 @@ function cut(grid, folded) {
 
 function wantedWidth(grid, { rows, columns }, form, width, height) {
   const cellHeight = snapped(Math.min(height / rows, 46), 0.4);
-  if (grid.arrows.length) return Math.min(width, columns * 130); // room for the arrows to fan out
+  if (grid.arrows.length) return Math.min(width * 0.5, columns * 90); // room for the arrows to fan out
   const box = labelBoxes(grid).at(form);
   if (box && cellHeight / box.height >= SMALLEST_FONT && columns * box.width * SMALLEST_FONT <= width) {
     return columns * Math.max(cellHeight, box.width * Math.min(LARGEST_FONT, cellHeight / box.height));

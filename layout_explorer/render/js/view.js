@@ -71,9 +71,9 @@ export class SceneView {
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
     this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
-    // Faults go above the grids, where a small screen still shows them.
-    faults.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity === "error"));
-    notes.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity !== "error"));
+    // Errors and warnings go above the grids, where a small screen still shows them.
+    faults.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity !== "note"));
+    notes.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity === "note"));
     tables.replaceChildren(...tableItems(scene));
   }
 
