@@ -1,11 +1,21 @@
 """Run the notebooks and save their pictures, so that they can be read without a kernel."""
 
+import base64
+from io import BytesIO
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def smaller(encoded, shown_width):
+    image, stream = Image.open(BytesIO(base64.b64decode(encoded))).convert("RGB"), BytesIO()
+    image.thumbnail((shown_width * 1.3, image.height), Image.Resampling.LANCZOS)
+    image.quantize(256, dither=Image.Dither.NONE).save(stream, "PNG", optimize=True)
+    return base64.b64encode(stream.getvalue()).decode()
 
 
 def refresh(path):
@@ -14,7 +24,10 @@ def refresh(path):
     notebook.metadata.pop("language_info", None)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET, None)  # dead without its kernel
+            data = output.get("data", {})
+            data.pop(WIDGET, None)  # dead without its kernel
+            if "image/png" in data:
+                data["image/png"] = smaller(data["image/png"], output.metadata["image/png"]["width"])
         if "check_answer" in cell.source and cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     nbformat.write(notebook, path)

@@ -131,3 +131,15 @@ def test_layouts_are_handed_to_the_banks_panel(explorer):
     control(explorer, "Send to Banks").click()
     change(explorer, Its_instruction="matrix.x2")
     assert (explorer.result.op, explorer.result.ways) == ("ldmatrix.x2", 8)
+
+
+def test_the_sliders_follow_a_loaded_layout(explorer):
+    explorer.layout = replicated()
+    change(explorer, Replicas=1, Threads=8)
+    assert explorer.layout == lx.distribute(8, 8)
+
+
+def test_a_closed_explorer_comes_back_as_it_was(explorer):
+    change(explorer, Shape="4x4")
+    explorer.close()
+    assert explorer.layout.shape == (4, 4)

@@ -86,6 +86,7 @@ def test_findings(offsets, expected, defined):
     [
         ((np.arange(8), [[0]], (1, 8)), "int64"),
         ((source(8), [[0.5]], (1, 8)), "whole numbers"),
+        ((source(8), [[2**63 - 32]], (1, 8)), "32 bits"),
         ((source(8), "0 32\n0", (2, 8)), "Row 2 has 1"),
         ((source(8), [[0]], (1, 8), (1, 9)), "does not fit"),
         ((source(8), [[0]], (10**5, 10**5)), "limit"),

@@ -130,6 +130,8 @@ def _offset_table(offsets: Any) -> Ints:
         message = f"offsets must be rows of whole numbers, but it is {brief(offsets)}."
         raise LayoutError(message, argument="offsets")
     limits.check_placements(table.size, "The offset table", "offsets")
+    if max(int(table.max()), -int(table.min())) >= 2**32:
+        raise LayoutError("An offset does not fit in 32 bits.", argument="offsets")
     return table.astype(np.int64)
 
 

@@ -59,6 +59,8 @@ def gather(
 ) -> Report:
     """Check a block gather (PTO's tgatherb). OFFSETS are bytes: text, a file or -.
 
+    Put -- before offsets that start with a minus sign.
+
     \b
     layout-explorer gather "32 0" --source 1x16 --destination 1x16
     """

@@ -89,7 +89,7 @@ def _leaders() -> Lesson:
         ),
         (
             achieves(lambda extent: shuffle_elect(192, extent), 64, leaders(3), grid=1),
-            "Use a multiple of 32.",
+            "Divide 192 by three, and check for whole warps.",
         ),
         (
             achieves(lambda block: shuffle_elect(block, 0), 128, same_size, grid=1),
@@ -231,8 +231,8 @@ def _loops() -> Lesson:
             "Let the thread depend on only one of i and j.",
         ),
         (
-            equals(conflict.counts["other_warp"], conflict),
-            "Give both layouts to lx.compare, and read its counts.",
+            equals(first.size - conflict.counts["other_warp"], conflict),
+            "Add up those that stay, change slot or change lane.",
         ),
         (same_layout(first, any_slots=True), "The loop takes its threads from the first layout."),
     ]

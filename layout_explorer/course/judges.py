@@ -1,5 +1,6 @@
 """The kinds of exercise. A judge returns None for a right answer, or else a picture of why not."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 from layout_explorer.analysis.compare import compare, why_incomparable
 from layout_explorer.core.finding import Coordinates, LayoutError, errors
 from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, cell, count, listing
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
-from layout_explorer.scene.cells import highlighted
+from layout_explorer.scene.cells import highlighted, with_partners
 from layout_explorer.scene.model import Scene
 from layout_explorer.views.compare import unpaired_scene
 from layout_explorer.views.registry import scene_of
@@ -43,12 +45,22 @@ def _numbers(answer: Any, rank: int, form: str) -> Any:
     return array.astype(int).tolist()
 
 
+def like(model: Layout, answer: Any) -> Layout:
+    """The answer as a layout. A bare function or formula takes the model's kind and shape."""
+    formula = isinstance(answer, str) and not re.search(r"[:#<]|Fragment|Layout", answer.replace("<<", ""))
+    if formula or (callable(answer) and not hasattr(answer, "shape")):
+        if not isinstance(model, Fragment):
+            return MemoryLayout(model.shape, answer)
+        return Fragment(model.shape, answer, replicate=model.replicate_size)
+    needs_shape = isinstance(answer, str) and isinstance(model, Fragment)
+    return parse(answer, model.shape if needs_shape else None)
+
+
 def same_layout(target: Layout, any_slots: bool = False) -> Judge:
     """In any notation. With `any_slots`, only the threads must match."""
 
     def judge(answer: Any) -> Scene | None:
-        is_text = isinstance(answer, str) and isinstance(target, Fragment)
-        yours = parse(answer, target.shape if is_text else None)
+        yours = like(target, answer)
         if reason := why_incomparable(yours, target):
             return replace(unpaired_scene(yours, target, reason), summary=reason, notes=())
         if faults := errors(yours.findings):
@@ -161,12 +173,17 @@ def achieves(
     """Any answer whose `attempt` has no error or warning, and draws no `objection`."""
 
     def judge(answer: Any) -> Scene | None:
+        if isinstance(model, Fragment | MemoryLayout):
+            answer = like(model, answer)
+            if reason := why_incomparable(answer, model):
+                raise LayoutError(reason)
         result = attempt(answer)
         problems = [finding for finding in result.findings if finding.severity != "note"]
         if not (summary := problems[0].message.splitlines()[0] if problems else objection(result)):
             return None
         yours = scene_of(result)
         first = next((note.cells for note in yours.notes if note.severity != "note"), ())
-        return _beside(highlighted(yours, first[:1]), scene_of(attempt(model)), summary, grid)
+        marked = highlighted(yours, with_partners(yours, first[0]) if first else ())
+        return _beside(marked, scene_of(attempt(model)), summary, grid)
 
     return judge

@@ -61,7 +61,9 @@ def _owner_grid(sharding: Sharding, cuts: Cuts, devices: list[int], role: str) -
         held[..., devices.index(device)][tuple(pieces)] = all(region)
     held = held.reshape(-1, len(devices))
     element, holder = np.nonzero(held)
-    sets, group = np.unique(held, axis=0, return_inverse=True)
+    packed = np.packbits(held, axis=1)
+    _, examples, group = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+    sets = held[examples]
     short, long = owner_words(
         [np.array(devices)[members].tolist() for members in sets], "D", "device"
     )
@@ -165,7 +167,8 @@ def resharding_scene(change: Resharding) -> Scene:
     )
     return Scene(
         summary=f"{a.name} ({times(a.shape)}): {count(change.moved, 'element')} must move; nvFuser "
-        + ("would refuse" if not change.ok else f"would use {choice or 'no collective'}"),
+        + ("would refuse" if not change.ok else f"would use {choice or 'no collective'}")
+        + " if the shards were even" * (change.ok and any(f.code == "uneven" for f in change.findings)),
         caption=(
             "The transfers follow from ownership. nvFuser's choice is read from its source, and "
             "was not run."
@@ -190,12 +193,12 @@ def _device_grid(change: Resharding, devices: list[int]) -> Grid:
     place, last = np.array([*senders, *receivers]), _ARROW_ROWS - 1
     row = np.repeat([0, last], [len(senders), len(receivers)])
 
-    def traffic(end: str, device: int) -> int:
-        moves: list[Transfer] = change.transfers
-        return sum(move.size for move in moves if getattr(move, end) == device)
-
-    totals = [f"sends {traffic('source', d):,}" for d in change.before.regions]
-    totals += [f"receives {traffic('target', d):,}" for d in change.after.regions]
+    sent, received = Counter[int](), Counter[int]()
+    for move in change.transfers:
+        sent[move.source] += move.size
+        received[move.target] += move.size
+    totals = [f"sends {sent[device]:,}" for device in change.before.regions]
+    totals += [f"receives {received[device]:,}" for device in change.after.regions]
     table = Table(
         {
             "row": row,

@@ -160,7 +160,7 @@ class BanksPanel(Panel[BankSettings, BankConflicts]):
                 self._stepped, result, settings.instruction, settings.group
             )
         other = next(access for access in self._analysis.accesses.values() if access is not result)
-        verdict = f"has a {other.ways}-way conflict" if other.ways > 1 else "has no conflict"
+        verdict = f"has {other.ways}-way conflicts" if other.ways > 1 else "has no conflict"
         remarks = [
             Note(
                 "warning" if other.ways > 1 else "note", f"The other access, {other.op}, {verdict}."

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from layout_explorer.core.distribute import distribution_formulas
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
@@ -14,6 +16,7 @@ from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
 from layout_explorer.widgets.panel import CUSTOM
 
+_WIDEST_VECTOR = 16
 _SLIDERS = ("shape", "threads", "replicate", "vector", "order")
 _FORMULAS = ("thread_formula", "slot_formula")
 
@@ -65,11 +68,19 @@ def from_layout(settings: FragmentSettings, layout: Layout) -> FragmentSettings:
         settings,
         threads=len(layout.threads),
         replicate=layout.replicate_size,
+        vector=_run_length(layout),
+        order="row",
         thread_formula=thread,
         slot_formula=slot,
         block=None if layout.threads == in_use else layout.threads,
         warp_size=layout.warp_size,
     )
+
+
+def _run_length(fragment: Fragment) -> int:
+    """How many of the first elements sit side by side in the first thread: its vector width."""
+    first = np.append(fragment.tv[0, :_WIDEST_VECTOR], -1)
+    return max(int(np.argmax(first != np.arange(len(first)))), 1)
 
 
 def _preset(**changes: Any) -> FragmentSettings:
@@ -126,7 +137,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "m16n8k16 accumulator": {
         "thread_formula": "i % 8 * 4 + j // 2",
         "slot_formula": "i // 8 * 2 + j % 2",
-        "vector": 2,
     },
     "Replicated row vector": {"shape": "8", "threads": 128, "replicate": 16},
     "128x128 accumulator": {

@@ -139,7 +139,7 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
         yield Finding(
             "bank_conflict",
             "error",
-            f"{result.fragment.name}: {result.op} has a {result.ways}-way conflict. "
+            f"{result.fragment.name}: {result.op} has {result.ways}-way conflicts. "
             f"{account} In all, "
             f"{count(result.wavefronts, 'wavefront')} against an ideal of {result.ideal:,}.",
             "Swizzle or pad the tile, so that these lanes land in different banks.",

@@ -232,11 +232,12 @@ def _order_findings(result: LoopCheck) -> Iterator[Finding]:
             row = shared[0]
             other = np.argmax((element == element[row]) & (iteration != iteration[row]))
             (first, a), (second, b) = (_at(result._loop, iteration[n]) for n in (row, other))
+            written = cell(name, [x[row] for x in point]) if name in result.fragments else f"one element of {name}"
             yield Finding(
                 "order_dependent",
                 "warning",
                 "The result can depend on order: "
-                f"{cell(name, [x[row] for x in point])} is written at "
+                f"{written} is written at "
                 f"{first}, and {'written' if writes[other] else 'read'} at {second}."
                 f"\n{mine[source[row]].access.quote}\n",
                 "Use a reduction, an inner serial loop, or a second buffer.",

@@ -103,7 +103,14 @@ def all_touches(loop: Loop, fragments: Mapping[str, Fragment]) -> list[Touches]:
             raise LayoutError(
                 f"{access.buffer} has rank {rank}, so it needs {rank} indices.\n{access.quote}"
             )
-    return [Touches.of(loop, access) for access in known]
+    touches = []
+    for access in known:
+        try:
+            touches.append(Touches.of(loop, access))
+        except LayoutError:  # a global index may overflow on its stand-in values
+            if access.buffer in fragments:
+                raise
+    return touches
 
 
 class Clash(NamedTuple):

@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from layout_explorer.core import limits
@@ -16,6 +17,7 @@ from layout_explorer.notations.pasted import indented_lines
 
 _HEADER = re.compile(r"\bfor\b.{1,200}?\bin\s+T\.[Pp]arallel\s*\(")
 _SERIAL = ("serial", "Serial", "range", "unroll", "Unroll", "vectorized", "Vectorized", "grid")
+_STAND_IN = 4099  # for an unknown constant; large, in case it is a stride
 _DECLARATIONS = ("Buffer", "decl_buffer", "alloc_buffer", "match_buffer", "reads", "writes")
 
 
@@ -47,8 +49,9 @@ def read_loop(text: str, fragments: Collection[str]) -> Loop:
     source = _loop_text(text)
     tree = python_tree(source, mode="exec")
     check_size(tree)
+    tree = _PlainLogic().visit(tree)
     assert isinstance(tree, ast.Module)
-    reader, body, extents = _Reader(source, fragments), tree.body[:1], {}
+    reader, body, extents = _Reader(source, tree, fragments), tree.body[:1], {}
     while len(code := [s for s in body if not _is_declaration(s)]) == 1 and _is_parallel(code[0]):
         assert isinstance(code[0], ast.For)
         for name, values in reader.ranges(code[0]).items():
@@ -71,7 +74,7 @@ def _loop_text(text: str) -> str:
     """The loop alone, out of an error message or a kernel."""
     if not isinstance(text, str):
         raise LayoutError(f"The loop must be text, but it is {brief(text)}.")
-    lines = indented_lines(text)
+    lines = [line for line in indented_lines(text) if not line.lstrip().startswith("#")]
     start = next((n for n, line in enumerate(lines) if _HEADER.search(line)), None)
     if start is None:
         raise LayoutError(
@@ -83,15 +86,13 @@ def _loop_text(text: str) -> str:
 
     header = _HEADER.search(lines[start])
     assert header is not None
-    outer, body = depth(lines[start]), []
-    for line in lines[start + 1 :]:
-        if depth(line) <= outer and not line.lstrip().startswith(("#", ")")):
-            if _HEADER.search(line):
-                raise LayoutError("The text has several parallel loops. Check one at a time.")
-            break
-        body.append(line)
-    kept = [line for line in body if not line.lstrip().startswith("#")]
-    indented = textwrap.indent(textwrap.dedent("\n".join(kept)), "    ")
+    outer, rest = depth(lines[start]), lines[start + 1 :]
+    body = list(takewhile(lambda line: depth(line) > outer or line.lstrip()[0] == ")", rest))
+    indented = textwrap.indent(textwrap.dedent("\n".join(body)), "    ")
+    # An error message may end by quoting the same loop's header from the user's file.
+    quoted = "Problematic loop" in text
+    if not quoted and any(map(_HEADER.search, rest[len(body) :])):
+        raise LayoutError("The text has several parallel loops. Check one at a time.")
     return f"{lines[start][header.start() :]}\n{indented}".rstrip()
 
 
@@ -110,8 +111,23 @@ def _is_declaration(node: ast.stmt) -> bool:
     return isinstance(node, ast.Assign | ast.Expr) and _called(node.value) in _DECLARATIONS
 
 
+class _PlainLogic(ast.NodeTransformer):
+    """TileLang's logical calls as Python's operators."""
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        name, parts = _called(node), node.args
+        if name in ("And", "Or") and len(parts) > 1:
+            return ast.copy_location(ast.BoolOp(ast.And() if name == "And" else ast.Or(), parts), node)
+        if name == "Not" and len(parts) == 1:
+            return ast.copy_location(ast.UnaryOp(ast.Not(), parts[0]), node)
+        return parts[0] if name == "likely" and len(parts) == 1 else node
+
+
 class _Reader:
-    def __init__(self, source: str, fragments: Collection[str]) -> None:
+    def __init__(self, source: str, tree: ast.AST, fragments: Collection[str]) -> None:
+        names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+        self.assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         self.lines, self.fragments = source.splitlines(), fragments
         self.accesses: list[Access] = []
 
@@ -129,6 +145,8 @@ class _Reader:
         targets = loop.target.elts if isinstance(loop.target, ast.Tuple) else [loop.target]
         names = [target.id for target in targets if isinstance(target, ast.Name)]
         assert isinstance(loop.iter, ast.Call)
+        if any(keyword.arg == "loop_layout" for keyword in loop.iter.keywords):
+            raise self.refusal(loop.iter, "loop_layout is not modelled. Leave it out to see which threads the fragments demand.")
         numbers = []
         for argument in loop.iter.args:
             if any(isinstance(n, ast.Name) and n.id != "T" for n in ast.walk(argument)):
@@ -152,11 +170,22 @@ class _Reader:
     def branches(self, test: ast.expr, scope: _Scope) -> tuple[_Scope, _Scope]:
         """Where the test is true, and where false. A test on data could go either way."""
         self.reads(test, scope)
-        true = false = scope.guards
+        return self.where(test, True, scope), self.where(test, False, scope)
+
+    def where(self, test: ast.expr, outcome: bool, scope: _Scope) -> _Scope:
+        """`scope`, narrowed by as much of the test as follows from the loop's variables."""
+        match test:
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.where(operand, not outcome, scope)
+            case ast.BoolOp(op, parts) if isinstance(op, ast.And) == outcome:
+                for part in parts:
+                    scope = self.where(part, outcome, scope)
+                return scope
         with suppress(LayoutError):
-            holds = self.integer(test, scope)
-            true, false = (*true, holds), (*false, Formula(ast.UnaryOp(ast.Not(), holds.tree)))
-        return scope._replace(guards=true), scope._replace(guards=false)
+            holds = self.integer(test, scope).tree
+            guard = Formula(holds if outcome else ast.UnaryOp(ast.Not(), holds))
+            return scope._replace(guards=(*scope.guards, guard))
+        return scope
 
     def block(self, statements: list[ast.stmt], scope: _Scope) -> None:
         scope = scope._replace(names=dict(scope.names))
@@ -197,17 +226,6 @@ class _Reader:
                 self.inner_block(body, _Scope(scope.names | names, serial, scope.guards), scope)
             case ast.Expr(value):
                 self.reads(value, scope)
-                if (
-                    _called(value).startswith("atomic_")
-                    and isinstance(value, ast.Call)
-                    and value.args
-                ):
-                    target = value.args[0]
-                    if (
-                        isinstance(target, ast.Subscript)
-                        and ast.unparse(target.value) in self.fragments
-                    ):
-                        self.access(target, scope, writes=True)
             case ast.Pass():
                 pass
             case _:
@@ -239,6 +257,16 @@ class _Reader:
             case ast.Subscript(slice=index):
                 self.reads(index, scope)
                 self.access(node, scope, writes=False)
+            case ast.BoolOp(op, parts):  # a later part is read only if the earlier ones allow
+                for part in parts:
+                    self.reads(part, scope)
+                    scope = self.where(part, isinstance(op, ast.And), scope)
+            case ast.Call(args=[ast.Subscript(ast.Name(id=name)) as target, *others]) if (
+                _called(node).startswith("atomic_") and name in self.fragments
+            ):
+                for part in (target, *others):
+                    self.reads(part, scope)
+                self.access(target, scope, writes=True)
             case ast.Name(id=name) if name in self.fragments:
                 raise self.refusal(node, f"{name} is a fragment, so it needs an index here.")
             case _:
@@ -252,6 +280,11 @@ class _Reader:
             node.value.id,
             node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice],
         )
+        if name not in self.fragments:
+            # A name from outside the loop, such as a block index, is the same in every iteration.
+            outside = {n.id for n in ast.walk(node.slice) if isinstance(n, ast.Name)} - self.assigned
+            constants = {free: Formula(ast.Constant(_STAND_IN + 2 * sum(map(ord, free)))) for free in outside}
+            scope = scope._replace(names=constants | scope.names)
         try:
             indices = tuple(self.integer(part, scope) for part in parts)
         except LayoutError as error:
