@@ -65,6 +65,6 @@ def run():
         yield from one_explorer(lab)
         with lab.notebook(*["lx.explore()"] * 10) as page:
             for number in range(10):
-                page.page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({number})")
+                page.scroll_to(number)
                 page.explorer(number).set("Shape", "8x8")
             yield f"10 explorers: {memory(lab, page)}, {len(page.errors)} console errors"

@@ -27,7 +27,9 @@ def refresh(path):
             data = output.get("data", {})
             data.pop(WIDGET, None)  # dead without its kernel
             if "image/png" in data:
-                data["image/png"] = smaller(data["image/png"], output.metadata["image/png"]["width"])
+                data["image/png"] = smaller(
+                    data["image/png"], output.metadata["image/png"]["width"]
+                )
         if "check_answer" in cell.source and cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     nbformat.write(notebook, path)

@@ -83,7 +83,10 @@ def test_faults_of_the_layouts_themselves():
     ("source", "message"),
     [
         ("x = 1", "No loop"),
-        ("for i in T.Parallel(4): A[i, 0] = 0\nf()\nfor i in T.Parallel(4): A[0, i] = 0", "several"),
+        (
+            "for i in T.Parallel(4): A[i, 0] = 0\nf()\nfor i in T.Parallel(4): A[0, i] = 0",
+            "several",
+        ),
         ("for i in T.Parallel(4, loop_layout=B): A[i, 0] = 0", "not modelled"),
         ("for i in T.Parallel(n): A[i, i] = 0", "symbolic"),
         ("for i in T.Parallel(4, 4): A[i, i] = 0", "one variable for each extent"),

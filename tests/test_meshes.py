@@ -76,9 +76,7 @@ def test_uneven_shards_follow_torch_chunk(length, sizes):
 
 
 def test_owners_and_spellings():
-    assert lx.shard((4, 4), [[3, 1], [2, 0]], "(Replicate(), Shard(dim=-1))").owners(
-        0, 3
-    ) == [0, 1]
+    assert lx.shard((4, 4), [[3, 1], [2, 0]], "(Replicate(), Shard(dim=-1))").owners(0, 3) == [0, 1]
     assert "4096" in repr(lx.shard((8192, 8192), "2x2", ["s0", "S(1)"]))
 
 

@@ -47,7 +47,9 @@ def _numbers(answer: Any, rank: int, form: str) -> Any:
 
 def like(model: Layout, answer: Any) -> Layout:
     """The answer as a layout. A bare function or formula takes the model's kind and shape."""
-    formula = isinstance(answer, str) and not re.search(r"[:#<]|Fragment|Layout", answer.replace("<<", ""))
+    formula = isinstance(answer, str) and not re.search(
+        r"[:#<]|Fragment|Layout", answer.replace("<<", "")
+    )
     if formula or (callable(answer) and not hasattr(answer, "shape")):
         if not isinstance(model, Fragment):
             return MemoryLayout(model.shape, answer)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from layout_explorer.analysis.meshes.resharding import Resharding, Transfer
+from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import PARTIAL, Region, Sharding
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.wording import count, span, times
@@ -168,7 +168,8 @@ def resharding_scene(change: Resharding) -> Scene:
     return Scene(
         summary=f"{a.name} ({times(a.shape)}): {count(change.moved, 'element')} must move; nvFuser "
         + ("would refuse" if not change.ok else f"would use {choice or 'no collective'}")
-        + " if the shards were even" * (change.ok and any(f.code == "uneven" for f in change.findings)),
+        + " if the shards were even"
+        * (change.ok and any(f.code == "uneven" for f in change.findings)),
         caption=(
             "The transfers follow from ownership. nvFuser's choice is read from its source, and "
             "was not run."

@@ -154,6 +154,11 @@ class Page:
     def run_all(self):
         self.command("notebook:run-all-cells")
         self.page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 0")
+        self.scroll_to(0)
+
+    def scroll_to(self, cell):
+        """JupyterLab does not draw the cells that are out of view."""
+        self.page.evaluate(f"void jupyterapp.shell.currentWidget.content.scrollToItem({cell})")
 
     def python(self, code):
         """What `code` prints in the notebook's kernel."""

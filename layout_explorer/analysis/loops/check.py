@@ -232,7 +232,11 @@ def _order_findings(result: LoopCheck) -> Iterator[Finding]:
             row = shared[0]
             other = np.argmax((element == element[row]) & (iteration != iteration[row]))
             (first, a), (second, b) = (_at(result._loop, iteration[n]) for n in (row, other))
-            written = cell(name, [x[row] for x in point]) if name in result.fragments else f"one element of {name}"
+            written = (
+                cell(name, [x[row] for x in point])
+                if name in result.fragments
+                else f"one element of {name}"
+            )
             yield Finding(
                 "order_dependent",
                 "warning",

@@ -118,7 +118,9 @@ class _PlainLogic(ast.NodeTransformer):
         self.generic_visit(node)
         name, parts = _called(node), node.args
         if name in ("And", "Or") and len(parts) > 1:
-            return ast.copy_location(ast.BoolOp(ast.And() if name == "And" else ast.Or(), parts), node)
+            return ast.copy_location(
+                ast.BoolOp(ast.And() if name == "And" else ast.Or(), parts), node
+            )
         if name == "Not" and len(parts) == 1:
             return ast.copy_location(ast.UnaryOp(ast.Not(), parts[0]), node)
         return parts[0] if name == "likely" and len(parts) == 1 else node
@@ -146,7 +148,11 @@ class _Reader:
         names = [target.id for target in targets if isinstance(target, ast.Name)]
         assert isinstance(loop.iter, ast.Call)
         if any(keyword.arg == "loop_layout" for keyword in loop.iter.keywords):
-            raise self.refusal(loop.iter, "loop_layout is not modelled. Leave it out to see which threads the fragments demand.")
+            raise self.refusal(
+                loop.iter,
+                "loop_layout is not modelled. Leave it out to see which threads "
+                "the fragments demand.",
+            )
         numbers = []
         for argument in loop.iter.args:
             if any(isinstance(n, ast.Name) and n.id != "T" for n in ast.walk(argument)):
@@ -282,8 +288,12 @@ class _Reader:
         )
         if name not in self.fragments:
             # A name from outside the loop, such as a block index, is the same in every iteration.
-            outside = {n.id for n in ast.walk(node.slice) if isinstance(n, ast.Name)} - self.assigned
-            constants = {free: Formula(ast.Constant(_STAND_IN + 2 * sum(map(ord, free)))) for free in outside}
+            outside = {
+                n.id for n in ast.walk(node.slice) if isinstance(n, ast.Name)
+            } - self.assigned
+            constants = {
+                free: Formula(ast.Constant(_STAND_IN + 2 * sum(map(ord, free)))) for free in outside
+            }
             scope = scope._replace(names=constants | scope.names)
         try:
             indices = tuple(self.integer(part, scope) for part in parts)

@@ -92,7 +92,12 @@ def shard(
         else ",".join(map(str, np.ravel(np.array(placements, object))))
     )
     parts = re.findall(
-        r"[^\s,;\[\]'\"]+", re.sub(r"\s*([(=])\s*|\s+(?=\))", r"\1", re.sub(r"^\s*\((.*)\)\s*$", r"\1", words[:1000].lower()))
+        r"[^\s,;\[\]'\"]+",
+        re.sub(
+            r"\s*([(=])\s*|\s+(?=\))",
+            r"\1",
+            re.sub(r"^\s*\((.*)\)\s*$", r"\1", words[:1000].lower()),
+        ),
     )
     if len(parts) != devices.ndim:
         raise LayoutError(
