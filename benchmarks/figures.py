@@ -1,4 +1,4 @@
-"""Static figures beside TileLang's and tensor-layouts'. Each runs once, in its own process."""
+"""Static figures beside TileLang's and tensor-layouts'. Each runs in its own process."""
 
 import tempfile
 from pathlib import Path
@@ -31,7 +31,12 @@ TENSOR_LAYOUTS = (
 
 
 def measure(setup, action):
-    return in_fresh_python(TIMED.format(setup=setup, action=action))
+    """Seconds and peak megabytes: the median of three runs, or of one if that is slow."""
+    code = TIMED.format(setup=setup, action=action)
+    runs = [in_fresh_python(code)]
+    return (
+        sorted(runs + [in_fresh_python(code) for _ in range(2)])[1] if runs[0][0] < 10 else runs[0]
+    )
 
 
 def run():

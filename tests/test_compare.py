@@ -29,13 +29,14 @@ def test_the_same_formulas_in_two_thread_ranges():
     ("a", "b", "verdict"),
     [
         (mma(), texts.MMA_TRITON, "identical"),
+        (texts.MMA_ENCODING, mma(), "identical"),
         (mma(), lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2 * 2 + i // 8"), "registers"),
         (mma(), lx.distribute((16, 8), 32), "shuffle"),
         (replicated(), lx.distribute(8, 8), "identical"),
         (lx.distribute(8, 8), replicated(), "shared_memory"),
         ("(8,8):(8,1)", "Sw<3,0,3> o (8,8):(8,1)", "shared_memory"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_verdicts(a, b, verdict, tmp_path):
     result = lx.compare(a, b)

@@ -12,7 +12,7 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import cell, count, listing, span, times
-from layout_explorer.notations.found import Layout
+from layout_explorer.notations.found import Layout, NeedsShapeError
 from layout_explorer.notations.reading import parse
 
 DISTANCES = ("same", "other_slot", "other_lane", "other_warp")
@@ -50,7 +50,10 @@ def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
     >>> compare(Fragment((4,), "i"), "T.Fragment((4,), lambda i: (3 - i, 0))").verdict
     'shuffle'
     """
-    a, b = parse(a), parse(b)
+    try:
+        a, b = (first := parse(a)), _in_shape_of(first, b)
+    except NeedsShapeError:
+        a, b = _in_shape_of(second := parse(b), a), second
     if warp_size is not None:
         a, b = (x._replace(warp_size=warp_size) if isinstance(x, Fragment) else x for x in (a, b))
     if reason := why_incomparable(a, b):
@@ -82,6 +85,14 @@ def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
         findings=tuple(findings),
         _distance=read_only(distance),
     )
+
+
+def _in_shape_of(other: Layout, source: Any) -> Layout:
+    """A Triton encoding has no shape of its own, so it takes the other side's."""
+    try:
+        return parse(source)
+    except NeedsShapeError:
+        return parse(source, other.shape)
 
 
 def why_incomparable(a: Layout, b: Layout) -> str:

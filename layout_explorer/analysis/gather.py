@@ -66,7 +66,7 @@ class Gather(Result):
         return origin
 
     @cached_property
-    def values(self) -> np.ma.MaskedArray[Any, Any]:
+    def values(self) -> "np.ma.MaskedArray[Any, Any]":
         """The destination, masked where it is left unwritten or is undefined."""
         return np.ma.MaskedArray(self.src.ravel()[self._origin], mask=self._origin < 0)
 

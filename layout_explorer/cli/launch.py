@@ -50,9 +50,11 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
         raise click.UsageError(f"Cannot copy the notebooks into {folder}: {error}") from None
     click.echo(f"Your notebooks are in {folder.resolve()} ({len(copied)} newly copied).")
     chosen = any(re.match(r"--(\w+\.)?ip\b", option) for option in jupyter_options)
-    address = [] if chosen else [f"--ip={LOOPBACK}"]
+    ours = [] if chosen else [f"--ip={LOOPBACK}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most GPU containers
+        ours.append("--allow-root")
     opening = f"--LabApp.default_url=/lab/tree/{TOUR}"
-    serve([sys.executable, "-m", "jupyterlab", opening, *address, *jupyter_options], folder)
+    serve([sys.executable, "-m", "jupyterlab", opening, *ours, *jupyter_options], folder)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -156,17 +156,14 @@ class GridFigure:
 
 
 def _fill(sheet: Sheet, colours: palette.Colours, xs: Any, ys: Any) -> None:
-    """One path for each colour, made of a box for each run of cells."""
+    """A box for each run of cells of one colour."""
     packed = np.ascontiguousarray(colours).view(np.uint32)[..., 0]
     changes = packed[:, 1:] != packed[:, :-1]
     edge = np.ones((len(packed), 1), bool)
     row, first = np.nonzero(np.hstack([edge, changes]))
     _, last = np.nonzero(np.hstack([changes, edge]))
-    run_colours = packed[row, first]
-    for colour in np.unique(run_colours):
-        runs = run_colours == colour
-        box = xs[first[runs]], ys[row[runs]], xs[last[runs] + 1], ys[row[runs] + 1]
-        sheet.boxes(*box, fill=palette.code_of(np.array([colour]).view(np.uint8)))
+    edges = np.column_stack([xs[first], ys[row], xs[last + 1], ys[row + 1]])
+    sheet.coloured_boxes(edges.astype(float), colours[row, first])
 
 
 def draw_mark(

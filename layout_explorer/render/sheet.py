@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -21,6 +22,7 @@ from matplotlib.transforms import Affine2D
 POINTS_PER_INCH = 72
 _FAMILY = "DejaVu Sans"  # comes with matplotlib, so a figure is the same on every machine
 _FONT = FontProperties(family=[_FAMILY], style="normal", weight="normal", size=100)
+_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]  # of a box, from its left, top, right and bottom
 _HALF_DIGIT_HEIGHT = 0.36
 # Few distinct pieces, and few for each label: "(12,345)" is "(12,", "34" and "5)".
 _PIECES = re.compile(r"\D*\d{1,2}[^\d\s]?|\D+")
@@ -85,7 +87,7 @@ class NotebookFigure(Figure):
 
 def encoded(figure: Figure, format: str) -> bytes:
     stream = BytesIO()
-    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if format == "png" else {}
+    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if format == "png" else {}
     figure.savefig(stream, format=format, dpi=figure.dpi, facecolor="white", **options)
     return stream.getvalue()
 
@@ -135,10 +137,21 @@ class Sheet:
             path = Path.make_compound_path_from_polys(np.asarray(corners, float))
             self._add(path, facecolor=fill, edgecolor=edge, linewidth=width, joinstyle="miter")
 
+    def coloured_boxes(self, edges: Any, colours: Any) -> None:
+        """Rows of left, top, right and bottom, each with a row of RGBA bytes: a path for each colour."""
+        distinct, which = np.unique(colours, axis=0, return_inverse=True)
+        paths = [
+            Path.make_compound_path_from_polys(edges[which == n][:, _CORNERS])
+            for n in range(len(distinct))
+        ]
+        collection = PathCollection(
+            paths, facecolors=distinct / 255, linewidths=0, clip_on=False, zorder=0.5
+        )
+        self._axes.add_collection(collection, autolim=False)
+
     def boxes(self, left: Any, top: Any, right: Any, bottom: Any, **style: Any) -> None:
-        left, top, right, bottom = np.broadcast_arrays(np.atleast_1d(left), top, right, bottom)
-        corners = [[left, top], [right, top], [right, bottom], [left, bottom]]
-        self.polygons(np.transpose(corners, (2, 0, 1)), **style)
+        edges = np.column_stack(np.broadcast_arrays(np.atleast_1d(left), top, right, bottom))
+        self.polygons(edges[:, _CORNERS], **style)
 
     def segments(self, ends: Sequence[Any], colour: str, width: float) -> None:
         """`ends` is x0, y0, x1 and y1, which broadcast."""

@@ -78,7 +78,7 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
       if ((x + across.phase) % across.every === 0) add(x, top, x, bottom, colour, width);
     }
   };
-  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.page, 1);
+  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.page, Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1);
   rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), theme.heavy, detailed ? 2.5 : 1.5);
   if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
     const groups = grid.table.column(grid.boundary);

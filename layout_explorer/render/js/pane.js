@@ -10,6 +10,10 @@ export class Pane {
   constructor(Bokeh) {
     this.Bokeh = Bokeh;
     this.element = element("div", "lx-pane");
+    for (const type of ["pointerdown", "pointermove", "pointerup", "pointerleave", "wheel"]) {
+      // Captured, so that Bokeh's own gestures never see the wheel. Only our own leaving counts.
+      this.element.addEventListener(type, (event) => this.owner?.hear(this, event), { capture: type !== "pointerleave", passive: false });
+    }
     this.sources = {};
     const make = (name, attributes) => new Bokeh.Models[name](attributes);
     const layer = (name, glyph, fields, fixed = {}, level = "glyph") => {
@@ -51,17 +55,26 @@ export class Pane {
     });
   }
 
-  async mount() {
-    this.document = new (this.Bokeh.require("document").Document)();
-    this.document.add_root(this.plot);
-    this.views = await this.Bokeh.embed.add_document_standalone(this.document, this.element);
-    this.view = this.views.get_one(this.plot);
+  mount() {
+    this.mounted ??= (async () => {
+      const document = new (this.Bokeh.require("document").Document)();
+      document.add_root(this.plot);
+      this.view = (await this.Bokeh.embed.add_document_standalone(document, this.element)).get_one(this.plot);
+    })();
+    return this.mounted;
   }
 
-  dispose() {
-    this.document?.clear();
-    this.views?.clear();
+  /** A pane for `owner`. BokehJS never quite frees a plot, so the page keeps its spare ones. */
+  static take(Bokeh, owner) {
+    const pane = (Bokeh.layoutExplorerSpares ??= []).pop() ?? new Pane(Bokeh);
+    pane.owner = owner;
+    return pane;
+  }
+
+  release() {
     this.element.remove();
+    this.owner = this.scene = this.grid = this.whole = this.grab = null;
+    this.Bokeh.layoutExplorerSpares.push(this);
   }
 
   /** Show the window `whole` of a grid. A zoom survives if the grid keeps its size. */

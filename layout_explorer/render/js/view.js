@@ -31,8 +31,8 @@ export class SceneView {
     this.disposed = true;
     this.resizing.disconnect();
     this.theming.disconnect();
-    this.panes.splice(0).forEach((pane) => pane.dispose());
-    this.scene = this.pinned = null;
+    this.panes.splice(0).forEach((pane) => pane.release());
+    this.scene = this.pinned = this.hover = this.frames = null;
     this.root.remove();
   }
 
@@ -50,7 +50,7 @@ export class SceneView {
       while (this.outdated && !this.disposed) {
         this.outdated = false;
         if (this.waiting) await this.load();
-        if (this.scene && this.root.clientWidth && !this.waiting) await this.draw();
+        if (this.scene && this.root.clientWidth && !this.waiting && !this.disposed) await this.draw();
       }
     } finally {
       this.busy = false;
@@ -87,7 +87,7 @@ export class SceneView {
     this.parts.grids.classList.toggle("lx-product", scene.product);
     const structure = JSON.stringify(rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length])));
     if (structure !== this.structure) await this.build(rows);
-    if (this.disposed) return this.dispose();
+    if (this.disposed) return;
     this.structure = structure;
     const style = getComputedStyle(this.root);
     const theme = Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
@@ -109,7 +109,7 @@ export class SceneView {
     const spare = this.panes;
     [this.panes, this.frames] = [[], []];
     const frame = ({ number, windows, across }) => {
-      const panes = windows.map(() => spare.shift() ?? this.newPane());
+      const panes = windows.map(() => spare.shift() ?? Pane.take(this.Bokeh, this));
       this.panes.push(...panes);
       const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
       const [title, axes] = [element("span", "lx-title"), element("span", "lx-axes")];
@@ -125,38 +125,36 @@ export class SceneView {
       return element("div", "lx-grid", element("div", "lx-heading", title, axes, tools), body);
     };
     this.parts.grids.replaceChildren(...rows.map((row) => element("div", "lx-row", ...row.map(frame))));
-    spare.forEach((pane) => pane.dispose());
-    await Promise.all(this.panes.filter((pane) => !pane.view).map((pane) => pane.mount()));
+    spare.forEach((pane) => pane.release());
+    await Promise.all(this.panes.map((pane) => pane.mount()));
   }
 
-  newPane() {
-    const pane = new Pane(this.Bokeh);
-    const current = () => pane.scene === this.scene && pane.view;
-    const on = (type, handler) => pane.element.addEventListener(type, (event) => current() && handler(event), { capture: true, passive: false });
-    let grab = null;
-    on("pointerdown", (event) => (grab = event.button ? null : { at: pane.pointAt(event), x: event.clientX, y: event.clientY }));
-    on("pointermove", (event) => {
-      if (grab && event.buttons && pane.zoomed && Math.hypot(event.clientX - grab.x, event.clientY - grab.y) > 4) {
+  hear(pane, event) {
+    if (pane.scene !== this.scene || !pane.view) return;
+    const { grab } = pane;
+    switch (event.type) {
+      case "pointerdown":
+        pane.grab = event.button ? null : { at: pane.pointAt(event), x: event.clientX, y: event.clientY };
+        return;
+      case "pointerup":
+        if (grab && !grab.dragged) this.pin(pane, pane.cellAt(event));
+        pane.grab = null;
+        return;
+      case "pointermove": {
+        const drags = grab && event.buttons && pane.zoomed && Math.hypot(event.clientX - grab.x, event.clientY - grab.y) > 4;
+        if (!drags) return this.point(pane, pane.cellAt(event), [event.clientX, event.clientY]);
         const [x, y] = pane.pointAt(event);
         grab.dragged = true;
         pane.moveTo(pane.range.left + grab.at[0] - x, pane.range.top + grab.at[1] - y);
-        return this.point(null);
+        break;
       }
-      this.point(pane, pane.cellAt(event), [event.clientX, event.clientY]);
-    });
-    on("pointerup", (event) => {
-      if (grab && !grab.dragged) this.pin(pane, pane.cellAt(event));
-      grab = null;
-    });
-    pane.element.addEventListener("pointerleave", () => this.point(null));
-    on("wheel", (event) => {
-      event.stopPropagation();
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      pane.zoom(Math.exp(clamp(-event.deltaY, -120, 120) / 400), pane.pointAt(event));
-      this.point(null);
-    });
-    return pane;
+      case "wheel":
+        event.stopPropagation();
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        pane.zoom(Math.exp(clamp(-event.deltaY, -120, 120) / 400), pane.pointAt(event));
+    }
+    this.point(null);
   }
 
   zoom(number, factor) {

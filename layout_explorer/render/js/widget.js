@@ -20,7 +20,10 @@ async function render({ model, el }) {
   const formats = model.get("formats");
   if (formats.length) view.parts.actions.append("Download", ...formats.map(download));
   const handlers = {
-    "change:packed": () => model.get("packed").arrays && view.show(model.get("packed")),
+    "change:packed": () => {
+      view.selection = model.get("selection"); // drops a click that the kernel has not accepted
+      if (model.get("packed").arrays) view.show(model.get("packed"));
+    },
     "change:selection": () => view.select(model.get("selection")),
     "change:detail": () => (view.parts.detail.textContent = model.get("detail")),
     "change:stale": () => view.root.classList.toggle("lx-stale", model.get("stale")),
