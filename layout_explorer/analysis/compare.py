@@ -51,9 +51,11 @@ def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
     'shuffle'
     """
     try:
-        a, b = (first := parse(a)), _in_shape_of(first, b)
+        a = parse(a)
+        b = _in_shape_of(a, b)
     except NeedsShapeError:
-        a, b = _in_shape_of(second := parse(b), a), second
+        b = parse(b)
+        a = _in_shape_of(b, a)
     if warp_size is not None:
         a, b = (x._replace(warp_size=warp_size) if isinstance(x, Fragment) else x for x in (a, b))
     if reason := why_incomparable(a, b):

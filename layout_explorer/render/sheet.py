@@ -138,7 +138,7 @@ class Sheet:
             self._add(path, facecolor=fill, edgecolor=edge, linewidth=width, joinstyle="miter")
 
     def coloured_boxes(self, edges: Any, colours: Any) -> None:
-        """Rows of left, top, right and bottom, each with a row of RGBA bytes: a path for each colour."""
+        """Rows of left, top, right and bottom, each with a row of RGBA bytes."""
         distinct, which = np.unique(colours, axis=0, return_inverse=True)
         paths = [
             Path.make_compound_path_from_polys(edges[which == n][:, _CORNERS])
