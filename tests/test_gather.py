@@ -35,6 +35,11 @@ def test_shuffled_offsets_as_text(form):
     ]
 
 
+def test_offsets_as_numpy_saves_them():
+    saved = "3.200000000000000000e+01 0.000000000000000000e+00"
+    assert lx.gather_blocks(source(16), saved, (1, 16)).values.tolist() == [runs(8, 0)]
+
+
 def test_a_destination_smaller_than_the_source():
     offsets = [[992, 0, 512, 288, 32, 768, 256, 640]]
     result = lx.gather_blocks(source((4, 128), np.int16), offsets, (1, 128))
@@ -87,6 +92,7 @@ def test_findings(offsets, expected, defined):
         ((np.arange(8), [[0]], (1, 8)), "int64"),
         ((source(8), [[0.5]], (1, 8)), "whole numbers"),
         ((source(8), [[2**63 - 32]], (1, 8)), "32 bits"),
+        ((source(8), "nan, 32\n0, 32", (2, 16)), "Row 1: 'nan'"),
         ((source(8), "0 32\n0", (2, 8)), "Row 2 has 1"),
         ((source(8), [[0]], (1, 8), (1, 9)), "does not fit"),
         ((source(8), [[0]], (10**5, 10**5)), "limit"),

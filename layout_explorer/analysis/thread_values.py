@@ -158,7 +158,7 @@ def _from_text(text: str, kind: str | None, threads: int) -> dict[str, list[int]
     values_start = next((n for n, (_, line) in enumerate(lines) if _holds_values(line)), len(lines))
     for place in reversed(range(values_start)):
         if "[" not in lines[place][1] and any(map(_column_named, _cells(lines[place][1]))):
-            rows = [line for line in lines[place + 1 :] if not line[1].startswith("#")]
+            rows = [line for line in lines[place + 1 :] if not line[1].startswith("# ")]
             if not any("[" in line for _, line in rows) and (
                 len(rows) > 1 and len(_cells(rows[0][1])) >= len(_cells(lines[place][1]))
             ):

@@ -29,6 +29,7 @@ def test_a_control_changes_the_picture_and_hover_links_the_grids(notebook):
 def test_the_pixels_show_the_right_thread_the_right_way_up(notebook):
     page = notebook("lx.explore(lx.Fragment((2, 2), 'i * 2 + j, 0'))")
     explorer = page.explorer()
+    expect(page.page.locator("#jupyterlab-splash")).to_have_count(0)
     screen = Image.open(BytesIO(page.page.screenshot())).convert("RGB")
     corner = "(view, [r, c]) => view.panes[0].centreOf(r - 0.4, c - 0.4)"
     found = [screen.getpixel(tuple(explorer.view(corner, divmod(n, 2)))) for n in range(4)]
