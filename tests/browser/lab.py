@@ -113,7 +113,9 @@ def jupyter_lab(browser, folder, command=None):
     ]
     settings = folder / ".home" / "settings" / "@jupyterlab" / "apputils-extension"
     settings.mkdir(parents=True, exist_ok=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false", "checkForUpdates": false}')
+    (settings / "notification.jupyterlab-settings").write_text(
+        '{"fetchNews": "false", "checkForUpdates": false}'
+    )
     environment = {"JUPYTERLAB_SETTINGS_DIR": str(settings.parents[1])}
     command = command or [sys.executable, "-m", "jupyterlab"]
     with serving([*command, *options], folder, environment) as (address, pid):
