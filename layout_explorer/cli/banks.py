@@ -83,8 +83,7 @@ def _memory(
     if source is None:
         if shape is None or size is None:
             raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
-        sizes = limits.checked_shape(shape)
-        return Storage(sizes, tuple(range(len(sizes)))[::-1]).layout(size)
+        return Storage.row_major(limits.checked_shape(shape)).layout(size)
     text = text_of(source)
     # To CuTe text, a shape would mean a thread/value layout.
     layout = layout_in(

@@ -71,9 +71,7 @@ def _memory(tiling: Tiling, size: int) -> MemoryLayout:
         return tiling.memory
     shape = limits.checked_shape(tiling.shape)
     padding = limits.whole_number(controls.number(tiling.padding, "padding"), "padding", 0, 1024)
-    return Storage(shape, tuple(range(len(shape)))[::-1], padding, _swizzle(tiling, size)).layout(
-        size
-    )
+    return Storage.row_major(shape, padding, _swizzle(tiling, size)).layout(size)
 
 
 @lru_cache(maxsize=1)  # stepping through instructions does not search again

@@ -93,11 +93,9 @@ class PasteBox(w.VBox):  # type: ignore[misc]
                 element_bytes=None if self._bytes.value == _UNSAID else int(self._bytes.value),
                 swizzle_unit=None if self._unit.value == _UNSAID else self._unit.value,
             )
-        except NeedsShapeError as error:
-            self._ask(error.suggestions, shape=True)
-            error.argument = None
-            raise
         except LayoutError as error:
+            if isinstance(error, NeedsShapeError):
+                self._ask(error.suggestions, shape=True)
             error.argument = None  # these are not the panel's controls
             raise
         names = list(self._layouts)[:_MOST_CHOICES]

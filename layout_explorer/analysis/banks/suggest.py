@@ -18,7 +18,7 @@ from layout_explorer.core.recover import recover_formula, sum_of_digits
 from layout_explorer.core.result import Result
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.core.wording import brief, count
-from layout_explorer.notations.writing import in_every_notation
+from layout_explorer.notations.writing import in_every_notation, write
 
 NO_SWIZZLE = Swizzle(0, 0, 0)
 
@@ -33,6 +33,12 @@ class Storage(NamedTuple):
     order: tuple[int, ...]
     padding: int = 0
     swizzle: Swizzle = NO_SWIZZLE
+
+    @classmethod
+    def row_major(
+        cls, shape: tuple[int, ...], padding: int = 0, swizzle: Swizzle = NO_SWIZZLE
+    ) -> "Storage":
+        return cls(shape, tuple(reversed(range(len(shape)))), padding, swizzle)
 
     def layout(self, element_bytes: int) -> MemoryLayout:
         sizes = [self.shape[axis] + self.padding * (axis == self.order[0]) for axis in self.order]
@@ -83,11 +89,11 @@ class Option:
         texts, bits = in_every_notation(self.layout), 8 * self.accesses[0].element_bytes
         cute = {"CuTe": texts.pop("CuTe")}
         if (swizzle := self._storage.swizzle).bits:
-            plain = in_every_notation(self._storage._replace(swizzle=NO_SWIZZLE).layout(bits // 8))
+            plain = write(self._storage._replace(swizzle=NO_SWIZZLE).layout(bits // 8), "cute")
             pointer = f"smem_ptr[{bits}b](unset)"
             cute = {
-                "CuTe, on elements": f"{swizzle} o 0 o {plain['CuTe']}",
-                "CuTe, on bytes": f"{swizzle.on_bytes(bits)} o {pointer} o {plain['CuTe']}",
+                "CuTe, on elements": f"{swizzle} o 0 o {plain}",
+                "CuTe, on bytes": f"{swizzle.on_bytes(bits)} o {pointer} o {plain}",
             }
         return cute | texts | {"C": str(self.layout.formula).replace("//", "/")}
 
