@@ -17,7 +17,7 @@ from layout_explorer.core.faults import witnesses
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, cell, count, span, times
-from layout_explorer.notations.numbers import read_matrix
+from layout_explorer.notations.tables.offsets import read_matrix
 
 BLOCK_BYTES = 32
 BLOCKS_PER_REGISTER = 8

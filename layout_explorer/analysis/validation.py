@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.analysis.election import Election, shuffle_elect
-from layout_explorer.analysis.thread_values import ELECTION, read_thread_values
 from layout_explorer.analysis.warps import INDEX_COLUMNS, Block, index_columns
 from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints
@@ -16,6 +15,7 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import Result
 from layout_explorer.core.target import NVIDIA, WARP_SIZES, Target
 from layout_explorer.core.wording import count, listing, named
+from layout_explorer.notations.tables.thread_values import ELECTION, read_thread_values
 
 KINDS = (*INDEX_COLUMNS, ELECTION)
 _NO_KNOWN_CAUSE = (

@@ -11,10 +11,12 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.swizzle import UNITS
 from layout_explorer.core.wording import brief, count, listing, times
-from layout_explorer.notations import cute, tilelang, triton
+from layout_explorer.notations.cute import scan as cute
 from layout_explorer.notations.found import Build, Found, Hints, Layout
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.pasted import clean_lines
+from layout_explorer.notations.tilelang import printed as tilelang
+from layout_explorer.notations.triton import scan as triton
 
 if TYPE_CHECKING:
     _Dict = object

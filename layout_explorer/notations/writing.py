@@ -5,8 +5,10 @@ from typing import Any
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
-from layout_explorer.notations import cute_writing, tilelang_code, triton_writing
+from layout_explorer.notations.cute import writing as cute_writing
 from layout_explorer.notations.reading import parse
+from layout_explorer.notations.tilelang import code as tilelang_code
+from layout_explorer.notations.triton import writing as triton_writing
 
 NOTATIONS = {"tilelang": "TileLang", "cute": "CuTe", "triton": "Triton"}
 _WRITERS = {

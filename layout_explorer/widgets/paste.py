@@ -10,7 +10,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.limits import sizes
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import times
-from layout_explorer.notations.cute import likely_shapes
+from layout_explorer.notations.cute.scan import likely_shapes
 from layout_explorer.notations.found import Layout, NeedsShapeError
 from layout_explorer.notations.reading import Layouts, conflicting_pair, parse_all
 from layout_explorer.widgets import controls

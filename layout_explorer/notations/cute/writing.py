@@ -12,7 +12,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.notations.found import Layout
-from layout_explorer.notations.tables import full_table
+from layout_explorer.notations.full_table import full_table
 
 
 def write(layout: Layout) -> str:

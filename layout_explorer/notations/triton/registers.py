@@ -10,7 +10,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.digits import xor_span
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import times
-from layout_explorer.notations.triton_syntax import Encoding
+from layout_explorer.notations.triton.syntax import Encoding
 
 REGISTER, LANE, WARP = LEVELS = ("register", "lane", "warp")
 Shape = Sequence[int]

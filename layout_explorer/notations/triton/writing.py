@@ -12,11 +12,11 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import cell, times
-from layout_explorer.notations import triton_shared
 from layout_explorer.notations.found import Layout
-from layout_explorer.notations.tables import full_table
-from layout_explorer.notations.triton_registers import LANE, LEVELS, REGISTER, WARP, bases_of
-from layout_explorer.notations.triton_syntax import read_encoding
+from layout_explorer.notations.full_table import full_table
+from layout_explorer.notations.triton import shared as triton_shared
+from layout_explorer.notations.triton.registers import LANE, LEVELS, REGISTER, WARP, bases_of
+from layout_explorer.notations.triton.syntax import read_encoding
 
 _ELEMENT_TYPES = {1: "i8", 2: "f16", 4: "f32", 8: "f64"}
 

@@ -10,7 +10,7 @@ from layout_explorer.core.digits import is_power_of_two, xor_span
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.core.wording import times
-from layout_explorer.notations.triton_syntax import Encoding
+from layout_explorer.notations.triton.syntax import Encoding
 
 Shape = Sequence[int]
 Offsets = Callable[[], Ints]

@@ -13,9 +13,9 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout, flattened
 from layout_explorer.core.tabulate import Tabulated, tabulate
 from layout_explorer.core.wording import brief
-from layout_explorer.notations import tilelang_code
 from layout_explorer.notations.found import Build, Found, Hints, symbolic
 from layout_explorer.notations.pasted import closing, syntax_error, unwrapped
+from layout_explorer.notations.tilelang import code as tilelang_code
 
 _START = re.compile(r"(?:Partial)?Fragment ?\(|Layout ?\(|Shape: *(?=[(\[][^:]{0,400}->)")
 _BRACKETS = re.compile(r"[()\[\]]|Fragment ?\(|Layout ?\(")

@@ -11,11 +11,11 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import times
-from layout_explorer.notations import triton_shared
 from layout_explorer.notations.found import Build, Found, Hints, NeedsShapeError, symbolic
 from layout_explorer.notations.pasted import MAX_LAYOUT_CHARACTERS, closing, unwrapped
-from layout_explorer.notations.triton_registers import LANE, REGISTER, WARP, bases_of
-from layout_explorer.notations.triton_syntax import Encoding, read_encoding, undefined_alias
+from layout_explorer.notations.triton import shared as triton_shared
+from layout_explorer.notations.triton.registers import LANE, REGISTER, WARP, bases_of
+from layout_explorer.notations.triton.syntax import Encoding, read_encoding, undefined_alias
 
 _KIND = r"#(?:ttg|ttng|triton_gpu|triton_nvidia_gpu)\.(?!shared_memory|tensor_memory\b)\w+"
 _DEFINITION = rf"(?P<alias>#\w+) ?= ?(?={_KIND})"

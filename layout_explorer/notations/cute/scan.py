@@ -13,8 +13,8 @@ from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
-from layout_explorer.notations import cute_atoms
-from layout_explorer.notations.cute_syntax import Printed, read_layout
+from layout_explorer.notations.cute import atoms as cute_atoms
+from layout_explorer.notations.cute.syntax import Printed, read_layout
 from layout_explorer.notations.found import Build, Found, Hints, Layout
 from layout_explorer.notations.pasted import MAX_LAYOUT_CHARACTERS, closing
 

@@ -14,7 +14,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.wording import times
-from layout_explorer.notations.cute_syntax import Strided, read_layout, read_tiler
+from layout_explorer.notations.cute.syntax import Strided, read_layout, read_tiler
 from layout_explorer.notations.found import Build, Found
 
 # Each field, by its C++ and DSL labels in lower case with only letters kept.

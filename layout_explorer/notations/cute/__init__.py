@@ -1,0 +1,1 @@
+"""CuTe, as C++ and the DSL print it and as people write it."""

@@ -1,0 +1,1 @@
+"""TileLang: its printed layouts, its constructors and its error messages."""

@@ -1,0 +1,1 @@
+"""Triton: IR attributes and types, Gluon, and printed linear layouts."""
