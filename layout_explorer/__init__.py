@@ -15,7 +15,7 @@ if _TYPE_CHECKING:
     from layout_explorer.analysis.banks.conflicts import bank_conflicts
     from layout_explorer.analysis.banks.model import wavefronts
     from layout_explorer.analysis.banks.suggest import suggest_layout
-    from layout_explorer.analysis.compare import compare
+    from layout_explorer.analysis.compare.sources import compare
     from layout_explorer.analysis.election import shuffle_elect
     from layout_explorer.analysis.gather import gather_blocks
     from layout_explorer.analysis.loops.check import check_loop
@@ -69,7 +69,7 @@ _HOMES = {
     "bank_conflicts": "analysis.banks.conflicts",
     "check_answer": "course.feedback",
     "check_loop": "analysis.loops.check",
-    "compare": "analysis.compare",
+    "compare": "analysis.compare.sources",
     "distribute": "core.distribute",
     "explore": "widgets.explorer",
     "gather_blocks": "analysis.gather",

@@ -70,7 +70,7 @@ def test_the_command_line_does_not_import_the_widgets():
 def test_sources_are_text_files_or_standard_input(tmp_path):
     (tmp_path / "k.ttgir").write_text(texts.DUMP)
     assert "(9,5)" in run(f"show {tmp_path}/k.ttgir --pick '#mma 16x8'").output
-    assert run(f"check {tmp_path}/k.ttgir").exit_code == 0
+    assert run(f"check {tmp_path}/k.ttgir --pick '#mma 16x8'").exit_code == 0
     unpicked = run(f"show {tmp_path}/k.ttgir")
     assert (unpicked.exit_code, "#shared 16x64" in unpicked.output) == (2, True)
     assert run("check '(4,8):(0,1)'").exit_code == 1

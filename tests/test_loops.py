@@ -70,7 +70,8 @@ CYCLIC, BLOCKED = lx.Fragment(8, "i % 4"), lx.Fragment(8, "i // 2")
 )
 def test_the_exact_rule(body, expected):
     check = lx.check_loop(f"for i in T.Parallel(8):\n    {body}", {"A": CYCLIC, "B": BLOCKED}, 4)
-    assert [code for code in codes(check) if code != "tilelang_rejects"] == expected
+    assert [code for code in codes(check) if code not in ("tilelang_rejects", "unchecked")] == expected
+    assert ("unchecked" in codes(check)) == ("G[" in body)
     assert "iteration" in repr(check)
 
 

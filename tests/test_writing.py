@@ -50,7 +50,7 @@ def test_written_text(layout, notation, text):
         (broken(), "cute", "holds both"),
         (lx.Fragment.from_table([1], [[0, 0]]), "tilelang", "one slot number"),
         (lx.Fragment.from_table([5], [[3], [0], [4], [2], [1]]), "tilelang", "No short formula"),
-        (mma(), "cuda", "'tilelang', 'cute' or 'triton'"),
+        (mma(), "cuda", "'cute', 'triton' or 'gluon'"),
     ],
     ids=range(8),
 )

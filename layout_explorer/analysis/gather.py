@@ -120,8 +120,12 @@ def _rows_and_columns(shape: Any, argument: str) -> tuple[int, ...]:
 
 
 def _offset_table(offsets: Any) -> Ints:
+    if isinstance(offsets, Sequence) and not isinstance(offsets, str):
+        limits.check_placements(len(offsets), "The offset table", "offsets")
     try:
-        table = np.asarray(read_matrix(offsets) if isinstance(offsets, str) else offsets)
+        table = np.asarray(
+            read_matrix(offsets, BLOCK_BYTES) if isinstance(offsets, str) else offsets
+        )
     except LayoutError as error:
         raise LayoutError(str(error), argument="offsets") from None
     except ValueError:

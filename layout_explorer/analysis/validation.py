@@ -15,7 +15,8 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import Result
 from layout_explorer.core.target import NVIDIA, WARP_SIZES, Target
 from layout_explorer.core.wording import count, listing, named
-from layout_explorer.notations.tables.thread_values import ELECTION, read_thread_values
+from layout_explorer.notations.tables.columns import ELECTION
+from layout_explorer.notations.tables.thread_values import read_thread_values
 
 KINDS = (*INDEX_COLUMNS, ELECTION)
 _NO_KNOWN_CAUSE = (
@@ -58,13 +59,16 @@ def validate_table(
     shape, target = Block.of(block), Target(warp_size, warps_per_group)
     if kind is not None:
         limits.one_of(kind, KINDS, "kind")
-    given, skipped = read_thread_values(table, kind, shape.size)
+    given, skipped = read_thread_values(table, kind, shape)
+    if ELECTION in given and thread_extent is None and kind not in (None, ELECTION):
+        del given[ELECTION]
+        skipped.append("the election, which needs thread_extent")
     indices = {name: values for name, values in given.items() if name != ELECTION}
     right = index_columns(np.arange(shape.size), target)
     expected = {name: right[name] for name in indices}
     findings = list(_index_findings(indices, expected, shape, target))
     if skipped:
-        message = f"Not checked: {named('column', skipped)}."
+        message = f"Not checked: {'; '.join(skipped)}."
         findings.append(Finding("unchecked", "note", message, f"Known names: {listing(KINDS)}."))
     if ELECTION in given:
         if thread_extent is None:

@@ -8,10 +8,11 @@ from layout_explorer.analysis.banks.conflicts import bank_conflicts
 from layout_explorer.analysis.banks.patterns import PATTERNS, pattern
 from layout_explorer.analysis.banks.suggest import Storage, suggest_layout
 from layout_explorer.cli.reporting import Report, verb
-from layout_explorer.cli.sources import PICK, READING, layout_in, text_of
+from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.notations.reading import check_shape
 from layout_explorer.render.text import table_text
 from layout_explorer.views.banks import options_table
 
@@ -84,11 +85,9 @@ def _memory(
         if shape is None or size is None:
             raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
         return Storage.row_major(limits.checked_shape(shape)).layout(size)
-    text = text_of(source)
-    # To CuTe text, a shape would mean a thread/value layout.
-    layout = layout_in(
-        text, pick, shape=shape if "#" in text else None, element_bytes=size, swizzle_unit=unit
-    )
+    hints = hints_of(shape, element_bytes=size, swizzle_unit=unit)._replace(memory=True)
+    layout = layout_in(text_of(source), pick, hints)
+    check_shape(layout, hints)
     if not isinstance(layout, MemoryLayout):
         raise LayoutError("MEMORY must be a memory layout. Give a fragment as --store or --load.")
     return layout

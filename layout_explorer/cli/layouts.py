@@ -4,15 +4,19 @@ from typing import Any
 
 import click
 
+from layout_explorer.analysis.compare.sources import compare_within
+from layout_explorer.cli.notations import comparison_report
 from layout_explorer.cli.reporting import Report, options, verb
-from layout_explorer.cli.sources import PICK, READING, layout_in, layouts_in, text_of
+from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
 from layout_explorer.core import limits
 from layout_explorer.core.distribute import ORDERS, distribute
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing
-from layout_explorer.notations.found import Layout
+from layout_explorer.notations.found import Hints, Layout
+from layout_explorer.notations.reading import layouts_of, read, with_lanes
+from layout_explorer.notations.tilelang.errors import conflicts_in
 from layout_explorer.views.shared import COLOURINGS
 
 _LAYOUT = options(
@@ -57,40 +61,59 @@ def _from_flags(
     return Fragment(sizes, None, thread, forward_index_fn=slot, threads=threads, **sliders)
 
 
-def _layout(
-    source: str | None, name: str | None, warp_size: int | None, worst: bool = False, **flags: Any
-) -> Layout:
-    pick, reading = (
-        flags.pop("pick"),
-        {key: flags.pop(key) for key in ("element_bytes", "swizzle_unit")},
-    )
-    layout: Layout
-    if source is None:
-        layout = _from_flags(**flags)
-    else:
-        reading["shape"] = flags.pop("shape")
-        if unused := list(_given(**flags)):
-            raise LayoutError(f"--{unused[0]} builds a layout, so it cannot join a SOURCE.")
-        text = text_of(source)
-        layout = (
-            _worst(text, reading) if worst and pick is None else layout_in(text, pick, **reading)
-        )
-    lanes = warp_size if isinstance(layout, Fragment) else None
-    return layout._replace(**_given(name=name, warp_size=lanes))
+def _source_hints(flags: dict[str, Any]) -> Hints:
+    reading = {key: flags[key] for key in ("shape", "element_bytes", "swizzle_unit")}
+    if unused := [key for key in _given(**flags) if key not in reading]:
+        raise LayoutError(f"--{unused[0]} builds a layout, so it cannot join a SOURCE.")
+    return hints_of(**reading)
 
 
-def _worst(text: str, reading: dict[str, Any]) -> Layout:
-    layouts = layouts_in(text, **reading)
-    if len(layouts) + len(layouts.unsupported) == 1:
-        return layouts[next(iter(layouts))]
-    for name, reason in layouts.unsupported.items():
-        click.echo(f"Not checked: {name}. {reason}", err=True)
-    faulty = [name for name, layout in layouts.items() if not layout.ok]
-    click.echo(
-        f"Checked {count(len(layouts), 'layout')}; with faults: {listing(faulty, 20)}.", err=True
-    )
-    name = (faulty or list(layouts))[0]
-    return layouts[name]._replace(name=name)
+def _layout(source: str | None, pick: str | None, **flags: Any) -> Layout:
+    if source is not None:
+        hints = _source_hints(flags)
+        return layout_in(text_of(source), pick, hints)
+    del flags["element_bytes"], flags["swizzle_unit"]
+    return _from_flags(**flags)
+
+
+def _as_asked(layout: Layout, name: str | None, warp_size: int | None) -> Layout:
+    layout = with_lanes(layout, warp_size)
+    return layout if name is None else layout._replace(name=name)
+
+
+def _check_all(text: str, hints: Hints, name: str | None, warp_size: int | None) -> Report:
+    """Every layout of a source. The report is on the first that has a fault."""
+    reading = read(text, hints)
+    if any(conflicts_in(reading)):  # each of its layouts is sound, and that is not the question
+        return comparison_report(compare_within(text, hints, warp_size))
+    layouts = layouts_of(reading)
+    unread = dict(layouts.unsupported)
+    checked, faulty = [], []
+    shown: dict[bool, Layout] = {}  # the first sound one, and the first faulty one
+    several = len(layouts) + len(unread) > 1
+    for title in list(layouts):
+        try:
+            layout = layouts.pop(title)  # and let go of its table
+        except LayoutError as error:
+            unread[title] = str(error)
+            continue
+        shown.setdefault(layout.ok, layout._replace(name=title) if several else layout)
+        checked.append(title)
+        if not layout.ok:
+            faulty.append(title)
+    if not checked:
+        raise LayoutError(next(iter(unread.values())))
+    for title, reason in unread.items():
+        click.echo(f"Not checked: {title}. {reason}", err=True)
+    if several:
+        tally = f"Checked {count(len(checked), 'layout')}; with faults: {listing(faulty, 20)}."
+        click.echo(tally, err=True)
+    if layouts.commented:
+        click.echo(f"Passed over {count(layouts.commented, 'comment')} with a layout.", err=True)
+    worst = _as_asked(shown[not faulty], name, warp_size)
+    data = {"checked": checked, "faulty": faulty, "unread": unread, "commented": layouts.commented}
+    missed = f"{count(len(unread), 'layout')} could not be read. Of the rest:" if unread else ""
+    return Report(worst, lambda: _facts(worst) | data, grids=0, unread=missed)
 
 
 def _facts(layout: Layout) -> dict[str, Any]:
@@ -120,6 +143,8 @@ def show(
     isolate_warp: int | None,
     highlight: tuple[str, ...],
     flip: bool,
+    name: str | None,
+    warp_size: int | None,
     **flags: Any,
 ) -> Report:
     """Draw a layout, from formulas, slider values or a SOURCE.
@@ -130,7 +155,7 @@ def show(
     layout-explorer show --shape 16x8 --threads 32 --vector 2
     layout-explorer show --shape 16x8 --thread "i % 8 * 4 + j // 2" -o mma.svg
     """
-    layout = _layout(**flags)
+    layout = _as_asked(_layout(**flags), name, warp_size)
     view = _given(
         colour_by=colour_by,
         thread=isolate_thread,
@@ -143,13 +168,19 @@ def show(
 
 @verb
 @_LAYOUT
-def check(**flags: Any) -> Report:
+def check(
+    source: str | None, pick: str | None, name: str | None, warp_size: int | None, **flags: Any
+) -> Report:
     """Report a layout's faults, to guard a kernel's CI.
 
-    Of a SOURCE with several layouts, the first with a fault is reported.
+    Of a SOURCE with several layouts, the first with a fault is reported. If one cannot be
+    read, the exit status is not 0.
 
     \b
     layout-explorer check --shape 16x8 --thread "i % 8 * 4 + j // 2" --slot "j % 2"
     """
-    layout = _layout(worst=True, **flags)
+    if source is not None and pick is None:
+        hints = _source_hints(flags)
+        return _check_all(text_of(source), hints, name, warp_size)
+    layout = _as_asked(_layout(source, pick, **flags), name, warp_size)
     return Report(layout, lambda: _facts(layout), grids=0)

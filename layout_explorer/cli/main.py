@@ -1,5 +1,11 @@
 """The command and its verbs."""
 
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
 import click
 
 from layout_explorer.cli.banks import banks
@@ -11,7 +17,36 @@ from layout_explorer.cli.questions import gather, loop, reshard
 from layout_explorer.cli.warps import elect
 
 
+class _Command(click.Group):
+    """Output that cannot be written ends in status 2, since 1 would claim a fault."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks our arrows
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:
+            _give_up(error)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError as error:  # which click would turn into status 1
+            _give_up(error)
+
+
+def _give_up(error: OSError) -> None:
+    with suppress(OSError):
+        if not isinstance(error, BrokenPipeError):
+            click.echo(f"Error: cannot write the output: {error.strerror}.", err=True)
+    # Python flushes both streams once more as it exits.
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    raise SystemExit(2)
+
+
 @click.group(
+    cls=_Command,
     invoke_without_command=True,
     context_settings={
         "help_option_names": ["-h", "--help"],

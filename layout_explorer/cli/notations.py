@@ -5,24 +5,27 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis import compare as analysis
+from layout_explorer.analysis.compare.layouts import Comparison, compare_layouts
+from layout_explorer.analysis.compare.sources import compare_within
 from layout_explorer.cli.reporting import EXIT_STATUS, Report, refusals, verb
-from layout_explorer.cli.sources import PICK, READING, layout_in, layouts_in, text_of
-from layout_explorer.core.finding import FaultError, LayoutError
-from layout_explorer.notations.reading import conflicting_pair
+from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.notations.reading import with_lanes
 from layout_explorer.notations.writing import NOTATIONS, in_every_notation, write
+
+_WARP_SIZE = click.option("--warp-size", type=int, help="64 for AMD, where the text does not say.")
 
 
 @verb
 @click.argument("first")
 @click.argument("second", required=False)
 @click.option("--pick", multiple=True, metavar="NAME", help="Given twice: the two layouts meant.")
-@click.option("--warp-size", type=int, help="64 for AMD, where the text does not say.")
+@_WARP_SIZE
 @READING
 def compare(
     first: str, second: str | None, pick: tuple[str, ...], warp_size: int | None, **reading: Any
 ) -> Report:
-    """Compare two layouts, or the two in one error message. Differing is a fault.
+    """Say what moving data from FIRST to SECOND takes, or explain a conflict. Differing is a fault.
 
     Each source is text, a file, or - for standard input.
 
@@ -32,39 +35,50 @@ def compare(
     """
     if len(pick) not in (0, 2):
         raise LayoutError("Give --pick twice, once for each side.")
-    text, names = text_of(first), pick or (None, None)
-    if second is not None or pick:
-        texts = (text, text if second is None else text_of(second))
-        a, b = (
-            layout_in(source, name, **reading) for source, name in zip(texts, names, strict=True)
-        )
-    elif pair := conflicting_pair(text, layouts := layouts_in(text, **reading)):
-        a, b = pair
-    elif len(layouts) == 2:
-        a, b = layouts.values()
-    else:
-        raise LayoutError(f"Give a second source, or --pick twice. The source has {layouts!r}")
-    if reason := analysis.why_incomparable(a, b):
-        raise FaultError(reason)
-    result = analysis.compare(a, b, warp_size=warp_size)
-    data = {name: getattr(result, name) for name in ("verdict", "counts", "first_difference")}
-    return Report(result, lambda: data, grids=0, failed=a != b)
+    text, hints = text_of(first), hints_of(**reading)
+    if second is None and not pick:
+        return comparison_report(compare_within(text, hints, warp_size))
+    texts = (text, text if second is None else text_of(second))
+    a, b = (
+        with_lanes(layout_in(source, name, hints), warp_size)
+        for source, name in zip(texts, pick or (None, None), strict=True)
+    )
+    return comparison_report(compare_layouts(a, b))
+
+
+def comparison_report(comparison: Comparison) -> Report:
+    data = {
+        "verdict": comparison.verdict,
+        "counts": comparison.counts,
+        "first_difference": comparison.first_difference,
+        "from": comparison.sides[0],
+        "to": comparison.sides[1],
+    }
+    return Report(comparison, lambda: data, grids=0, failed=comparison.a != comparison.b)
 
 
 @click.command(epilog=EXIT_STATUS)
 @click.argument("source")
-@click.option("--to", type=click.Choice(list(NOTATIONS), False), help="Default: all three.")
+@click.option("--to", type=click.Choice(list(NOTATIONS), False), help="Default: all of them.")
+@_WARP_SIZE
 @PICK
 @READING
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def convert(source: str, to: str | None, as_json: bool, **reading: Any) -> None:
+def convert(
+    source: str,
+    to: str | None,
+    pick: str | None,
+    warp_size: int | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
     """Write a layout in another notation. Having no form in the --to notation is a fault.
 
     \b
     layout-explorer convert "((4,8),(2,2)):((32,1),(16,8))" --shape 16x8 --to triton
     """
     with refusals(as_json):
-        layout = layout_in(text_of(source), **reading)
+        layout = with_lanes(layout_in(text_of(source), pick, hints_of(**reading)), warp_size)
     with refusals(as_json, status=1):
         texts = {NOTATIONS[to]: write(layout, to)} if to else in_every_notation(layout)
     if as_json:
@@ -74,5 +88,5 @@ def convert(source: str, to: str | None, as_json: bool, **reading: Any) -> None:
     for title, text in texts.items():
         click.echo(text if to else f"{title}: {text}")
     for finding in layout.findings:
-        if finding.code == "swizzle_unit" or finding.severity != "note":
+        if finding.code in ("swizzle_unit", "other_layouts") or finding.severity != "note":
             click.echo(finding, err=True)

@@ -1,24 +1,29 @@
 """What every verb shares: its output options, its printout and its exit status."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import click
 
 from layout_explorer.core import limits
-from layout_explorer.core.finding import FaultError, LayoutError
+from layout_explorer.core.finding import NOT_CHECKED, FaultError, LayoutError, errors
 from layout_explorer.core.result import Result
+from layout_explorer.output.files import write_whole
 from layout_explorer.output.save import checked_format
-from layout_explorer.render.files import file_bytes, write_whole
+from layout_explorer.render.files import file_bytes
 from layout_explorer.render.text import as_summary, as_text
 from layout_explorer.views.registry import scene_of
 
-EXIT_STATUS = "Exit status: 0 if all is well, 1 for a fault, 2 for bad input."
+EXIT_STATUS = (
+    "Exit status: 0 if all is well, 1 for a fault, 2 for input that is bad or was not read."
+)
+_SOURCES = "layout_explorer.sources"
 
 
 @contextmanager
@@ -42,6 +47,14 @@ class Report(NamedTuple):
     grids: int | None = None
     failed: bool = False  # for a verb that fails on more than errors
     postscript: str = ""
+    unread: str = ""  # what the verdict does not cover; it comes before the verdict
+
+    @property
+    def status(self) -> int:
+        faults = [fault for fault in errors(self.result.findings) if fault.code not in NOT_CHECKED]
+        if faults or self.failed:
+            return 1
+        return 0 if self.result.ok and not self.unread else 2
 
 
 def verb(build: Callable[..., Report]) -> click.Command:
@@ -53,9 +66,13 @@ def verb(build: Callable[..., Report]) -> click.Command:
             formats = [checked_format(path) for path in output]
             report = build(**arguments)
             scene = scene_of(report.result, **report.view)
+            if report.unread:
+                scene = replace(scene, summary=f"{report.unread} {scene.summary}")
+            for path in output:
+                _check_not_a_source(path)
             for path, format in zip(output, formats, strict=True):
                 write_whole(path, file_bytes(scene, format))
-        ok = report.result.ok and not report.failed
+        ok = report.status == 0
         if as_json:
             findings = [asdict(finding) for finding in report.result.findings]
             common = {"ok": ok, "summary": scene.summary, "findings": findings}
@@ -64,7 +81,7 @@ def verb(build: Callable[..., Report]) -> click.Command:
             short = report.grids == 0 or output
             click.echo(as_summary(scene) if short else as_text(scene, report.grids))
             click.echo(report.postscript, nl=bool(report.postscript))
-        raise SystemExit(0 if ok else 1)
+        raise SystemExit(report.status)
 
     command = click.command(epilog=EXIT_STATUS)(run)
     click.option(
@@ -88,10 +105,26 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return decorate
 
 
+def _remember_source(file: IO[Any]) -> None:
+    with suppress(OSError):  # a stream in memory is no file
+        status = os.fstat(file.fileno())
+        click.get_current_context().meta.setdefault(_SOURCES, []).append(status)
+
+
+def _check_not_a_source(output: Path) -> None:
+    path = os.path.expanduser(output)  # noqa: PTH111 - Path raises on an unknown ~user
+    sources = click.get_current_context().meta.get(_SOURCES, [])
+    with suppress(OSError):  # it does not exist yet
+        status = Path(path).stat()
+        if any(os.path.samestat(status, source) for source in sources):
+            raise LayoutError(f"{output} is this command's own input. Write to another file.")
+
+
 def read_file(path: str) -> str:
     """A file's text; - is standard input."""
     try:
         with click.open_file(path, encoding="utf-8-sig") as file:
+            _remember_source(file)
             text: str = file.read(limits.MAX_TEXT_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise LayoutError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -9,6 +9,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formula import REPLICA, coordinate_names
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.recover import fused, sum_of_digits
+from layout_explorer.core.target import NVIDIA
 
 ORDERS = ("row", "column")
 
@@ -19,6 +20,8 @@ def distribute(
     replicate: int = 1,
     vector: int = 1,
     order: str = "row",
+    *,
+    warp_size: int = NVIDIA.warp_size,
 ) -> Fragment:
     """Deal runs of `vector` elements, in `order`, to each of `replicate` groups of threads.
 
@@ -26,7 +29,7 @@ def distribute(
     Formulas(thread=i % 8 * 4 + j // 2, slot=i // 8 * 2 + j % 2)
     """
     thread, slot = distribution_formulas(shape, threads, replicate, vector, order)
-    return Fragment(shape, None, thread, replicate, slot, threads=threads)
+    return Fragment(shape, None, thread, replicate, slot, threads=threads, warp_size=warp_size)
 
 
 def distribution_formulas(

@@ -30,6 +30,20 @@ def inferred_slots_note(name: str) -> Finding:
     )
 
 
+def ignored_formulas_warning(name: str, has_thread_formula: bool) -> Finding:
+    ignored = (
+        "forward_thread_fn and any forward_index_fn are"
+        if has_thread_formula
+        else "forward_index_fn is"
+    )
+    return Finding(
+        "ignored_formula",
+        "warning",
+        f"{name}: forward_fn is given, so {ignored} ignored, as in TileLang.",
+        "Return (thread, slot) from forward_fn, or pass the thread as forward_thread_fn.",
+    )
+
+
 def witnesses(elements: Ints, shape: tuple[int, ...]) -> tuple[Coordinates, ...]:
     return tuple(coordinates_of(element, shape) for element in elements[:MAX_WITNESSES])
 

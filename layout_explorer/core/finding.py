@@ -6,6 +6,8 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 Coordinates = tuple[int, ...]
+# Errors that say a check could not be made, and not that it failed.
+NOT_CHECKED = ("layout_missing",)
 
 
 class LayoutError(ValueError):

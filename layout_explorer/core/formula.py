@@ -34,9 +34,11 @@ def coordinate_names(rank: int) -> tuple[str, ...]:
     return tuple(chr(ord("i") + axis) if axis < 16 else f"i{axis}" for axis in range(rank))
 
 
-def python_tree(text: str, mode: str = "eval") -> ast.AST:
+def python_tree(
+    text: str, mode: str = "eval", most: int = limits.MAX_FORMULA_CHARACTERS
+) -> ast.AST:
     """The syntax tree of `text`, or an error that points at the place."""
-    limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
+    limits.check_text(text, most)
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text, mode=mode)
@@ -50,21 +52,40 @@ def python_tree(text: str, mode: str = "eval") -> ast.AST:
         raise LayoutError(f"Cannot read {brief(text)}: {error}.") from None
 
 
+def formula_tree(text: str) -> ast.expr:
+    """A formula may run over several lines, each with its own comment."""
+    limits.check_text(text)
+    code = " ".join(line.partition("#")[0] for line in text.splitlines())
+    tree = python_tree(" ".join(code.replace("\N{MINUS SIGN}", "-").split()))
+    assert isinstance(tree, ast.Expression)
+    return tree.body
+
+
 def read_formulas(text: str, variables: Sequence[str]) -> "list[Formula | None]":
     """One formula, or several between commas. A whole `lambda` is read too."""
     if not text.strip():
         raise LayoutError("The formula is empty. Type one such as i % 8 * 4 + j // 2.")
-    tree = python_tree(" ".join(text.replace("\N{MINUS SIGN}", "-").split()))
-    assert isinstance(tree, ast.Expression)
-    body, names = tree.body, spellings(variables)
+    body, names = formula_tree(text), spellings(variables)
     if isinstance(body, ast.Lambda):
-        parameters = [parameter.arg for parameter in body.args.args]
-        body, names = body.body, dict(zip(parameters, variables, strict=False))
+        names = _parameters(body.args, variables)
+        body = body.body
     parts = body.elts if isinstance(body, ast.Tuple | ast.List) else [body]
     return [
         None if isinstance(part, ast.Constant) and part.value is None else Formula.of(part, names)
         for part in parts
     ]
+
+
+def _parameters(signature: ast.arguments, variables: Sequence[str]) -> dict[str, str]:
+    """The variable that each parameter of a lambda stands for."""
+    parameters = [parameter.arg for parameter in signature.args]
+    if len(set(parameters)) < max(len(variables), len(parameters)):
+        raise LayoutError(
+            f"The lambda takes ({ast.unparse(signature)}), but is called with "
+            f"({', '.join(variables)}): one coordinate for each dimension, and {REPLICA} last for "
+            "the thread of a fragment with two or more replicas."
+        )
+    return dict(zip(parameters, variables, strict=False))
 
 
 def spellings(variables: Sequence[str]) -> dict[str, str]:

@@ -30,7 +30,11 @@ import numpy as np
 
 from layout_explorer.core import limits, tiling
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
-from layout_explorer.core.faults import fragment_findings, inferred_slots_note
+from layout_explorer.core.faults import (
+    fragment_findings,
+    ignored_formulas_warning,
+    inferred_slots_note,
+)
 from layout_explorer.core.finding import Coordinates, Finding, LayoutError
 from layout_explorer.core.formula import REPLICA, Formulas, coordinate_names
 from layout_explorer.core.inference import infer_slots, tilelang_infers_alike
@@ -50,7 +54,8 @@ class Fragment(Result):
     `replicate` above 1, the thread also gets `rep`, last. A missing slot is inferred.
 
     `threads` declares the block, as a count or a range; the formula counts from its start.
-    `name` is used in messages, and `warp_size` in pictures. Neither affects equality.
+    `name` is used in messages. `warp_size` decides which moves `compare` counts as shuffles, and
+    how `write` splits the threads into lanes and warps. Neither affects equality.
 
     >>> mma = Fragment((16, 8), "i % 8 * 4 + j // 2, i // 8 * 2 + j % 2")
     >>> mma.owners(9, 5), mma.elements(6)
@@ -84,10 +89,12 @@ class Fragment(Result):
         block = _checked_threads(threads)
         thread, slot = _evaluate(shape, copies, forward_fn, forward_thread_fn, forward_index_fn)
         remarks: tuple[Finding, ...] = ()
+        if forward_fn is not None and (forward_thread_fn, forward_index_fn) != (None, None):
+            remarks += (ignored_formulas_warning(name, forward_thread_fn is not None),)
         if slot is None:
             slot = Tabulated(infer_slots(thread.values[..., 0]), None)
             if not tilelang_infers_alike(thread.values, thread.formula):
-                remarks = (inferred_slots_note(name),)
+                remarks += (inferred_slots_note(name),)
         rows = Placements.of(
             np.arange(math.prod(shape)).reshape(*shape, 1),
             thread.values + block.start if block and block.start else thread.values,

@@ -1,5 +1,6 @@
 """The stated size limits, and the argument checks that enforce them before allocating."""
 
+import itertools
 import math
 import operator
 import re
@@ -54,9 +55,12 @@ def sizes(value: Any, argument: str) -> tuple[int, ...]:
             message = f"{argument} must be whole numbers such as 16x8, but it is {brief(value)}."
             raise LayoutError(message, argument=argument)
         value = [int(word) for word in words]
-    items = tuple(value) if isinstance(value, Iterable) else (value,)
+    items = (
+        tuple(itertools.islice(value, MAX_RANK + 1)) if isinstance(value, Iterable) else (value,)
+    )
     if not 1 <= len(items) <= MAX_RANK:
-        message = f"{argument} needs 1 to {MAX_RANK} sizes, such as 16x8, but it has {len(items)}."
+        has = "more" if items else "none"
+        message = f"{argument} needs 1 to {MAX_RANK} sizes, such as 16x8, but it has {has}."
         raise LayoutError(message, argument=argument)
     return tuple(whole_number(item, argument) for item in items)
 

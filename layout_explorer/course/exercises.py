@@ -7,7 +7,7 @@ import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.patterns import pattern
-from layout_explorer.analysis.compare import compare
+from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.analysis.election import Election, shuffle_elect
 from layout_explorer.analysis.gather import Gather, gather_blocks
 from layout_explorer.analysis.loops.check import check_loop

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.compare import compare, why_incomparable
+from layout_explorer.analysis.compare.layouts import why_incomparable
+from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import Coordinates, LayoutError, errors
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout

@@ -1,68 +1,26 @@
 """`parse` and `parse_all`: layouts from text or live objects, whatever the notation."""
 
 from collections import Counter
-from collections.abc import Iterator, MutableMapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 from layout_explorer.catalog.lookup import operand_named
 from layout_explorer.core import limits
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.swizzle import UNITS
-from layout_explorer.core.wording import brief, count, listing, times
-from layout_explorer.notations.cute import scan as cute
-from layout_explorer.notations.found import Build, Found, Hints, Layout
+from layout_explorer.core.target import Target
+from layout_explorer.core.wording import brief, listing, times
+from layout_explorer.notations.found import Build, Found, Hints, Layout, Span, with_remarks
+from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
-from layout_explorer.notations.pasted import clean_lines
-from layout_explorer.notations.tilelang import printed as tilelang
-from layout_explorer.notations.triton import scan as triton
+from layout_explorer.notations.paste import Paste, plain_lines
+from layout_explorer.notations.scanning import Entry, Reading, read_text
+from layout_explorer.notations.tilelang.errors import complaint_in
 
-if TYPE_CHECKING:
-    _Dict = object
-else:
-    _Dict = dict  # so that isinstance agrees; the mapping's own methods come first
-
-
-class Layouts(MutableMapping[str, Layout], _Dict):
-    """A dict of layouts by name, each built when it is first looked up.
-
-    `unsupported` maps the name of each layout that could not be read to the reason.
-    """
-
-    def __init__(self) -> None:
-        self.unsupported: dict[str, str] = {}
-        self._entries: dict[str, Layout | Build] = {}
-
-    def __getitem__(self, name: str) -> Layout:
-        if callable(entry := self._entries[name]):
-            self._entries[name] = entry = entry()
-        return entry
-
-    def __setitem__(self, name: str, layout: Layout) -> None:
-        self._entries[name] = layout
-
-    def __delitem__(self, name: str) -> None:
-        del self._entries[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._entries)
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._entries
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def copy(self) -> dict[str, Layout]:
-        return dict(self.items())
-
-    def __repr__(self) -> str:
-        refused = [f"{name}: not read. {reason}" for name, reason in self.unsupported.items()]
-        return "\n  ".join([f"{count(len(self), 'layout')}:", *self, *refused])
+_SAY_THEIR_LANES = ("triton", "gluon", "catalogue")
+_LONGEST_OPERAND_NAME = 400
 
 
 def parse(
@@ -70,35 +28,20 @@ def parse(
     shape: Sequence[int] | None = None,
     element_bytes: int | None = None,
     swizzle_unit: str | None = None,
+    *,
+    warp_size: int | None = None,
 ) -> Layout:
-    """One layout, from TileLang, CuTe or Triton text or from one of their objects.
+    """One layout, from TileLang, CuTe, Triton or Gluon text or from one of their objects.
 
     CuTe text with a `shape` is a thread/value layout of that tile, and without one a memory
     layout. A Triton encoding needs a `shape` or a type; of several, the last is meant.
     `swizzle_unit` is "element" (the default) or "byte", which needs `element_bytes`.
+    TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
 
     >>> parse("((4,8),(2,2)):((32,1),(16,8))", shape=(16, 8)).owners(9, 5)
     [(6, 3)]
     """
-    hints = _hints(shape, element_bytes, swizzle_unit)
-    if isinstance(source, Fragment | MemoryLayout):
-        layout = source
-    else:
-        lines = _lines(source)
-        found = _distinct(_scan(lines, hints, keep_last=True))
-        if len(found) > 1:
-            names = listing([brief(name) for name in found])
-            raise LayoutError(
-                f"The text holds {len(found):,} layouts: {names}. Paste one, or use parse_all."
-            )
-        (only,) = found.values()
-        layout = _named(only.prepare(), only.symbol)()
-    if hints.shape not in (None, layout.shape):
-        message = (
-            f"The layout's own shape is {times(layout.shape)}, not {times(hints.shape or ())}."
-        )
-        raise LayoutError(message, argument="shape")
-    return layout
+    return read_one(source, checked_hints(shape, element_bytes, swizzle_unit, warp_size))
 
 
 def parse_all(
@@ -107,30 +50,152 @@ def parse_all(
     shape: Sequence[int] | None = None,
     element_bytes: int | None = None,
     swizzle_unit: str | None = None,
+    warp_size: int | None = None,
 ) -> Layouts:
     """Every distinct layout in an error message, a log or an IR dump, by a readable name.
 
     The keywords supply what the text leaves unsaid, as in `parse`.
     """
-    layouts, first_error = Layouts(), None
-    scanned = _scan(_lines(text), _hints(shape, element_bytes, swizzle_unit))
-    for name, found in _distinct(scanned).items():
-        try:
-            layouts._entries[name] = _named(found.prepare(), found.symbol)
-        except LayoutError as error:
-            layouts.unsupported[name], first_error = str(error), first_error or error
-    if first_error and not layouts:
-        raise first_error
+    return layouts_of(read(text, checked_hints(shape, element_bytes, swizzle_unit, warp_size)))
+
+
+def checked_hints(
+    shape: Any = None,
+    element_bytes: int | None = None,
+    swizzle_unit: str | None = None,
+    warp_size: int | None = None,
+) -> Hints:
+    if shape is not None:
+        shape = limits.checked_shape(shape)
+    if element_bytes is not None:
+        element_bytes = limits.whole_number(element_bytes, "element_bytes")
+        limits.one_of(element_bytes, (1, 2, 4, 8, 16), "element_bytes")
+    if swizzle_unit is not None:
+        limits.one_of(swizzle_unit, UNITS, "swizzle_unit")
+    if warp_size is not None:
+        warp_size = Target(warp_size).warp_size
+    return Hints(shape, element_bytes, swizzle_unit, warp_size)
+
+
+def read(source: Any, hints: Hints) -> Reading:
+    """All that is in a text or an object, which is at least one entry."""
+    text = str(source) if isinstance(source, str | Exception) else text_of(source)
+    reading = _catalogue_operand(text, hints) or read_text(text, hints)
+    # Such a message quotes source lines, so any piece of a layout in it is beside the point.
+    if not any(callable(entry.outcome) for entry in reading.entries) and (
+        complaint := complaint_in(text)
+    ):
+        raise complaint
+    if not reading.entries:
+        raise LayoutError(
+            f"No layout was recognised in {brief(' '.join(text[:200].split()))}. Expected "
+            "TileLang's Fragment(...) or Layout(...), CuTe's (4,8):(8,1), or Triton's "
+            "#ttg.blocked<{...}>."
+        )
+    return reading
+
+
+def read_one(source: Any, hints: Hints) -> Layout:
+    if isinstance(source, Fragment | MemoryLayout):
+        layout = with_lanes(source, hints.warp_size)
+    else:
+        layout = only_layout(read(source, hints))
+    check_shape(layout, hints)
+    return layout
+
+
+def check_shape(layout: Layout, hints: Hints) -> None:
+    if hints.shape and hints.shape != layout.shape:
+        message = f"The layout's own shape is {times(layout.shape)}, not {times(hints.shape)}."
+        raise LayoutError(message, argument="shape")
+
+
+def only_layout(reading: Reading) -> Layout:
+    """The one layout that the text means. Definitions that it passes over are named in a note."""
+    meant = [entry for entry in reading.entries if not entry.found.spare] or reading.entries[-1:]
+    distinct = list({(entry.found.key, entry.hints): entry for entry in reversed(meant)}.values())
+    refusals = [entry.outcome for entry in meant if isinstance(entry.outcome, LayoutError)]
+    if refusals and sum(callable(entry.outcome) for entry in distinct) < 2:
+        raise refusals[0]
+    if len(distinct) > 1:
+        names = listing([brief(name) for name in named_entries(meant)])
+        raise LayoutError(
+            f"The text holds {len(distinct):,} layouts: {names}. Paste one, or use parse_all."
+        )
+    (only,) = distinct
+    build = builder(only)
+    others = [entry.found.name for entry in reading.entries if entry.found.key != only.found.key]
+    if others:
+        message = f"This is {only.found.name}. The text also defines {listing(others)}."
+        build = with_remarks(build, Finding("other_layouts", "note", message))
+    return build()
+
+
+def layouts_of(reading: Reading) -> Layouts:
+    layouts = Layouts()
+    layouts.commented = reading.commented
+    refusals = []
+    for name, entry in named_entries(reading.entries).items():
+        layouts.notations[name] = entry.found.notation
+        if isinstance(entry.outcome, LayoutError):
+            layouts.unsupported[name] = str(entry.outcome)
+            refusals.append(entry)
+        else:
+            layouts[name] = builder(entry)
+    if not layouts:
+        first = min(refusals, key=lambda entry: entry.found.spare)
+        assert isinstance(first.outcome, LayoutError)
+        raise first.outcome
     return layouts
 
 
-def conflicting_pair(text: str, layouts: Layouts) -> tuple[Layout, Layout] | None:
-    """The two sides, if the text is a compiler's complaint that they differ."""
-    if len(layouts) < 2 or not tilelang.is_conflict(clean_lines(text)):
-        return None
-    sides = [name for name in layouts if name in ("loop", "fragment", "current", "previous")]
-    first, second = sides[:2] if len(sides) >= 2 else list(layouts)[:2]
-    return layouts[first], layouts[second]
+def named_entries(entries: Sequence[Entry]) -> dict[str, Entry]:
+    """Without repeats, though one layout under two labels is kept under both."""
+    first_seen: dict[object, Entry] = {}
+    for entry in entries:
+        first_seen.setdefault((entry.found.label, entry.found.key, entry.hints), entry)
+    uses: Counter[str] = Counter()
+    named = {}
+    for entry in first_seen.values():
+        name = entry.found.name
+        uses[name] += 1
+        named[name if uses[name] == 1 else f"{name} ({uses[name]})"] = entry
+    return named
+
+
+def builder(entry: Entry) -> Build:
+    """What builds the entry's layout, under its own name and with the caller's warp size."""
+    if isinstance(build := entry.outcome, LayoutError):
+        raise build
+    lanes = entry.hints.warp_size
+
+    def finished() -> Layout:
+        layout = build()
+        said = entry.found.notation in _SAY_THEIR_LANES
+        if said and isinstance(layout, Fragment) and lanes not in (None, layout.warp_size):
+            message = f"The layout's own warp size is {layout.warp_size}, not {lanes}."
+            raise LayoutError(message, argument="warp_size")
+        if entry.found.label:
+            layout = layout._replace(name=entry.found.label)
+        return with_lanes(layout, lanes)
+
+    return finished
+
+
+def named_layouts(text: str) -> dict[str, Layout]:
+    """Each layout under the name that the text gives it, as in `A = ...` or TileLang's listing."""
+    layouts: dict[str, Layout] = {}
+    for entry in read(text, Hints()).entries if text.strip() else ():
+        name = entry.found.label
+        layout = builder(entry)()
+        if not name:
+            raise LayoutError(
+                f"Start each layout with its buffer's name, as in A = ..., but {entry.found.name} "
+                "has none."
+            )
+        if layouts.setdefault(name, layout) != layout:
+            raise LayoutError(f"The text gives {name} two different layouts. Keep one.")
+    return layouts
 
 
 def as_fragment(source: Any, role: str, shape: Sequence[int] | None = None) -> Fragment:
@@ -145,48 +210,17 @@ def as_fragment(source: Any, role: str, shape: Sequence[int] | None = None) -> F
     return layout
 
 
-def _hints(shape: Sequence[int] | None, element_bytes: int | None, unit: str | None) -> Hints:
-    return Hints(
-        None if shape is None else limits.checked_shape(shape),
-        None
-        if element_bytes is None
-        else limits.one_of(
-            limits.whole_number(element_bytes, "element_bytes"), (1, 2, 4, 8, 16), "element_bytes"
-        ),
-        None if unit is None else limits.one_of(unit, UNITS, "swizzle_unit"),
-    )
+def with_lanes(layout: Layout, warp_size: int | None) -> Layout:
+    if isinstance(layout, Fragment) and warp_size not in (None, layout.warp_size):
+        return layout._replace(warp_size=warp_size)
+    return layout
 
 
-def _lines(source: Any) -> list[str]:
-    return clean_lines(str(source) if isinstance(source, str | Exception) else text_of(source))
-
-
-def _scan(lines: list[str], hints: Hints, keep_last: bool = False) -> list[Found]:
-    if len(lines) == 1 and (operand := operand_named(lines[0])):
-        return [Found(lines[0], lines[0], lambda: lambda: operand, operand.name)]
-    encodings = list(triton.scan(lines, hints))
-    if keep_last and triton.defines_aliases_only(lines):
-        encodings = encodings[-1:]
-    found = [*tilelang.scan(lines, hints), *encodings] or list(cute.scan(lines, hints))
-    if not found:
-        raise LayoutError(
-            f"No layout was recognised in {brief(' '.join(lines)[:200])}. Expected TileLang's "
-            "Fragment(...) or Layout(...), CuTe's (4,8):(8,1), or Triton's #ttg.blocked<{...}>."
-        )
-    return found
-
-
-def _distinct(scanned: list[Found]) -> dict[str, Found]:
-    first_seen: dict[object, Found] = {}
-    for found in scanned:
-        first_seen.setdefault(found.key, found)
-    uses: Counter[str] = Counter()
-    named = {}
-    for found in first_seen.values():
-        uses[found.name] += 1
-        named[found.name + (f" ({uses[found.name]})" if uses[found.name] > 1 else "")] = found
-    return named
-
-
-def _named(build: Build, symbol: str) -> Build:
-    return build if symbol == "A" else lambda: build()._replace(name=symbol)
+def _catalogue_operand(text: str, hints: Hints) -> Reading | None:
+    if len(text) > _LONGEST_OPERAND_NAME:
+        return None
+    name = "\n".join(plain_lines(text)).strip(" \n`")
+    if "\n" in name or (operand := operand_named(name)) is None:
+        return None
+    found = Found(name, "catalogue", Span(0, len(name)), name, lambda _: lambda: operand)
+    return Reading(Paste([name]), [Entry(found, hints, found.prepare(hints))], 0)

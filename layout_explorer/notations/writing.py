@@ -1,5 +1,6 @@
 """`write`: a layout as text in another notation, checked by reading it back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from layout_explorer.core import limits
@@ -7,19 +8,21 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.notations.cute import writing as cute_writing
 from layout_explorer.notations.reading import parse
-from layout_explorer.notations.tilelang import code as tilelang_code
+from layout_explorer.notations.tilelang import writing as tilelang_writing
+from layout_explorer.notations.triton import gluon
 from layout_explorer.notations.triton import writing as triton_writing
 
-NOTATIONS = {"tilelang": "TileLang", "cute": "CuTe", "triton": "Triton"}
+NOTATIONS = {"tilelang": "TileLang", "cute": "CuTe", "triton": "Triton", "gluon": "Gluon"}
 _WRITERS = {
-    "tilelang": tilelang_code.write,
+    "tilelang": tilelang_writing.write,
     "cute": cute_writing.write,
     "triton": triton_writing.write,
+    "gluon": gluon.write,
 }
 
 
 def write(layout: Any, notation: str) -> str:
-    """Text in "tilelang", "cute" or "triton" that parses back to an equal layout.
+    """Text in "tilelang", "cute", "triton" or "gluon" that parses back to an equal layout.
 
     CuTe's text for a fragment does not hold the tile's shape, so `parse` needs that too.
 
@@ -38,10 +41,11 @@ def write(layout: Any, notation: str) -> str:
     return text
 
 
-def in_every_notation(layout: Any) -> dict[str, str]:
+def in_every_notation(layout: Any, notations: Iterable[str] = NOTATIONS) -> dict[str, str]:
     """By each notation's title: the text, or the reason why there is none."""
     texts = {}
-    for notation, title in NOTATIONS.items():
+    for notation in notations:
+        title = NOTATIONS[notation]
         try:
             texts[title] = write(layout, notation)
         except LayoutError as error:

@@ -6,7 +6,8 @@ from typing import Any
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief, listing
-from layout_explorer.render.files import FORMATS, file_bytes, write_whole
+from layout_explorer.output.files import write_whole
+from layout_explorer.render.files import FORMATS, file_bytes
 from layout_explorer.views.registry import scene_of
 
 MOST_FORCED_LABELS = 128 * 256

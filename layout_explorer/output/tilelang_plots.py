@@ -19,10 +19,11 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.reading import as_fragment, parse
+from layout_explorer.output.files import write_whole
 from layout_explorer.output.save import MOST_FORCED_LABELS
 from layout_explorer.render.figure import as_figure
 from layout_explorer.render.figure_grid import is_labelled
-from layout_explorer.render.files import FIGURE_FORMATS, write_whole
+from layout_explorer.render.files import FIGURE_FORMATS
 from layout_explorer.render.sheet import POINTS_PER_INCH, encoded
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark

@@ -1,11 +1,9 @@
-"""A scene as the bytes of a file, and writing those safely."""
+"""A scene as the bytes of a file."""
 
 import base64
 import csv
 import html
 import io
-import secrets
-from pathlib import Path
 
 from layout_explorer.render import browser
 from layout_explorer.render.text import as_text
@@ -38,20 +36,8 @@ def file_bytes(scene: Scene, format: str, most_labels: int | None = None) -> byt
         labels = figure.MOST_LABELS if most_labels is None else most_labels
         return sheet.encoded(figure.as_figure(scene, labels), format)
     if format == "txt":
-        return (as_text(scene, most_rows=1024, most_width=4096) + "\n").encode()
-    return (_as_html(scene) if format == "html" else _as_csv(scene.data)).encode()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write beside `path` and then rename, so that a failure leaves any old file as it was."""
-    path = path.expanduser().resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        return (as_text(scene, most_rows=1024, most_width=4096) + "\n").encode(errors="replace")
+    return (_as_html(scene) if format == "html" else _as_csv(scene.data)).encode(errors="replace")
 
 
 def _as_html(scene: Scene) -> str:

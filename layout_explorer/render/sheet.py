@@ -24,13 +24,19 @@ _FAMILY = "DejaVu Sans"  # comes with matplotlib, so a figure is the same on eve
 _FONT = FontProperties(family=[_FAMILY], style="normal", weight="normal", size=100)
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]  # of a box, from its left, top, right and bottom
 _HALF_DIGIT_HEIGHT = 0.36
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML forbids most
 # Few distinct pieces, and few for each label: "(12,345)" is "(12,", "34" and "5)".
 _PIECES = re.compile(r"\D*\d{1,2}[^\d\s]?|\D+")
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 @lru_cache(maxsize=4096)
 def _glyph(character: str) -> tuple[Any, Any, float]:
     """Outline vertices, their codes, and the advance; in ems."""
+    character = _printable(character)
     vertices, codes = text_to_path.get_text_path(_FONT, character, ismath=False)
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, _FONT, ismath=False)[0]
@@ -114,6 +120,7 @@ class Sheet:
         """Prose, starting at x and centred on y."""
         font = FontProperties(family=[_FAMILY], size=size, weight="bold" if bold else "normal")
         baseline = y + _HALF_DIGIT_HEIGHT * size
+        text = _printable(text)
         self._axes.text(x, baseline, text, color=colour, font=font, parse_math=False, usetex=False)
 
     def stamp(

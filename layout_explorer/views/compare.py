@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from layout_explorer.analysis.compare import DISTANCES, Comparison
+from layout_explorer.analysis.compare.layouts import DISTANCES, Comparison
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Layout
@@ -22,16 +22,18 @@ _BY_DISTANCE = palette.colours("#f1f1f1", "#c3c0e0", "#8b7fc0", "#4a2487")
 _MOVES = ("stay", "change slot", "change lane", "change warp")
 
 
-def _sides(a: Layout, b: Layout, link: Link) -> tuple[Grid, Grid, list[LegendItem], Table]:
+def _sides(
+    a: Layout, b: Layout, link: Link, titles: tuple[str, ...]
+) -> tuple[Grid, Grid, list[LegendItem], Table]:
     """The two tiles under one colouring, its legend, and the second's data."""
     scenes = [fragment_scene(x) if isinstance(x, Fragment) else memory_scene(x) for x in (a, b)]
     first, second = (
         replace(
             scene.grids[0],
-            title=which if layout.name == "A" else f"{which}: {layout.name}",
+            title=title,
             links=(link,) if link.source in scene.grids[0].table.columns else (),
         )
-        for scene, layout, which in zip(scenes, (a, b), ("First", "Second"), strict=True)
+        for scene, title in zip(scenes, titles, strict=True)
     )
     if isinstance(a, Fragment) and isinstance(b, Fragment):
         both = range(min(a.threads.start, b.threads.start), max(a.threads.stop, b.threads.stop))
@@ -48,10 +50,20 @@ def _sides(a: Layout, b: Layout, link: Link) -> tuple[Grid, Grid, list[LegendIte
     return replace(first, fill=fill), replace(second, fill=fill), legend, scenes[1].data
 
 
+def _without_fault_marks(grid: Grid) -> Grid:
+    """Many iterations read one slot of a broadcast fragment, and that is no collision."""
+    if grid.marks is None:
+        return grid
+    return replace(grid, marks=grid.marks & np.uint8(Mark.REPLICA))
+
+
 def comparison_scene(comparison: Comparison) -> Scene:
     a, b, tile = comparison.a, comparison.b, Tile(comparison.b.shape)
     links = (Link("element", "element"),)
-    first, second, key, data = _sides(a, b, links[0])
+    titles = (f"From {comparison.sides[0]}", f"To {comparison.sides[1]}")
+    first, second, key, data = _sides(a, b, links[0], titles)
+    if comparison._broadcast:
+        first, second = map(_without_fault_marks, (first, second))
     in_memory = not isinstance(b, Fragment)
     moves = ("stay", "move") if in_memory else _MOVES
     colours = _BY_DISTANCE[[0, -1]] if in_memory else _BY_DISTANCE
@@ -79,7 +91,7 @@ def comparison_scene(comparison: Comparison) -> Scene:
         for move, sign, colour in zip(moves, signs, colours, strict=True)
     ]
     return Scene(
-        summary=comparison.sentence,
+        summary=f"Moving {comparison.direction}. {comparison.sentence}",
         caption=", ".join(f"{n:,} {move}" for n, move in zip(counts, moves, strict=False)) + ".",
         grids=grids,
         data=Table({**data.columns, "distance": distance}, {"distance": DISTANCES}),
@@ -97,7 +109,11 @@ def comparison_scene(comparison: Comparison) -> Scene:
 
 def unpaired_scene(a: Layout, b: Layout, reason: str) -> Scene:
     """Two layouts whose elements do not pair up, linked by thread."""
-    first, second, legend, data = _sides(a, b, Link("thread", "thread", faint=True))
+    titles = tuple(
+        which if layout.name == "A" else f"{which}: {layout.name}"
+        for which, layout in (("First", a), ("Second", b))
+    )
+    first, second, legend, data = _sides(a, b, Link("thread", "thread", faint=True), titles)
     return Scene(
         summary=f"{times(a.shape)} and {times(b.shape)} cannot be compared element by element",
         caption="Hover a cell to see what its threads hold on the other side.",

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from layout_explorer.analysis.loops.check import LoopCheck
 from layout_explorer.analysis.loops.ownership import Owners, threads_in
+from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
@@ -14,7 +14,7 @@ from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Scene, Tooltip
 from layout_explorer.scene.table import Derived, Table, literal
-from layout_explorer.views.shared import colouring, fault_count, mark_legend, notes, owner_words
+from layout_explorer.views.shared import colouring, mark_legend, notes, owner_words
 from layout_explorer.views.tile import Tile
 
 _LINKS = (Link("iteration", "iteration"),)
@@ -51,12 +51,9 @@ def loop_scene(check: LoopCheck) -> Scene:
     for layout in check.fragments.values():
         grids.append(_fragment_grid(check, layout, colours, unused_keys))
         unused_keys += layout.size
-    verdict = fault_count(check.findings)
-    if any(finding.code == "tilelang_rejects" for finding in check.findings):
-        verdict = "valid, but TileLang is likely to reject it"
     faded = LegendItem("not touched", (palette.code_of(palette.FADED),))
     return Scene(
-        summary=f"{count(total, 'iteration')}: {verdict}",
+        summary=f"{count(total, 'iteration')}: {check.verdict}",
         caption="An iteration must run on the threads that hold what it touches.",
         grids=tuple(grids),
         data=Table(

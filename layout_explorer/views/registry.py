@@ -6,10 +6,10 @@ from typing import Any
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
-from layout_explorer.analysis.compare import Comparison
+from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.election import Election
 from layout_explorer.analysis.gather import Gather
-from layout_explorer.analysis.loops.check import LoopCheck
+from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
 from layout_explorer.analysis.validation import Validation

@@ -6,7 +6,8 @@ from typing import Any
 
 import ipywidgets as w
 
-from layout_explorer.analysis.compare import compare, why_incomparable
+from layout_explorer.analysis.compare.layouts import IncomparableError
+from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import WARP_SIZES
@@ -26,13 +27,14 @@ class CompareSettings:
     first: Layout
     second: Layout
     lanes: str = "as given"
+    error: str = ""  # stands for both sides
 
 
 class ComparePanel(Panel[CompareSettings, Any]):
     def __init__(self) -> None:
         super().__init__()
         self._boxes = {
-            side: PasteBox(label, self, partial(self._set_side, side), self.load, rows=2)
+            side: PasteBox(label, self, partial(self._set_side, side), self._take_error, rows=2)
             for side, label in (("first", "First layout"), ("second", "Second layout"))
         }
         lanes = self._bind(
@@ -53,29 +55,41 @@ class ComparePanel(Panel[CompareSettings, Any]):
             start,
         )
 
-    def load(self, first: Layout, second: Layout | None = None) -> None:
-        """A layout on its own becomes the second, and the old second becomes the first."""
-        pair = (self._settings.second, first) if second is None else (first, second)
-        for box, layout in zip(self._boxes.values(), pair, strict=True):
-            box.display(_as_text(layout))
-        self._apply(self._with(first=pair[0], second=pair[1]))
+    def load(self, layout: Layout | str) -> None:
+        """A layout becomes the second, and the old second becomes the first. Text is an error."""
+        if isinstance(layout, str):
+            self._boxes["first"].display(layout)
+            self._boxes["second"].display("")
+            self._take_error("compare", layout)
+            return
+        pair = (self._settings.second, layout)
+        for box, side in zip(self._boxes.values(), pair, strict=True):
+            box.display(_as_text(side))
+        self._apply(self._with(first=pair[0], second=pair[1], error=""))
+
+    def _take_error(self, panel: str, text: str) -> None:
+        if panel != "compare":
+            self._pass_error_on(panel, text)
+            return
+        self._apply(self._with(error=text))
 
     def _set_side(self, side: str, layout: Layout) -> None:
-        self._apply(self._with(**{side: layout}))
+        self._apply(self._with(**{side: layout}, error=""))
 
     def _compute(self, settings: CompareSettings) -> tuple[Any, Scene]:
-        if reason := why_incomparable(settings.first, settings.second):
-            return None, unpaired_scene(settings.first, settings.second, reason)
-        comparison = compare(
-            settings.first,
-            settings.second,
-            warp_size=int(settings.lanes) if settings.lanes.isdigit() else None,
-        )
+        sources = (settings.error,) if settings.error else (settings.first, settings.second)
+        lanes = int(settings.lanes) if settings.lanes.isdigit() else None
+        try:
+            comparison = compare(*sources, warp_size=lanes)
+        except IncomparableError as error:
+            self._sides = error.layouts
+            return None, unpaired_scene(self._sides[0], self._sides[1], str(error))
+        self._sides = (comparison.a, comparison.b)
         return comparison, comparison_scene(comparison)
 
     def _explain(self, cell: Cell) -> str:
         assert self._picture.scene is not None
-        sides = {"First:  ": self._settings.first, "Second: ": self._settings.second}
+        sides = dict(zip(("From: ", "To:   "), self._sides, strict=True))
         shown = list(sides.items()) if self._outcome else [list(sides.items())[cell.grid]]
         elements = entries_at(self._picture.scene, cell)["element"][:1].tolist()
         return "\n".join(

@@ -8,11 +8,12 @@ from layout_explorer.catalog.entry import Instruction
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.found import Layout
-from layout_explorer.notations.reading import conflicting_pair, parse, parse_all
+from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
 from layout_explorer.widgets import cells, controls
 from layout_explorer.widgets.banks import BanksPanel
 from layout_explorer.widgets.compare import ComparePanel
+from layout_explorer.widgets.errors import panel_for_error
 from layout_explorer.widgets.fragment import FragmentPanel
 from layout_explorer.widgets.gather import GatherPanel
 from layout_explorer.widgets.instructions import InstructionsPanel
@@ -85,8 +86,8 @@ class Explorer:
         elif isinstance(layout, str) and name == "fragment":
             self._turn_to(name)
             self._open(name).paste(layout)
-        elif isinstance(layout, str) and (pair := conflicting_pair(layout, parse_all(layout))):
-            self._hand_over(name, *pair)
+        elif isinstance(layout, str) and name == panel_for_error(layout):
+            self._hand_over(name, layout)
         else:
             self._hand_over(name, parse(layout))
 

@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from layout_explorer.core.fragment import Fragment, element_number
 from layout_explorer.core.target import WARP_SIZES
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Layout, NeedsShapeError
+from layout_explorer.notations.tilelang.errors import ComplaintError
 from layout_explorer.notations.writing import in_every_notation
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Scene
@@ -53,7 +53,7 @@ class FragmentPanel(Panel[FragmentSettings, Layout]):
         self._code = controls.Code()
         self._go_to = controls.text("Go to element", 110, "9, 5")
         self._go_to.observe(lambda _: self._attempt(self._find, self._go_to), "value")
-        self._box = PasteBox("Paste a layout", self, self.load, partial(self._pass_on, "compare"))
+        self._box = PasteBox("Paste a layout", self, self.load, self._pass_error_on)
         self._pasting = controls.Fold("Paste", self._box)
         self._notations = controls.toggle("Show in TileLang, CuTe and Triton")
         self._notations.observe(lambda _: self._show_code(), "value")
@@ -100,7 +100,8 @@ class FragmentPanel(Panel[FragmentSettings, Layout]):
         self._pasting.toggle.value = True
         try:
             self._box.read(text)
-        except NeedsShapeError as error:
+        except (NeedsShapeError, ComplaintError) as error:
+            self._picture.stale = True
             self._report(self._box.text, str(error))
 
     def _edited(self, name: str, value: Any) -> FragmentSettings:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import ClassVar
 
-from layout_explorer.analysis.loops.check import LoopCheck, check_loop
+from layout_explorer.analysis.loops.check import check_loop
+from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formula import coordinate_names
-from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Layout
-from layout_explorer.notations.reading import as_fragment
+from layout_explorer.notations.reading import as_fragment, named_layouts
 from layout_explorer.notations.writing import write
 from layout_explorer.scene.model import Scene
 from layout_explorer.views.loop import loop_scene
@@ -25,27 +26,25 @@ class LoopSettings:
     source: str = "for i in T.Parallel(16):\n    A[i, i] = A[i, i] + 1.0"
     layouts: str = 'A = Fragment((16, 16), "i * 8 + j // 2")'
     threads: str = "128"
+    constants: str = ""
+    line: str = ""
 
 
-def named_layouts(text: str) -> dict[str, Layout]:
-    """Each `name = layout`, which may run over several lines."""
-    stray, *parts = re.split(
-        r"^[ \t]*(?!forward_|replicate\b)([^\W\d]\w{0,80}) ?=(?!=)", text, flags=re.MULTILINE
+def _layouts_in(text: str) -> dict[str, Layout]:
+    """Each `name = layout`, which may run over several lines; or a listing that names them."""
+    listing, *parts = re.split(
+        r"^[ \t]*(?!forward_|replicate\b)([^\W\d]\w{0,80}) *=(?!=)", text, flags=re.MULTILINE
     )
     try:
-        if stray.strip():
-            raise LayoutError(
-                f"Start each layout with its buffer's name, as in A = ..., not {brief(stray)}."
-            )
-        return {
-            name: as_fragment(code, name)
-            for name, code in zip(parts[::2], parts[1::2], strict=True)
-        }
+        assigned = zip(parts[::2], parts[1::2], strict=True)
+        return named_layouts(listing) | {name: as_fragment(code, name) for name, code in assigned}
     except LayoutError as error:
         raise LayoutError(str(error), argument="layouts") from None
 
 
 class LoopsPanel(ExamplePanel[LoopSettings, LoopCheck]):
+    _ARGUMENTS: ClassVar = {"fragments": "layouts"}
+
     def __init__(self) -> None:
         super().__init__(
             {
@@ -69,7 +68,11 @@ class LoopsPanel(ExamplePanel[LoopSettings, LoopCheck]):
         )
         self._fix = controls.button("Apply the suggested layouts", self._accept)
         top = controls.Row(
-            self._examples(220), self._bind("threads", controls.text("Threads", 80)), self._fix
+            self._examples(220),
+            self._bind("threads", controls.text("Threads", 80, "as needed")),
+            self._bind("constants", controls.text("Names", 220, "block_M=64, block_N=32")),
+            self._bind("line", controls.text("Loop at line", 90, "the only one")),
+            self._fix,
         )
         texts = controls.Row(
             self._bind(
@@ -79,8 +82,12 @@ class LoopsPanel(ExamplePanel[LoopSettings, LoopCheck]):
         )
         self._start([top, texts, self._picture], self._first_example)
 
-    def load(self, layout: Layout) -> None:
-        """Start from a loop over all of this layout."""
+    def load(self, layout: Layout | str) -> None:
+        """Start from an error that quotes a loop, or from a loop over all of a layout."""
+        if isinstance(layout, str):
+            settings = LoopSettings(CUSTOM, layout, layouts="", threads="")
+            self._attempt(lambda: self._apply(settings), self._controls["source"])
+            return
         fragment = as_fragment(layout, "A loop's buffer")
         names = ", ".join(coordinate_names(len(fragment.shape)))
         source = (
@@ -90,8 +97,12 @@ class LoopsPanel(ExamplePanel[LoopSettings, LoopCheck]):
         self._apply(LoopSettings(CUSTOM, source, layouts, str(fragment.threads.stop)))
 
     def _compute(self, settings: LoopSettings) -> tuple[LoopCheck, Scene]:
-        threads = controls.number(settings.threads, "threads")
-        check = check_loop(settings.source, named_layouts(settings.layouts), threads)
+        threads, line = (
+            controls.number(typed, name) if typed.strip() else None
+            for name, typed in (("threads", settings.threads), ("line", settings.line))
+        )
+        layouts = _layouts_in(settings.layouts)
+        check = check_loop(settings.source, layouts, threads, settings.constants, line=line)
         return check, loop_scene(check)
 
     def _shown(self) -> None:

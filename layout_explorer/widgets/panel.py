@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import ipywidgets as w
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.notations.tilelang.errors import ComplaintError
 from layout_explorer.scene.model import Cell, Scene
 from layout_explorer.widgets import controls
 from layout_explorer.widgets.picture import Picture
@@ -46,6 +47,11 @@ class Panel(w.VBox, Generic[Settings, Outcome]):  # type: ignore[misc]
     def _pass_on(self, panel: str, *layouts: Any) -> None:
         if self._hand_over:
             self._hand_over(panel, *layouts)
+
+    def _pass_error_on(self, panel: str, text: str) -> None:
+        if self._hand_over is None:
+            raise ComplaintError(f'This error is explained by explore(error, panel="{panel}").')
+        self._hand_over(panel, text)
 
     def _senders(self, layout: Callable[[], Any], *panels: str) -> list[Any]:
         """A button for each panel, to open it on `layout()`. They are hidden until `join`."""

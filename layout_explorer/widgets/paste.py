@@ -1,6 +1,5 @@
 """A box to paste or upload any layout text into, with whatever that text leaves to be asked."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,10 +9,12 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.limits import sizes
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.wording import times
-from layout_explorer.notations.cute.scan import likely_shapes
+from layout_explorer.notations.cute.build import likely_shapes
 from layout_explorer.notations.found import Layout, NeedsShapeError
-from layout_explorer.notations.reading import Layouts, conflicting_pair, parse_all
+from layout_explorer.notations.layouts import Layouts
+from layout_explorer.notations.reading import parse_all
 from layout_explorer.widgets import controls
+from layout_explorer.widgets.errors import panel_for_error
 from layout_explorer.widgets.panel import Panel
 
 _UNSAID = "as written"
@@ -23,8 +24,9 @@ _HINT = "TileLang, CuTe or Triton text: a layout, an error or a dump. Or m16n8k8
 
 
 class PasteBox(w.VBox):  # type: ignore[misc]
-    """Calls `on_layout` with the layout that is pasted or picked, or `on_pair` for a conflict.
+    """Calls `on_layout` with the layout that is pasted or picked, or `on_error` for TileLang's.
 
+    `on_error` gets the name of the panel that explains the error, and its text.
     Refusals are reported through `panel`.
     """
 
@@ -33,11 +35,11 @@ class PasteBox(w.VBox):  # type: ignore[misc]
         label: str,
         panel: Panel[Any, Any],
         on_layout: Callable[[Layout], object],
-        on_pair: Callable[[Layout, Layout], object],
+        on_error: Callable[[str, str], object],
         rows: int = 3,
     ) -> None:
         self._panel, self._attempt = panel, panel._attempt
-        self._on_layout, self._on_pair = on_layout, on_pair
+        self._on_layout, self._on_error = on_layout, on_error
         self._layouts, self._source = Layouts(), ""
         self.text = controls.text_area(label, _HINT, rows)
         self._shape = controls.text("Tile shape", 110, "if it needs one")
@@ -86,6 +88,9 @@ class PasteBox(w.VBox):  # type: ignore[misc]
         if not self._source.strip():
             self._panel._apply(self._panel._settings)
             return
+        if panel := panel_for_error(self._source):
+            self._on_error(panel, self._source)
+            return
         try:
             self._layouts = parse_all(
                 self._source,
@@ -102,14 +107,15 @@ class PasteBox(w.VBox):  # type: ignore[misc]
         chosen = self._picker.value if self._picker.value in names else names[0]
         self._set(self._picker, options=names, value=chosen)
         self._pick()
-        if pair := conflicting_pair(self._source, self._layouts):
-            self._on_pair(*pair)
 
     def _pick(self) -> None:
         self._ask()
         layout = self._layouts[self._picker.value]
         codes = {finding.code for finding in layout.findings}
-        bare_cute = isinstance(layout, MemoryLayout) and not re.search("#|->|lambda", self._source)
+        bare_cute = (
+            isinstance(layout, MemoryLayout)
+            and self._layouts.notations[self._picker.value] == "cute"
+        )
         likely = likely_shapes(layout) if isinstance(layout, MemoryLayout) and bare_cute else []
         self._ask(likely, shape=bare_cute, swizzle="swizzle_unit" in codes)
         self._on_layout(layout)

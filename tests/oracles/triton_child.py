@@ -1,22 +1,28 @@
 """Runs in a process of its own, since Triton aborts on a layout that it dislikes.
 
-Prints a JSON list for each random layout: the routes by which we disagree with Triton.
+Prints a JSON object for each random layout: its text, and the routes by which we disagree with
+Triton. A layout that we do not support must be refused on every route.
 """
 
 import json
+import os
 import random
+import re
+import runpy
 import sys
 import tempfile
 
 import numpy as np
-from triton._C.libtriton import gluon_ir, ir
+from triton._C.libtriton import gluon_ir, ir, linear_layout
 from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.amd import gfx1250
 
 import layout_explorer as lx
 
 context = ir.context()
 ir.load_dialects(context)
 builder = gluon_ir.GluonOpBuilder(context)
+modules = []  # an argument dies with its module
 
 
 def powers(rng, rank, total):
@@ -26,12 +32,16 @@ def powers(rng, rank, total):
     return sizes
 
 
+def cluster(rng, rank):
+    return [[0] * rank] if rng.random() < 0.04 else []
+
+
 def blocked(rng, rank):
     counts = [powers(rng, rank, rng.choice(options)) for options in ([1, 2, 8], [32, 64], [1, 4])]
-    return gl.BlockedLayout(*counts, rng.sample(range(rank), rank))
+    return gl.BlockedLayout(*counts, rng.sample(range(rank), rank), cluster(rng, rank))
 
 
-def linear(rng, rank):
+def linear(rng, rank, swizzle=False):
     shape = powers(rng, rank, 256)
     bases = [
         [1 << bit if a == axis else 0 for a in range(rank)]
@@ -41,40 +51,49 @@ def linear(rng, rank):
     spare = [[0] * rank] * rng.randint(0, 2)
     rng.shuffle(bases)
     others = rng.sample(bases[2:] + spare, len(spare) + 6)
-    return gl.DistributedLinearLayout(bases[:2], others[:5], others[5:], [], shape)
+    if swizzle:  # which makes it a generic_linear
+        others[-1] = [a ^ b for a, b in zip(others[-1], bases[0], strict=True)]
+    return gl.DistributedLinearLayout(bases[:2], others[:5], others[5:], cluster(rng, rank), shape)
 
 
-def matrix(rng, rank):
-    warps, kind = powers(rng, rank, rng.choice([1, 4, 8])), rng.randrange(4)
-    if kind == 0 or (kind == 1 and rank == 3):
-        return gl.NVMMADistributedLayout([2, 0], warps, [1] * (rank - 2) + [16, 8])
-    if kind == 1:
-        return gl.NVMMADistributedLayout(
-            [3, 0], [4, rng.choice([1, 2])], [16, rng.choice([8, 32]), 16]
-        )
+def nvidia(rng, rank):
+    if rank == 3 or rng.random() < 0.6:
+        warps = powers(rng, rank, rng.choice([1, 4, 8]))
+        instruction = [1] * (rank - 2) + [rng.choice([8, 16, 16]), 8]
+        return gl.NVMMADistributedLayout([2, rng.randint(0, 1)], warps, instruction, cluster(rng, rank))
+    instruction = [16, rng.choice([8, 32, 128]), rng.choice([8, 16, 32])]
+    warps = [rng.choice([4, 8]), rng.choice([1, 2])]
+    return gl.NVMMADistributedLayout([3, 0], warps, instruction, cluster(rng, rank))
+
+
+def mfma(rng, rank):
     flipped = rng.random() < 0.5
-    if kind == 2:
-        shape = rng.choice([[16, 16, 16], [32, 32, 8], [64, 4, 64] if flipped else [4, 64, 64]])
-        tiles = [1] * (rank - 2) + powers(rng, 2, rng.choice([1, 1, 4]) if shape[2] < 64 else 1)
-        return gl.amd.AMDMFMALayout(3, shape, flipped, warps, tiles_per_warp=tiles)
+    shape = rng.choice([[16, 16, 16], [32, 32, 8], [64, 4, 64] if flipped else [4, 64, 64]])
+    bits = rng.choice([32, 64]) if shape[0] == 16 else 32
+    tiles = [1] * (rank - 2) + powers(rng, 2, rng.choice([1, 1, 4]) if shape[2] < 64 else 1)
+    warps = powers(rng, rank, rng.choice([1, 4, 8]))
+    return gl.amd.AMDMFMALayout(rng.randint(1, 4), shape, flipped, warps, bits, tiles, cluster(rng, rank))
+
+
+def wmma(rng, rank):
     version, extent, bases = rng.randint(1, 3), [1] * rank, []
     for axis in rng.choices(range(rank), k=rng.randint(1, 3)):
         bases.append([extent[a] * (a == axis) for a in range(rank)])
         extent[axis] *= 2
     split = rng.randrange(len(bases))
-    return gl.amd.AMDWMMALayout(
-        version,
-        flipped,
-        bases[split:],
-        bases[:split],
-        [16, 16, 32 if version == 3 else 16],
-        rank=rank,
-    )
+    shapes = {1: [[16, 16, 16]], 2: [[16, 16, 16], [16, 16, 32]]}
+    shape = rng.choice(shapes.get(version, [[16, 16, 32], [16, 16, 64], [32, 16, 128]]))
+    flipped = rng.random() < 0.5
+    return gl.amd.AMDWMMALayout(version, flipped, bases[split:], bases[:split], shape, cluster(rng, rank), rank)
+
+
+def matrix(rng, rank):
+    return rng.choice([nvidia, nvidia, mfma, wmma])(rng, rank)
 
 
 def operand(rng, rank):
     parent = matrix(rng, rank) if rng.random() < 0.85 else blocked(rng, rank)
-    widths = [0] if isinstance(parent, gl.BlockedLayout) else [2, 4, 8]
+    widths = [0] if isinstance(parent, gl.BlockedLayout) else [1, 2, 4, 8]
     if isinstance(parent, gl.amd.AMDWMMALayout):
         widths = {1: [16], 2: [4, 8], 3: [8, 16]}[parent.version]
     only_a = getattr(parent, "version", None) == [3, 0]
@@ -87,19 +106,56 @@ def distributed(rng, rank):
     return rng.choice([blocked, linear] + [matrix, operand] * 2 * (rank > 1))(rng, rank)
 
 
-def shared(rng, shape):
+def offset_bases(rng, shape):
     rank = len(shape)
-    shape[0] = max(shape[0], 2)  # Triton has no table for one element
-    if rank == 1 or rng.random() < 0.4:
-        return gl.SwizzledSharedLayout(
-            *rng.choices([1, 2, 4, 8], k=3), rng.sample(range(rank), rank)
-        )
-    width, bits, flipped = rng.choice([0, 32, 64, 128]), rng.choice([8, 16, 32]), rng.random() < 0.5
-    flipped &= rank == 2
+    bases = [
+        [1 << bit if a == axis else 0 for a in range(rank)]
+        for axis in range(rank)
+        for bit in range(shape[axis].bit_length() - 1)
+    ]
+    rng.shuffle(bases)
+    return bases
+
+
+def swizzled(rng, shape):
+    order = rng.sample(range(len(shape)), len(shape))
+    return gl.SwizzledSharedLayout(*rng.choices([1, 2, 4, 8], k=3), order, cluster(rng, len(shape)))
+
+
+def shared_linear(rng, shape):
+    bases = offset_bases(rng, shape)
+    if len(bases) > 1:
+        bases[-1] = [a ^ b for a, b in zip(bases[-1], bases[0], strict=True)]
+    return gl.SharedLinearLayout(bases, cluster(rng, len(shape)), rng.choice([16, 128]))
+
+
+def padded(rng, shape):
+    pairs = [[every, rng.choice([1, 8])] for every in rng.sample([4, 16, 64], rng.randint(1, 2))]
+    if rng.random() < 0.5:
+        return gl.PaddedSharedLayout(pairs, offset_bases(rng, shape), cluster(rng, len(shape)), shape)
+    return gl.PaddedSharedLayout.with_identity_for(pairs, shape, rng.sample(range(len(shape)), len(shape)))
+
+
+def nvmma(rng, shape):
+    rank = len(shape)
+    width, bits = rng.choice([0, 0, 32, 64, 128]), rng.choice([8, 16, 32, 64])
+    flipped = rank == 2 and rng.random() < 0.5
+    if rank == 2 and rng.random() < 0.15:  # several boxes along both sides
+        shape[:] = [512, rng.choice([512, 1024])]
     inner, outer = (0, -1) if flipped else (-1, -2)
     shape[inner], shape[outer] = max(shape[inner], width * 8 // bits, 16), max(shape[outer], 8)
     shape[rng.randrange(rank)] *= rng.choice([1, 1, 16]) if np.prod(shape) < 2**13 else 1
-    return gl.NVMMASharedLayout(width, bits, rank, flipped)
+    fp4 = (width, bits) == (128, 8) and rng.random() < 0.5
+    return gl.NVMMASharedLayout(width, bits, rank, flipped, fp4, cluster(rng, rank))
+
+
+def shared(rng, shape):
+    shape[0] = max(shape[0], 2)  # Triton has no table for one element
+    kinds = [swizzled, shared_linear, padded] + [nvmma] * 3 * (len(shape) > 1)
+    layout = rng.choice(kinds)(rng, shape)
+    if len(shape) == 2 and min(shape) >= 16 and "Swizzled" in repr(layout) and rng.random() < 0.5:
+        return gfx1250.PartitionedSharedLayout(rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1), layout)
+    return layout
 
 
 def span(bases, shape):
@@ -109,65 +165,127 @@ def span(bases, shape):
     return np.array(values)
 
 
+def linear_form(layout, shape):
+    is_generic = "generic_linear" in str(type_of(layout, shape))  # which is its own bases
+    return layout if is_generic else builder.to_linear_layout(layout._to_ir(builder), shape)
+
+
+def type_of(layout, shape):
+    attribute, half = layout._to_ir(builder), builder.get_half_ty()
+    if "Shared" in type(layout).__name__:
+        return builder.get_shared_mem_desc_ty(half, shape, attribute, shape)
+    return builder.get_distributed_ty(half, shape, attribute)
+
+
 def table_of(layout, shape):
-    found = builder.to_linear_layout(layout._to_ir(builder), shape)
+    if isinstance(layout, gl.PaddedSharedLayout):  # Triton has no table; this is its documented rule
+        position = np.argsort(span(layout.offset_bases, shape)).reshape(shape)
+        return position + sum(position // every * pad for every, pad in layout.interval_padding_pairs)
+    found = linear_form(layout, shape)
     if hasattr(found, "offset_bases"):
         return np.argsort(span(found.offset_bases, shape)).reshape(shape)
     return span(found.lane_bases + found.warp_bases, shape)[:, None] ^ span(found.reg_bases, shape)
+
+
+def printed_linear_layout(layout, shape):
+    found = linear_form(layout, shape)
+    if hasattr(found, "offset_bases"):
+        bases = [("offset", found.offset_bases)]
+    else:
+        bases = [("register", found.reg_bases), ("lane", found.lane_bases), ("warp", found.warp_bases)]
+    names = [f"dim{axis}" for axis in range(len(shape))]
+    return str(linear_layout.LinearLayout.from_bases([*bases, ("block", [])], names, shape))
 
 
 def ours(layout):
     return layout.tv if isinstance(layout, lx.Fragment) else layout.offsets
 
 
-def as_triton_reads(text, layout):
-    """The table that Triton gives to a type that we wrote."""
-    lanes = getattr(layout, "warp_size", 32)
-    warps = len(layout.threads) // lanes if isinstance(layout, lx.Fragment) else 1
+def argument_of_type(text, lanes=32, warps=1):
     with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
         counts = {"num-warps": warps, "threads-per-warp": lanes, "num-ctas": 1}
         attributes = ", ".join(f'"ttg.{name}" = {count} : i32' for name, count in counts.items())
         function = f"tt.func @f(%a: {text}) {{ tt.return }}"
         file.write(f"module attributes {{{attributes}}} {{ {function} }}")
         file.flush()
-        module = ir.parse_mlir_module(file.name, context)
-    argument = module.get_function("f").args(0)
-    if "padded" in text:  # accepted; Triton has no table for it
-        return layout.offsets
-    read = (
-        builder.get_gluon_layout_from_tensor
-        if "tensor" in text
-        else builder.get_gluon_layout_from_memdesc
-    )
-    return table_of(read(argument), list(layout.shape))
+        modules.append(ir.parse_mlir_module(file.name, context))
+    return modules[-1].get_function("f").args(0)
 
 
-def mismatches(rng):
+def as_triton_reads(text, layout):
+    """The table that Triton gives to a type that we wrote."""
+    if isinstance(layout, lx.Fragment):
+        warps = len(layout.threads) // layout.warp_size
+        read = builder.get_gluon_layout_from_tensor(argument_of_type(text, layout.warp_size, warps))
+    else:
+        read = builder.get_gluon_layout_from_memdesc(argument_of_type(text))
+    return table_of(read, list(layout.shape))
+
+
+def as_gluon_runs(code, shape):
+    """The table of the object that our Gluon source makes."""
+    with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
+        file.write(f"layout = {code}")
+        file.flush()
+        return table_of(runpy.run_path(file.name, {"gl": gl})["layout"], shape)
+
+
+def is_refused(source, shape):
+    try:
+        lx.parse(source, shape)
+    except lx.LayoutError as error:
+        return "Unsupported" in str(error)
+    return False
+
+
+def rotating_trial(rng):
+    """Gluon has no such class, so Triton only prints it. The table is by its documented rule."""
+    vec, per_phase, phases = rng.choices([1, 2, 4], k=3)
+    order = rng.choice([[1, 0], [0, 1]])
+    fields = f"vec = {vec}, perPhase = {per_phase}, maxPhase = {phases}, order = {order}"
+    typed = f"!ttg.memdesc<32x32xf16, #ttg.amd_rotating_shared<{{{fields}}}>, #ttg.shared_memory>"
+    text = str(argument_of_type(typed).get_type())
+
+    def offset(row, column):
+        phase = row // per_phase % phases ^ row // per_phase // phases % phases
+        return row * 32 + (column // vec ^ phase) * vec + column % vec
+
+    table = np.array([[offset(row, column) for column in range(32)] for row in range(32)])
+    expected = table if order == [1, 0] else table.T
+    return text, [] if np.array_equal(lx.parse(text).offsets, expected) else ["text"]
+
+
+def trial(rng):
     rank = rng.randint(1, 3)
     shape = [2 ** rng.randint(0, 7 if rank < 3 else 5) for _ in range(rank)]
-    if rng.random() < 0.25:
+    chance = rng.random()
+    if chance < 0.02:
+        return rotating_trial(rng)
+    if chance < 0.3:
         layout = shared(rng, shape)
-        text = str(
-            builder.get_shared_mem_desc_ty(
-                builder.get_half_ty(), shape, layout._to_ir(builder), shape
-            )
-        )
+    elif chance < 0.33:
+        layout = linear(rng, rank, swizzle=True)
+        shape = list(layout.shape)
     else:
         layout = distributed(rng, rank)
-        text = str(builder.get_distributed_ty(builder.get_half_ty(), shape, layout._to_ir(builder)))
+    text = str(type_of(layout, shape))
     print(text, file=sys.stderr, flush=True)
+    sources = {"text": text, "object": layout, "repr": repr(gl.constexpr(layout))}
+    if re.search(r"(cga_layout|block_bases)=\[\[|fp4_padded=True|Partitioned", repr(layout)):
+        return text, [route for route, source in sources.items() if not is_refused(source, shape)]
+    if not isinstance(layout, gl.PaddedSharedLayout):
+        sources["linear print"] = printed_linear_layout(layout, shape)
     expected, read = table_of(layout, shape), lx.parse(text)
-    answers = {"text": ours(read), "object": ours(lx.parse(layout, shape))}
+    answers = {route: ours(lx.parse(source, shape)) for route, source in sources.items()}
     if np.array_equal(ours(read), expected):
         answers["written"] = as_triton_reads(lx.write(read, "triton"), read)
-    return [
-        f"{route}: {text}"
-        for route, table in answers.items()
-        if not np.array_equal(table, expected)
-    ]
+        answers["written as Gluon"] = as_gluon_runs(lx.write(read, "gluon"), shape)
+    return text, [route for route, table in answers.items() if not np.array_equal(table, expected)]
 
 
 if __name__ == "__main__":
     seed, cases = map(int, sys.argv[1:])
     for case in range(cases):
-        print(json.dumps(mismatches(random.Random(seed * 100_000 + case))), flush=True)
+        text, wrong = trial(random.Random(seed * 100_000 + case))
+        print(json.dumps({"text": text, "wrong": wrong}), flush=True)
+    os._exit(0)  # Triton's bindings complain at length of objects that are alive at exit

@@ -21,6 +21,7 @@ WIDEST = 16  # bytes: a 128-bit vector, or one row of an 8x8 matrix
 MATRIX_ROWS = 8
 INACTIVE = -1
 EVIDENCE = "NVIDIA's rule, as measured on an H100."
+_INSTRUCTIONS_AT_ONCE = 8192  # bounds the working memory
 
 
 class Op(NamedTuple):
@@ -117,6 +118,11 @@ def group_sizes(op: Op, addresses: Ints) -> Ints:
 
 def group_costs(op: Op, addresses: Ints) -> Ints:
     """Wavefronts by instruction and group; 0 for a group that is idle or does not exist."""
+    starts = range(0, len(addresses), _INSTRUCTIONS_AT_ONCE)
+    return np.concatenate([_costs(op, addresses[n : n + _INSTRUCTIONS_AT_ONCE]) for n in starts])
+
+
+def _costs(op: Op, addresses: Ints) -> Ints:
     classes, sizes = ROW_BYTES // op.piece, group_sizes(op, addresses)
     costs = np.zeros((len(addresses), LANES // classes), np.int64)
     for size in np.unique(sizes).tolist():

@@ -13,6 +13,7 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import cell, count, listing
 
 FAMILIES = ("ld", "st", "ldmatrix", "stmatrix")
+MOST_LANE_SLOTS = 2**25
 
 
 class Plan(NamedTuple):
@@ -24,7 +25,8 @@ class Plan(NamedTuple):
     leading: Ints  # by instruction and lane: the element at the lane's address, or INACTIVE
 
     def addresses(self, offsets: Ints, element_bytes: int) -> Ints:
-        return np.where(self.leading < 0, INACTIVE, offsets.ravel()[self.leading] * element_bytes)
+        # INACTIVE is -1, so it picks the entry that is added at the end.
+        return np.append(offsets.ravel() * element_bytes, INACTIVE)[self.leading]
 
 
 def plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str) -> Plan:
@@ -44,8 +46,16 @@ def plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str) 
 
 def _plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op) -> Plan:
     first_warp, before = divmod(fragment.threads.start, LANES)
+    lanes = before + len(fragment.threads) + -fragment.threads.stop % LANES
+    if lanes * fragment.num_values > MOST_LANE_SLOTS:
+        raise LayoutError(
+            f"In whole warps, {fragment.name} has {lanes:,} lanes of {fragment.num_values:,} "
+            f"slots; the limit is {MOST_LANE_SLOTS:,} in all. Look at one tile of it."
+        )
     padded = np.pad(
-        fragment.tv, ((before, -fragment.threads.stop % LANES), (0, 0)), constant_values=-1
+        fragment.tv.astype(np.int32),
+        ((before, -fragment.threads.stop % LANES), (0, 0)),
+        constant_values=-1,
     )
     tv = padded.reshape(-1, LANES, fragment.num_values)
     try:
@@ -57,7 +67,7 @@ def _plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op) 
         raise LayoutError(
             f"{op.name} cannot move {fragment.name}: {error}", argument="op"
         ) from None
-    leading = np.full((runs.shape[0] * runs.shape[1], LANES), INACTIVE)
+    leading = np.full((runs.shape[0] * runs.shape[1], LANES), INACTIVE, np.int32)
     leading[:, : op.lanes] = runs[..., 0].reshape(-1, op.lanes)
     return Plan(op, first_warp, runs.shape[1], leading)
 

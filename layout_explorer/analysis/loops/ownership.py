@@ -1,12 +1,15 @@
 """Sets of threads as bit masks, and which threads may run each iteration of a loop."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.loops.syntax import Access, Loop
+from layout_explorer.analysis.loops.context import FRAGMENT, PRIVATE, REDUCER
+from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.core import limits
 from layout_explorer.core.arrays import Flags, Ints, run_starts
 from layout_explorer.core.finding import LayoutError
@@ -15,6 +18,8 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.tabulate import grid_of
 
 MOST_STEPS = 4096
+# Tried for each name with no value, such as a stride. Two accesses meet only if they do for all.
+_STAND_INS = ((1,), (3, 5, 7, 11, 13, 17, 19, 23), (101, 67, 83, 59, 97, 71, 89, 61))
 
 
 def threads_in(mask: int) -> list[int]:
@@ -57,7 +62,8 @@ class Touches(NamedTuple):
     def of(cls, loop: Loop, access: Access) -> "Touches":
         extents = loop.extents | {name: len(values) for name, values in access.serial.items()}
         grid, shape = grid_of(extents), tuple(extents.values())
-        grid |= {name: grid[name] * r.step + r.start for name, r in access.serial.items()}
+        for name, values in (loop.outer | access.serial).items():
+            grid[name] = grid[name] * values.step + values.start
         happens = np.ones(shape, bool)
 
         def where_it_happens(formula: Formula) -> Ints:
@@ -88,29 +94,51 @@ class Touches(NamedTuple):
 
 
 def all_touches(loop: Loop, fragments: Mapping[str, Fragment]) -> list[Touches]:
-    known = [access for access in loop.accesses if access.indices is not None]
+    """Of the fragments, and of whatever else is written and so might be raced for."""
+    written = {access.buffer for access in loop.accesses if access.writes}
+    raced = {name for name in written if loop.kinds.get(name) not in (FRAGMENT, PRIVATE, REDUCER)}
+    known = [
+        a for a in loop.accesses if a.indices is not None and a.buffer in raced | fragments.keys()
+    ]
     steps = sum(math.prod(map(len, access.serial.values())) for access in known)
     if steps > MOST_STEPS:
         raise LayoutError(f"An iteration makes {steps:,} accesses; the limit is {MOST_STEPS:,}.")
     limits.check_placements(
         steps * math.prod(loop.extents.values()), "The loop, with all its accesses,"
     )
-    for access in known:
-        if access.buffer in fragments and len(access.indices or ()) != len(
-            fragments[access.buffer].shape
-        ):
-            rank = len(fragments[access.buffer].shape)
-            raise LayoutError(
-                f"{access.buffer} has rank {rank}, so it needs {rank} indices.\n{access.quote}"
-            )
     touches = []
     for access in known:
-        try:
+        if access.buffer in fragments:
+            _check_rank(access, fragments[access.buffer])
             touches.append(Touches.of(loop, access))
-        except LayoutError:  # a global index may overflow on its stand-in values
-            if access.buffer in fragments:
-                raise
+            continue
+        with suppress(LayoutError):  # an index may divide by zero on its stand-in values
+            touches.append(Touches.of(loop, _with_stand_ins(loop, access)))
     return touches
+
+
+def _check_rank(access: Access, fragment: Fragment) -> None:
+    rank = len(fragment.shape)
+    if len(access.indices or ()) != rank:
+        raise LayoutError(
+            f"{access.buffer} has rank {rank}, so it needs {rank} indices.\n{access.quote}"
+        )
+
+
+def _with_stand_ins(loop: Loop, access: Access) -> Access:
+    """The access with its indices once for each set of stand-ins, if its buffer needs any."""
+    names = {
+        name
+        for other in loop.accesses
+        if other.buffer == access.buffer
+        for index in other.indices or ()
+        for name in index.variables - other.serial.keys() - loop.extents.keys()
+    }
+    if not names:
+        return access
+    choices = [dict(zip(sorted(names), itertools.cycle(values))) for values in _STAND_INS]
+    indices = [index.substitute(choice) for choice in choices for index in access.indices or ()]
+    return access._replace(indices=tuple(indices))
 
 
 class Clash(NamedTuple):

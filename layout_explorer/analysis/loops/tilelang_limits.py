@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.analysis.loops.ownership import Touches
-from layout_explorer.analysis.loops.syntax import Access, Loop
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.digits import Digit, digits_by_axis, digits_of
 from layout_explorer.core.formula import REPLICA, coordinate_names
@@ -25,14 +25,24 @@ from layout_explorer.core.wording import listing
 _BIT_OPERATORS = ("^", "&", "|", "<<", ">>")
 
 
+def two_indices(accesses: Sequence[Access]) -> str:
+    """The one objection that holds whatever the layouts."""
+    first: dict[str, Access] = {}
+    for access in accesses:
+        earlier = first.setdefault(access.buffer, access)
+        if str(earlier.indices) != str(access.indices):
+            return (
+                "It allows one index expression for each fragment, but sees "
+                f"{earlier.text} and {access.text}."
+            )
+    return ""
+
+
 def objection(loop: Loop, layouts: Mapping[str, Fragment], touches: Sequence[Touches]) -> str:
     """Why TileLang will probably refuse a valid loop; empty if we know of no reason."""
     accesses = [touch.access for touch in touches if touch.access.buffer in layouts]
-    for a, b in itertools.combinations(accesses, 2):
-        if a.buffer == b.buffer and str(a.indices) != str(b.indices):
-            return (
-                f"It allows one index expression for each fragment, but sees {a.text} and {b.text}."
-            )
+    if (reason := two_indices(accesses)) or loop.outer:  # the patterns are of one loop alone
+        return reason
     for access in accesses:
         first = (access.indices or ())[0]
         if not first.variables and int(first({})) != 0:

@@ -1,5 +1,6 @@
 """A tensor on a device mesh, in the notation of PyTorch's DTensor."""
 
+import itertools
 import json
 import math
 import re
@@ -122,13 +123,14 @@ def _placement(text: str, shape: tuple[int, ...]) -> str:
 
 def mesh_from_text(text: str) -> Any:
     """`[[0, 1], [2, 3]]` or `0, 1`; or `2x4` for consecutive ids."""
+    limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
     try:
         if "x" in text.lower():
             sizes = limits.sizes(text, "mesh")
             return np.arange(
                 limits.whole_number(math.prod(sizes), "mesh", most=MOST_DEVICES)
             ).reshape(sizes)
-        listed = re.sub(r"(?<=[0-9\]])\s+(?=[0-9\[])", ",", text[:10_000].strip())
+        listed = re.sub(r"(?<=[0-9\]])\s+(?=[0-9\[])", ",", text.strip())
         return json.loads(listed if listed.startswith("[") else f"[{listed}]")
     except (ValueError, RecursionError):
         message = (
@@ -137,8 +139,22 @@ def mesh_from_text(text: str) -> Any:
         raise LayoutError(message, argument="mesh") from None
 
 
+def _most_items(mesh: Any, axes: int = 4) -> int:
+    """How many ids a nested list holds, as far as it takes to see that they are too many."""
+    if not axes or isinstance(mesh, str) or not isinstance(mesh, Sequence):
+        return 1
+    total = 0
+    for row in itertools.islice(mesh, MOST_DEVICES + 1):
+        total += max(_most_items(row, axes - 1), 1)
+        if total > MOST_DEVICES:
+            break
+    return total
+
+
 def _checked_mesh(mesh: Any) -> Ints:
     given = mesh_from_text(mesh) if isinstance(mesh, str) else mesh
+    if _most_items(given) > MOST_DEVICES:
+        raise LayoutError(f"A mesh has at most {MOST_DEVICES} devices.", argument="mesh")
     try:
         devices = np.array(given)
     except ValueError:

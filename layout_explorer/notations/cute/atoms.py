@@ -4,7 +4,7 @@ A TiledMMA prints only its atom's layouts, so the tiled ones are derived here.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -14,52 +14,61 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.wording import times
-from layout_explorer.notations.cute.syntax import Strided, read_layout, read_tiler
-from layout_explorer.notations.found import Build, Found
+from layout_explorer.notations.cute.build import prepare, thread_value_fragment
+from layout_explorer.notations.cute.syntax import (
+    Printed,
+    Strided,
+    leaves,
+    plain_layout,
+    read_layout,
+    read_tiler,
+)
+from layout_explorer.notations.found import Build, Hints, with_remarks
 
-# Each field, by its C++ and DSL labels in lower case with only letters kept.
-FIELDS = {
-    **{name: name for name in ("thrid", "shapemnk", "thrlayoutvmnk", "permutationmnk", "tilermn")},
-    **{spelling.format(x): x for spelling in ("layout{}tv", "tvlayout{}") for x in "abc"},
-    **{prefix + x: x for prefix in ("vallayout", "tvlayout") for x in ("src", "dst", "ref")},
-    **dict.fromkeys(("tiledlayouttv", "tvlayouttiled"), "tiled"),
-}
 _AXES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}  # of M, N and K; CuTe keeps B as N x K
+_SIDES = {"src": "source", "dst": "destination"}
 _WIDEST_TILER = 2**14
 Fields = Mapping[str, str]
 
 
-def thread_value_fragment(index: Ints, shape: tuple[int, ...]) -> Fragment:
-    """From column-major indices by thread and value; -1 is an empty slot."""
-    size = math.prod(shape)
-    inside = (index >= 0) & (index < size)
-    point = np.unravel_index(np.where(inside, index, 0), shape, order="F")
-    fragment = Fragment.from_table(
-        shape, np.where(inside, np.ravel_multi_index(point, shape), index)
-    )
-    if len(index) > 1 and index.shape[1] == size and (index == index[0]).all():
-        note = Finding(
-            "shared_operand",
-            "note",
-            "Every thread seems to own the whole tile. That is how CuTe writes an operand in "
-            "shared memory, such as wgmma's: no thread holds it in registers.",
-            "Look at its shared-memory layout instead.",
-        )
-        return fragment._replace(_remarks=(note,))
-    return fragment
-
-
-def layouts_in(fields: Fields) -> Iterator[Found]:
-    key = tuple(fields.items())
+def layouts_in(fields: Fields) -> Iterator[tuple[str, str, Callable[[Hints], Build]]]:
+    """For each layout of one printout: its name, what messages call it, and its `prepare`."""
     title = "TiledMMA" if "thrlayoutvmnk" in fields else "MMA atom"
     for operand in [x for x in _AXES if x in fields]:
-        name = f"{title} {operand.upper()}" + " (N x K)" * (operand == "b")
-        yield Found(name, (operand, key), partial(_operand, fields, operand), operand.upper())
+        name = f"{title} {operand.upper()}"
+        if operand == "b":
+            name += " (N x K)"
+        yield name, operand.upper(), partial(_operand, fields, operand)
+    sides = {side: name for side, name in _SIDES.items() if side in fields}
     if "tiled" in fields:
-        yield Found("TiledCopy", key, partial(_copy, fields, None))
-        for side, name in (("src", "source"), ("dst", "destination")):
-            if "ref" in fields and fields.get(side, fields["ref"]) != fields["ref"]:
-                yield Found(f"TiledCopy {name}", (side, key), partial(_copy, fields, side))
+        yield "TiledCopy", "", partial(_copy, fields, None)
+        for side, name in sides.items():
+            if "ref" in fields and fields[side] != fields["ref"]:
+                yield f"TiledCopy {name}", "", partial(_copy, fields, side)
+    elif len(sides) == 2 and fields["src"] == fields["dst"]:
+        yield "Copy atom", "", partial(_copy_atom, fields, "src")
+    else:
+        for side, name in sides.items():
+            yield f"Copy atom {name}", "", partial(_copy_atom, fields, side)
+
+
+def _copy_atom(fields: Fields, side: str, hints: Hints) -> Build:
+    """An atom has no tile of its own: it moves a row of values, numbered in the order of memory."""
+    layout = _modes(fields[side], 2)
+    _check_thread_count(fields, layout)
+    reach = 1 + sum(
+        (size - 1) * abs(stride)
+        for size, stride in zip(leaves(layout.shape), leaves(layout.stride), strict=True)
+    )
+    tile = hints.shape or limits.checked_shape([reach])
+    return prepare(Printed(layout), Hints(shape=tile))
+
+
+def _check_thread_count(fields: Fields, atom: Strided) -> None:
+    if "thrid" in fields:
+        threads = math.prod(plain_layout(fields["thrid"]).sizes)
+        if threads != atom.sizes[0]:
+            raise LayoutError(f"The atom has {threads} threads, but its layout {atom.sizes[0]}.")
 
 
 def _required(fields: Fields, name: str, label: str) -> str:
@@ -69,7 +78,7 @@ def _required(fields: Fields, name: str, label: str) -> str:
 
 
 def _modes(text: str, count: int) -> Strided:
-    layout = read_layout(text).layout
+    layout = plain_layout(text)
     if len(layout.sizes) != count:
         raise LayoutError(f"Expected {count} modes, but {text[:80]} has {len(layout.sizes)}.")
     return layout
@@ -85,13 +94,16 @@ def _size(mode: Strided | None, otherwise: int = 1) -> int:
     return math.prod(mode.sizes) if mode else otherwise
 
 
-def _operand(fields: Fields, operand: str) -> Build:
+def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
+    if "shapemnk" not in fields and hints.shape:  # a line cut from a printout
+        return prepare(read_layout(fields[operand]), hints)
     atom, axes = _modes(fields[operand], 2), _AXES[operand]
+    _check_thread_count(fields, atom)
     sides = [_size(mode) for mode in _per_dimension(_required(fields, "shapemnk", "Shape_MNK"))]
     if "thrlayoutvmnk" in fields:
         threads = _modes(fields["thrlayoutvmnk"], 4)
     else:
-        ids = read_layout(fields.get("thrid", f"{atom.sizes[0]}:1")).layout
+        ids = plain_layout(fields.get("thrid", f"{atom.sizes[0]}:1"))
         threads = Strided((ids.shape, 1, 1, 1), (ids.stride, 0, 0, 0))
     if threads.sizes[0] != atom.sizes[0]:
         raise LayoutError(
@@ -144,8 +156,13 @@ def _permuted(permutation: Strided | None, coordinate: Ints) -> Ints:
     return order[coordinate]
 
 
-def _copy(fields: Fields, side: str | None) -> Build:
+def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
+    if "tilermn" not in fields and hints.shape and side is None:  # a line cut from a printout
+        return prepare(read_layout(fields["tiled"]), hints)
+    atom = {name: _modes(fields[name], 2) for name in ("src", "dst", "ref") if name in fields}
+    for layout in atom.values():
+        _check_thread_count(fields, layout)
     tiled = _modes(fields["tiled"], 2)
     modes = [mode or Strided(1, 1) for mode in read_tiler(_required(fields, "tilermn", "Tiler_MN"))]
     limits.checked_shape([*map(_size, modes)])
@@ -155,7 +172,7 @@ def _copy(fields: Fields, side: str | None) -> Build:
         if index.min() < 0:
             raise LayoutError("A thread/value layout cannot give a negative index.")
         if side is not None:
-            reference, wanted = (_modes(fields[name], 2).values() for name in ("ref", side))
+            reference, wanted = atom["ref"].values(), atom[side].values()
             order = np.argsort(reference, axis=None)
             threads, values = reference.shape
             fits = (
@@ -172,7 +189,14 @@ def _copy(fields: Fields, side: str | None) -> Build:
             index = moved.transpose(0, 2, 1, 3).reshape(len(index), -1)
         return _over_tiler(index, modes)
 
-    return build
+    if "ref" in atom or atom.get("src") == atom.get("dst"):
+        return build
+    message = (
+        "The atom's source and destination differ, and the DSL's printout does not say which of "
+        "them this tiled layout follows."
+    )
+    hint = "Print layout_src_tv_tiled or layout_dst_tv_tiled to see one side."
+    return with_remarks(build, Finding("one_side", "note", message, hint))
 
 
 def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:

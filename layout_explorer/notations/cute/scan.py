@@ -1,182 +1,249 @@
-"""Find CuTe's layouts in text."""
+"""Find CuTe's layouts in text: printed, in a labelled printout, or as source code."""
 
-import math
+import ast
 import re
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
-from layout_explorer.core.digits import digits_by_axis
-from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.swizzle import Swizzle
-from layout_explorer.core.target import NVIDIA
-from layout_explorer.core.wording import listing, times
-from layout_explorer.notations.cute import atoms as cute_atoms
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
+from layout_explorer.notations.brackets import GAP, MAX_LAYOUT_CHARACTERS, Brackets
+from layout_explorer.notations.cute import build, code
+from layout_explorer.notations.cute.printouts import LABEL, Printout
 from layout_explorer.notations.cute.syntax import Printed, read_layout
-from layout_explorer.notations.found import Build, Found, Hints, Layout
-from layout_explorer.notations.pasted import MAX_LAYOUT_CHARACTERS, closing
-
-_HEADING = re.compile(r"(Tiled|MMA|Copy)[ _]?(MMA|Copy|Atom)$")
-_FIELD = re.compile(r"(?:.{0,200}?[^A-Za-z_ ] +)??([A-Za-z][A-Za-z_ ]{0,30}): *([_(0-9?].*)")
-_START = re.compile(
-    r"\(?\b(?:Sw|S|Swizzle) ?[<(]|\bSW_|\btensor<ptr|\b\w{0,5}_?ptr[\[<]|\bArithTuple|\bLayout\("
-    r"|\([( ]{0,80}(?:_?-?[0-9?]|[A-Za-z]\w{0,30}, ?[(_\w?])"
-    r"|(?<![\w:.])[_0-9?]{1,12} ?: ?[_0-9?-]{1,12}$"
+from layout_explorer.notations.found import (
+    Build,
+    Found,
+    Hints,
+    Scanner,
+    Span,
+    label_before,
+    refusing,
 )
-_LOOKS_LIKE_ONE = re.compile(r"\) ?: ?[(_0-9?]|[0-9?] ?: ?\(?[_0-9?-]|>[_ ]|\) ?o |Layout\(|\) ?:$")
-_CONTINUES = re.compile(r"[:,>)]|o\b|\((?:unset|0x)")
-_BRACKETS = re.compile(r"[()]")
+from layout_explorer.notations.paste import Paste
+from layout_explorer.notations.python_calls import PYTHON, module_start
+from layout_explorer.notations.surroundings import ALGEBRA
+
+NOTATION = "cute"
+_START = re.compile(
+    rf"""(?=[(:!?_0-9A-Za-z])(?:
+      (?P<strides>:(?<=[\d)]\):)(?=_?\d)
+        |:(?={GAP}\((?:[\s(]*+(?:_?\s*-?[0-9?]|//|/\*|\#)|\(*[A-Za-z]\w{{0,30}}[ ]?[,)*])))
+    | (?P<field>(?=[TtSsPpLlVv])(?i:{LABEL}){GAP}:{GAP}(?=[_(0-9?]))
+    | (?P<heading>(?:MMA|Copy)[ _]Atom)
+    | (?P<values>tensor\s*\(\s*(?=raw_ptr))
+    | (?P<code>(?:(?:Composed)?Layout\s*<|ComposedLayout\(|Layout\s*\((?=\s*[(\d])
+        |(?:make_(?:ordered_|composed_)?layout|make_swizzle)\s*\(
+        |composition\s*\((?=\s*[\w.:]+\s*[<({{,])))
+    | (?P<chain>\(?(?<![A-Za-z])(?:Sw|Swizzle|S)\s*[<(](?=\s*-?\d+\s*,)|SW_\d
+        |[tT]ensor\s*<\s*(?=ptr|0x[0-9a-f]{{6}}|\()|!cute\.(?:layout|composed_layout|memref)\s*<
+        |(?:[a-z]mem_|raw_)?(?:sub)?ptr\s*\[(?=\d+b)|tmem_\[|raw_ptr\s*\(|ptr\s*<(?<!tt\.ptr<)
+        |ArithTuple|counting_iter)
+    | (?P<line>(?<![\w:.])[_0-9?]{{1,12}}[ ]*:\s*[_0-9?-])
+    )""",
+    re.VERBOSE,
+)
+_TRACES = re.compile(
+    rf"\d:\((?<![\w.]\d:\()[_\d(]|MNK?\s*:\s*\(|!cute\.tile<"
+    rf"|(?=[clrtzfb])(?P<algebra>{ALGEBRA}|composition)\((?=[ ]*[_\d(])"
+)
+_CPP = Brackets(
+    r"[(\[{<]", r"[)\]}>]", comment=r"(?<![:/])//|#(?=\s)", inline_comment=r"/\*[^*]{0,400}\*/"
+)
+_NUMBER = re.compile(r"_?-?[0-9]+(?:@[0-9]+)*|\?|_(?![a-z])")
+_WORD = re.compile(r"M_\d+\|\(\d+&\d+\)=\d+|SW(?:_-?\d+){3}|!cute\.\w+|[A-Za-z_]\w*")
+_GOES_ON = re.compile(
+    rf"\s*(?=[<\[])|(?=[({{])|\s*(?=\((?:unset|0x|\(nil))|{GAP}_\s*(?=[a-z]+_?[a-z]*ptr)"
+)
+_COLON = re.compile(rf"{GAP}:{GAP}(?=[_(0-9?A-Za-z-])")
+_COMPOSED = re.compile(rf"{GAP}o(?:(?=\()|(?=\s){GAP}(?=[\w({{?-]))")
+_LINE_ENDS = re.compile(r"""[`"'.,;]*\s*(?:$|//|#|/\*)|[`"']""")
+_OTHER_FIELD = re.compile(r"[A-Z]\s*:\s*\(")
+_ALONE = "A swizzle alone is not a layout. Paste it with the layout that it is composed with."
 
 
-def scan(lines: list[str], hints: Hints) -> Iterator[Found]:
-    fields: dict[str, str] = {}
-    for line in _whole_lines(lines):
-        labelled = _FIELD.fullmatch(line)
-        field = labelled and cute_atoms.FIELDS.get(re.sub("[_ ]", "", labelled[1].lower()))
-        heading = _HEADING.search(line[-12:])
-        if field in fields or (heading and (heading[1] == "Tiled" or "thrid" in fields)):
-            yield from cute_atoms.layouts_in(fields)
-            fields = {}
-        if labelled and field:
-            fields[field] = labelled[2]
-        elif (start := _START.search(line)) and _LOOKS_LIKE_ONE.search(line, start.start()):
-            before, source = line[: start.start()], _without_trailing_words(line[start.start() :])
-            if before.strip() and re.fullmatch(r"[0-9]{2}:[0-9]{2}", source):
-                continue  # a time of day
-            if re.search(r"\bo *$", before[-20:]):  # composed with something that we cannot read
-                source = line
-            label = re.search(r"(\w+) ?[:=] *$", line[: start.start()][-80:])
-            name = label[1] if label else source if len(source) <= 60 else source[:59] + "…"
-            yield Found(name, source, partial(_prepare, source, hints), label[1] if label else "A")
-    if (
-        "shapemnk" not in fields and "tilermn" not in fields and hints.shape
-    ):  # lines cut from a printout
-        for name in [name for name in ("a", "b", "c", "tiled") if name in fields]:
-            yield Found(name.upper(), fields[name], partial(_prepare, fields[name], hints))
-    else:
-        yield from cute_atoms.layouts_in(fields)
+def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
+    position = start.start()
+    match start.lastgroup:
+        case "strides":
+            return _around_colon(paste, position, floor)
+        case "field":
+            return Span(position, _chain_end(paste, start.end()), "field")
+        case "heading":
+            return None if paste.after(start.end()).strip() else Span(*start.span(), "field")
+        case "values":  # the DSL's `tensor(pointer o layout, data=...)`
+            stop = PYTHON.end(paste, paste.text.index("(", position))
+            is_whole = paste.text[stop - 1] == ")"
+            return Span(position, stop if is_whole else _chain_end(paste, start.end()), "values")
+        case "code":
+            first = max(module_start(paste, position), floor)
+            return Span(first, _code_end(paste, start.end() - 1), "code")
+        case "line":
+            return _one_mode(paste, position)
+    stop = _chain_end(paste, position)
+    source = paste.text[position:stop]
+    if source.startswith("Swizzle") and ":" not in source and "Layout" not in source:
+        first = max(module_start(paste, position), floor)
+        return Span(first, stop, "code")
+    is_lone_pointer = not re.search(r"[^:]:[\s(_]*[\d?-]|S\w*\s*[<(_]|\so\s", source)
+    return None if is_lone_pointer and "!cute" not in source else Span(position, stop, "chain")
 
 
-def _whole_lines(lines: list[str]) -> Iterator[str]:
-    """Lines, with those that a wrap has cut joined again."""
-    pending = ""
-    for line in lines:
-        unfinished = pending.count("(") > pending.count(")") or pending.endswith(
-            (":", ",", "<", " o", "_")
-        )
-        wraps = (unfinished or _CONTINUES.match(line)) and not _FIELD.fullmatch(line[:240])
-        if pending and (not wraps or len(pending) > MAX_LAYOUT_CHARACTERS):
-            yield pending
-            pending = ""
-        pending += " " * (pending.endswith(" o") or line.startswith("o ")) + line
-    if pending:
-        yield pending
+def _around_colon(paste: Paste, colon: int, floor: int) -> Span | None:
+    """A plain `shape:stride`, found from its middle since `(` starts so much else."""
+    nearby = _code_before(paste, max(floor, colon - 500), colon).rstrip()
+    if not nearby.endswith(")") or re.search(r"(?:%[\w#.]+|[}(]) *\)$", nearby[-80:]):
+        return None  # or the signature of an MLIR operation
+    stride = _COLON.match(paste.text, colon)
+    if stride is None:
+        return None
+    if "\n" in stride[0] and nearby[: _last_opening(nearby)][-1:].isalnum():
+        return None  # a block of Python, such as `for i in range(4):`
+    stop = _chain_end(paste, stride.end(), after_colon=True)
+    if stride.end() > colon + 1 and paste.text.startswith(":(", stop):
+        return None  # a label in brackets, as in `tile (row-major): (4,8):(8,1)`
+    window = max(floor, colon - MAX_LAYOUT_CHARACTERS)
+    return Span(window + _last_opening(_code_before(paste, window, colon)), stop, "strides")
 
 
-def _without_trailing_words(source: str) -> str:
-    if stride := re.search(r"\) ?: ?(?=\()", source):
-        end = closing(source, stride.end(), _BRACKETS)
-        if re.match(r"[.,;:]?(?: (?!o\b)[^()]*)?$", source[end:]):
-            return source[:end]
-    return source
+def _code_before(paste: Paste, start: int, colon: int) -> str:
+    """Without comments, unless the colon is itself in one."""
+    code = _CPP.code(paste, start, colon + 1)
+    return code[:-1] if code.endswith(":") else paste.text[start:colon]
+
+
+def _last_opening(text: str) -> int:
+    """Where the bracket that `text` ends with opens; failing that, its first bracket."""
+    depth = 0
+    for position in range(len(text) - 1, -1, -1):
+        depth += {")": 1, "(": -1}.get(text[position], 0)
+        if depth == 0 and text[position] == "(":
+            return position
+    return max(text.find("("), 0)
+
+
+def _one_mode(paste: Paste, position: int) -> Span | None:
+    """`32:1`. Times and source positions look the same, so it must end its line."""
+    stop = _chain_end(paste, position)
+    source = paste.text[position:stop]
+    before = paste.before(position)
+    is_time = re.fullmatch(r"[0-9]{2}:[0-9]{2}", source) and before.strip()
+    is_heading = "\n" in source and before.strip() and not label_before(paste, position)
+    is_printed = re.match(r"_\d+:_", source) or _LINE_ENDS.match(paste.after(stop))
+    return Span(position, stop, "chain") if is_printed and not (is_time or is_heading) else None
+
+
+def _chain_end(paste: Paste, position: int, after_colon: bool = False) -> int:
+    """Just past `stage o stage o shape:stride`, whatever the stages are."""
+    limit = position + MAX_LAYOUT_CHARACTERS
+    while (stop := _term_end(paste, position, limit)) < limit:
+        if not after_colon and (colon := _COLON.match(paste.text, stop)):
+            position, after_colon = colon.end(), True
+        elif composed := _COMPOSED.match(paste.text, stop):
+            position, after_colon = composed.end(), False
+        else:
+            break
+    return stop
+
+
+def _term_end(paste: Paste, position: int, limit: int) -> int:
+    """Just past a number, a bracketed group, or a name with its brackets."""
+    text = paste.text
+    if number := _NUMBER.match(text, position):
+        first_digit = number.end() - max(len(number[0].lstrip("_-")), 1)
+        stop = min(number.end(), paste.line_end(first_digit))  # the next line is not its digits
+        return _CPP.end(paste, stop) if text.startswith("?{", stop - 1) else stop
+    if text.startswith(("(", "{"), position):
+        return _CPP.end(paste, position)
+    while position < limit:
+        if word := _WORD.match(text, position):
+            position = word.end()
+        if (more := _GOES_ON.match(text, position)) is None:
+            break
+        position = more.end()
+        if text[position] in "([{<":
+            position = _CPP.end(paste, position)
+    return position
+
+
+def _code_end(paste: Paste, opening: int) -> int:
+    stop = PYTHON.end(paste, opening)
+    if paste.text[opening] == "<" or re.search("[<{]|::", PYTHON.code(paste, opening, stop)):
+        stop = _CPP.end(paste, opening)
+    return stop + 2 if paste.text.startswith(("{}", "()"), stop) else stop
+
+
+def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
+    yield from _in_code(paste, [span for span in spans if span.form == "code"])
+    printout = Printout()
+    for span in spans:
+        if span.form == "code":
+            continue
+        source = _CPP.code(paste, span.start, span.stop).strip()
+        if span.form == "field":
+            label, _, value = source.partition(":")
+            if not printout.takes(label):
+                yield from printout.layouts()
+                printout = Printout()
+            if printout.spans and (line := _OTHER_FIELD.search(paste.text, printout.spans[-1].stop, span.start)):
+                printout.stray = brief(paste.before(line.end()).strip())
+            printout.add(label, value, span)
+        elif printout.expects_more and _follows(paste, printout.spans[-1], span):
+            printout.stray = brief(paste.before(span.start).strip() + " " + source)
+            printout.spans.append(span)
+        else:
+            yield _printed(paste, span, source)
+    yield from printout.layouts()
+
+
+def _follows(paste: Paste, field: Span, span: Span) -> bool:
+    """Labelled, and within two lines, since a label may have been broken in two."""
+    lines = paste.line_number(span.start) - paste.line_number(field.stop - 1)
+    return lines <= 2 and paste.before(span.start).rstrip().endswith(":")
+
+
+def _printed(paste: Paste, span: Span, source: str) -> Found:
+    if span.form == "values":
+        source = re.split(", *data *=", source.partition("(")[2])[0]
+    source = " ".join(source.split())
+    label = label_before(paste, span.start)
+    name = label or (source if len(source) <= 60 else source[:59] + "…")
+    return Found(name, NOTATION, span, source, partial(_prepare, source), label)
 
 
 def _prepare(source: str, hints: Hints) -> Build:
-    printed = read_layout(source)
-    sizes = printed.layout.sizes
-    if hints.shape and len(sizes) < 2:
-        raise LayoutError(
-            "A thread/value layout has a thread mode and a value mode, but this has one mode. "
-            "Leave the shape out to read it as a memory layout.",
-            argument="shape",
-        )
-    bits = printed.element_bits or (hints.element_bytes and 8 * hints.element_bytes)
-    swizzle, remarks = _in_elements(printed, hints.swizzle_unit, bits, source.startswith("tensor<"))
-
-    start = 0
-    if swizzle and bits and printed.on_pointer:  # it acts on the whole address, not on the offset
-        start = (
-            printed.address * 8 // bits % (1 << (swizzle.bits + swizzle.base + abs(swizzle.shift)))
-        )
-    if start:
-        message = (
-            f"The pointer is {start} elements into the swizzle's period; offsets count from it."
-        )
-        remarks.append(Finding("unaligned_pointer", "note", message))
-
-    def build() -> Layout:
-        values = printed.layout.values() + printed.offset
-        values = swizzle(values + start) - start if swizzle else values
-        if hints.shape is None:
-            layout = MemoryLayout.from_offsets(values, element_bytes=(bits or 0) // 8 or None)
-            return layout._replace(_remarks=(*remarks, *_thread_value_note(layout, printed)))
-        if values.min() < 0:
-            raise LayoutError("A thread/value layout cannot give a negative index.")
-        fragment = cute_atoms.thread_value_fragment(
-            values.reshape(sizes[0], -1, order="F"), hints.shape
-        )
-        return fragment._replace(_remarks=(*fragment._remarks, *remarks))
-
-    return build
+    return build.prepare(read_layout(source), hints)
 
 
-def _in_elements(
-    printed: Printed, unit: str | None, bits: int | None, from_dsl: bool
-) -> tuple[Swizzle | None, list[Finding]]:
-    """The swizzle on element offsets, and a finding that says how it was read."""
-    swizzle = printed.swizzle
-    if swizzle is None or not swizzle.bits:
-        return None, []
-    if printed.on_pointer and not from_dsl and unit == "element":
-        message = f"The text puts {swizzle} on a pointer, so it acts on bytes, not elements."
-        raise LayoutError(message, argument="swizzle_unit")
-    if (unit or ("byte" if printed.on_pointer else "element")) == "byte":
-        if not bits:
-            message = f"Reading {swizzle} on bytes needs the element size: give element_bytes."
-            raise LayoutError(message, argument="element_bytes")
-        reading = swizzle.on_elements(bits)
-        message = f"{swizzle} is read on bytes; on {bits}-bit elements that is {reading}."
-        other = 'swizzle_unit="element"'
-    else:
-        reading, message = swizzle, f"{swizzle} is read on elements"
-        message += f"; on bytes that is {swizzle.on_bytes(bits)}." if bits else "."
-        other = 'swizzle_unit="byte" with element_bytes'
-    # M = 4 and S = 3 is Hopper's byte swizzle, which the DSL prints with no mark of its unit.
-    hopper = swizzle[1:] == (4, 3) and not printed.on_pointer and bits != 8
-    if unit is None and (hopper or (from_dsl and printed.on_pointer)):
-        message += " The text does not say which unit is meant, and the two differ."
-        return reading, [
-            Finding("swizzle_unit", "warning", message, f"For the other, use {other}.")
-        ]
-    return reading, [Finding("swizzle_unit", "note", message)]
+def _in_code(paste: Paste, spans: list[Span]) -> Iterator[Found]:
+    """A later expression may use an earlier one by name, and is then the one that is meant."""
+    definitions: dict[str, code.Value] = {}
+    places: dict[str, int] = {}
+    found: dict[int, Found] = {}
+    for span in spans:
+        label = label_before(paste, span.start)
+        source = PYTHON.code(paste, span.start, span.stop)
+        if re.search("[<{]|::", source) or "/*" in source:
+            source = _CPP.code(paste, span.start, span.stop)
+        source = " ".join(source.split())
+        entry = Found(label or source[:60], NOTATION, span, source, refusing(LayoutError(_ALONE)))
+        try:
+            call = code.read_code(source)
+            value = code.value_of(call, definitions)
+        except LayoutError as error:
+            found[span.start] = entry._replace(prepare=refusing(error))
+            definitions.pop(label, None)
+            continue
+        for name in definitions.keys() & {n.id for n in ast.walk(call) if isinstance(n, ast.Name)}:
+            used = found.pop(places[name], None)
+            if used and isinstance(definitions[name], Printed):  # a swizzle is only a part
+                found[places[name]] = used._replace(spare=True)
+        if isinstance(value, Printed):
+            entry = entry._replace(key=value, prepare=partial(build.prepare, value), label=label)
+        found[span.start] = entry
+        if label:
+            definitions[label], places[label] = value, span.start
+    yield from found.values()
 
 
-def likely_shapes(layout: MemoryLayout) -> list[tuple[int, ...]]:
-    """Tiles that this could be a thread/value layout of, the squarest first."""
-    if len(layout.shape) != 2 or layout.offsets.min() != 0 or layout.span > layout.size:
-        return []
-    by_axis = digits_by_axis(layout.offsets) or []
-    divisors = np.flatnonzero(layout.span % np.arange(1, min(layout.span, 1024) + 1) == 0) + 1
-    strides = {digit.stride for digits in by_axis for digit in digits}
-    rows = sorted(
-        divisors.tolist(),
-        key=lambda m: (m not in strides, abs(math.log2(m * m / layout.span / 1.1))),
-    )
-    shapes: list[tuple[int, ...]] = [(m, layout.span // m) for m in rows if 1 < m < layout.span]
-    return shapes[:4]
-
-
-def _thread_value_note(layout: MemoryLayout, printed: Printed) -> Iterator[Finding]:
-    shape = printed.layout.shape
-    nested = isinstance(shape, tuple) and any(isinstance(mode, tuple) for mode in shape)
-    whole_warps = layout.shape[0] % NVIDIA.warp_size == 0
-    if nested and whole_warps and not printed.swizzle and (shapes := likely_shapes(layout)):
-        yield Finding(
-            "may_be_thread_value",
-            "note",
-            "Read as a memory layout. If it is a thread/value layout, it needs its tile's shape, "
-            "which the text does not hold.",
-            f"Likely shapes: {listing([*map(times, shapes)], last='or')}.",
-        )
+SCANNER = Scanner(_START, _claim, _read, _TRACES)

@@ -13,29 +13,49 @@ from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.swizzle import Swizzle
-from layout_explorer.notations.found import symbolic
-from layout_explorer.notations.pasted import closing, integer, parsed
+from layout_explorer.notations.found import symbolic, unsupported
+from layout_explorer.notations.grammar import integer, parsed
 
 _GRAMMAR = r"""
-whole: "tensor<" chain ">" | chain
+whole: chain
+     | ("tensor" | "Tensor") "<" chain ">"
+     | "!cute." ("layout" | "composed_layout") "<" "\"" chain "\"" ">"
+     | "!cute.memref" "<" attributes _THEN_QUOTE chain "\"" ">" -> memref
 chain: (stage "o")* (layout | "(" layout ")")
-?stage: swizzle | "(" swizzle ")" | number | "{" number "}" | pointer | swizzle "_" pointer -> both
+?stage: swizzle | "(" swizzle ")" | offset | pointer | swizzle "_" pointer -> both
+?offset: number | "{" number "}" | "counting_iter" "(" number ")" | MIXED_BITS -> mixed_bits
+pointer: POINTER -> cpp_pointer
+       | "ptr" "<" attributes ">"
+       | "raw_ptr" "(" ADDRESS ":" attributes ")" -> raw_pointer
+       | HOST_POINTER -> host_pointer
+attributes: ELEMENT ("," (SPACE | ALIGNMENT | swizzle))*
 layout: nest ":" nest | "Layout" "(" nest "," nest ")"
 ?nest: number | "(" nest ("," nest)* ","? ")" -> nest | SYMBOL -> symbol
 number: NUMBER
 swizzle: SWIZZLE
-pointer: POINTER | DSL_POINTER
-SWIZZLE.3: /(Sw|S|Swizzle) ?[<(] ?-?[0-9]+, ?-?[0-9]+, ?-?[0-9]+ ?[>)]|SW(_-?[0-9]+){3}/
-POINTER.3: /(\w{1,4}mem_|raw_)?ptr\[[0-9]+b\]\([^()]*\)/
-DSL_POINTER.3: /ptr<(?:[^<>]|<[^<>]*>)*>/
+SWIZZLE.3: /(Sw|S|Swizzle) *[<(] *-?[0-9]+ *, *-?[0-9]+ *, *-?[0-9]+ *[>)]|SW(_-?[0-9]+){3}/
+POINTER.3: /([a-z]mem_|raw_)?(sub)?ptr *\[[0-9]{1,3}b\] *\((unset|\(nil\)|(0x)?[0-9a-fA-F]{1,16})(\.[0-7])?\)/
+HOST_POINTER.3: /0x[0-9a-fA-F]{1,16}@[a-z]+/
+MIXED_BITS.3: /M_[0-9]+\|\([0-9]+&[0-9]+\)=[0-9]+/
+_THEN_QUOTE: /, *"/
+ADDRESS: /0x[0-9a-fA-F]{1,16}/
+ELEMENT: /(b?f|tf|[su]?i|u)[0-9]{1,3}([A-Z]\w*)?/
+SPACE: /generic|[a-z]{1,2}mem/
+ALIGNMENT: /align *< *[0-9]+ *>/
 NUMBER.2: /_?-?[0-9]+/
-SYMBOL: /\?(\{[^}]*\})?|(?!o\b|Layout|tensor)[A-Za-z]\w*/
+SYMBOL: /\?(\{[^}]*\})?|(?!o\b|Layout|[tT]ensor|ptr|raw_ptr|counting_iter)[A-Za-z]\w*/
 %ignore " "
-"""
+"""  # noqa: E501
 _TERMINALS = {
     "SWIZZLE": "a swizzle",
     "POINTER": "a pointer",
-    "DSL_POINTER": "a pointer",
+    "HOST_POINTER": "a pointer",
+    "MIXED_BITS": "a number",
+    "_THEN_QUOTE": "a layout in quotes",
+    "ADDRESS": "an address",
+    "ELEMENT": "an element type",
+    "SPACE": "an address space",
+    "ALIGNMENT": "an alignment",
     "NUMBER": "a number",
     "SYMBOL": "a number",
 }
@@ -71,7 +91,7 @@ class Printed(NamedTuple):
     offset: int = 0
     element_bits: int | None = None
     on_pointer: bool = False
-    address: int = 0
+    address_bits: int = 0  # the pointer's address, in bits since it may point into a byte
 
 
 def leaves(nest: Nest) -> Iterator[int]:
@@ -86,6 +106,17 @@ def _congruent(a: Nest, b: Nest) -> bool:
     if isinstance(a, int) or isinstance(b, int):
         return isinstance(a, int) and isinstance(b, int)
     return len(a) == len(b) and all(map(_congruent, a, b))
+
+
+def strided(shape: Nest, stride: Nest) -> Strided:
+    """The layout, once its nesting and its size are checked."""
+    if not _congruent(shape, stride):
+        raise LayoutError(f"The shape {shape} and the stride {stride} are nested differently.")
+    for size in leaves(shape):
+        limits.whole_number(size, "A CuTe size")
+    layout = Strided(shape, stride)
+    limits.checked_shape(layout.sizes)
+    return layout
 
 
 def _swizzle(text: str) -> Swizzle:
@@ -107,29 +138,52 @@ class _Parts(lark.Transformer[lark.Token, Any]):
     def swizzle(self, tokens: list[str]) -> dict[str, Any]:
         return {"swizzle": _swizzle(tokens[0])}
 
-    def pointer(self, tokens: list[str]) -> dict[str, Any]:
-        bits = re.search(r"\[([0-9]{1,3})b\]|^ptr<\w*?[fiu]([0-9]{1,2})", tokens[0])
-        inner = re.search(r"S<-?[0-9]+, ?-?[0-9]+, ?-?[0-9]+>", tokens[0])
-        address = re.search(r"\(0x([0-9a-fA-F]{1,16})\)", tokens[0])
+    def mixed_bits(self, tokens: list[str]) -> int:
+        """C++ prints an offset whose bits are partly static as M_static|(dynamic&mask)=value."""
+        static, dynamic, mask, value = map(integer, re.findall("[0-9]+", tokens[0]))
+        if static | (dynamic & mask) != value:
+            raise LayoutError(f"The offset {tokens[0]} does not add up.")
+        return value
+
+    def cpp_pointer(self, tokens: list[str]) -> dict[str, Any]:
+        width, _, place = tokens[0].partition("[")[2].partition("b]")
+        address, _, element = place.strip(" ()").partition(".")
+        start = 0 if address.startswith(("unset", "nil")) else 8 * int(address, 16)
         return {
-            "address": int(address[1], 16) if address else 0,
-            "element_bits": int(bits[1] or bits[2]) if bits else None,
-            "on_pointer": bool(inner) or "[" in tokens[0],
-        } | ({"swizzle": _swizzle(inner[0])} if inner else {})
+            "address_bits": start + int(element or 0) * int(width),
+            "element_bits": int(width),
+            "on_pointer": True,
+        }
+
+    def attributes(self, parts: list[Any]) -> dict[str, Any]:
+        element, *others = parts
+        if "tmem" in others:
+            raise unsupported("tensor memory, which no thread owns.")
+        swizzles = [other for other in others if isinstance(other, dict)]
+        if len(swizzles) > 1:
+            raise unsupported("a pointer with two swizzles.")
+        bits = int(re.findall("[0-9]+", element)[0])
+        return {"element_bits": bits, "on_pointer": bool(swizzles), **next(iter(swizzles), {})}
+
+    def pointer(self, parts: list[dict[str, Any]]) -> dict[str, Any]:
+        return parts[0]
+
+    def raw_pointer(self, parts: list[Any]) -> dict[str, Any]:
+        return {"address_bits": 8 * int(parts[0], 16), **parts[1]}
+
+    def host_pointer(self, tokens: list[str]) -> dict[str, Any]:
+        return {"element_bits": None}
+
+    def memref(self, parts: list[Any]) -> Printed:
+        pointer, inner = parts
+        stages = [{"swizzle": inner.swizzle}] if inner.swizzle else []
+        return self.chain([pointer, *stages, inner.offset, inner.layout])
 
     def both(self, parts: list[dict[str, Any]]) -> dict[str, Any]:
         return parts[0] | parts[1]
 
     def layout(self, parts: list[Nest]) -> Strided:
-        layout = Strided(*parts)
-        if not _congruent(*parts):
-            raise LayoutError(
-                f"The shape {layout.shape} and the stride {layout.stride} are nested differently."
-            )
-        for size in leaves(layout.shape):
-            limits.whole_number(size, "A CuTe size")
-        limits.checked_shape(layout.sizes)
-        return layout
+        return strided(*parts)
 
     def chain(self, parts: list[Any]) -> Printed:
         *stages, layout = parts
@@ -137,9 +191,7 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         for stage in stages:
             given = stage if isinstance(stage, dict) else {"offset": stage}
             if given.keys() & fields.keys() or ("swizzle" in given and fields.get("offset")):
-                raise LayoutError(
-                    "Unsupported: a composition other than swizzle o offset o layout."
-                )
+                raise unsupported("a composition other than swizzle o offset o layout.")
             if "swizzle" in given and "element_bits" in fields:  # it follows the pointer
                 fields["on_pointer"] = False
             fields |= given
@@ -152,28 +204,40 @@ def _parser() -> lark.Lark:
 
 
 def read_layout(text: str) -> Printed:
-    if "@" in text:
-        raise LayoutError("Unsupported: strides such as 1@0 give coordinates, not offsets.")
+    if re.search("@[0-9]", text):
+        raise unsupported("strides such as 1@0 give coordinates, not offsets.")
+    if text.startswith("tmem_"):
+        raise unsupported("tensor memory, which no thread owns.")
     printed: Printed = parsed(_parser, text, "CuTe", _TERMINALS)
     return printed
+
+
+def plain_layout(text: str) -> Strided:
+    printed = read_layout(text)
+    if printed != Printed(printed.layout):
+        raise unsupported(f"a swizzle, offset or pointer inside a printout, as in {text[:60]}.")
+    return printed.layout
 
 
 def read_tiler(text: str) -> list[Strided | None]:
     """A layout for each mode, or None for `_`."""
     text = text.strip()
-    bracketed = text.startswith("(") and closing(text, 0, re.compile(r"[()]")) == len(text)
-    modes, depth, start = [], 0, int(bracketed)
+    modes: list[str] = []
+    depth, start = 0, 1
     for mark in re.finditer(r"[(),]", text):
-        depth += (mark[0] == "(") - (mark[0] == ")")
-        if bracketed and (depth, mark[0]) in ((1, ","), (0, ")")):
+        depth += {"(": 1, ")": -1, ",": 0}[mark[0]]
+        if (depth, mark[0]) in ((1, ","), (0, ")")):
             modes.append(text[start : mark.start()].strip())
             start = mark.end()
-    return [_mode(mode) for mode in modes or [text]]
+        if depth == 0:
+            break
+    is_tuple = text.startswith("(") and start == len(text)
+    return [_mode(mode) for mode in (modes if is_tuple else [text])]
 
 
 def _mode(text: str) -> Strided | None:
     if text == "_":
         return None
     if ":" in text:
-        return read_layout(text).layout
+        return plain_layout(text)
     return Strided(math.prod(read_layout(f"{text}:{text}").layout.sizes), 1)

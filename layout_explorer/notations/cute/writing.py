@@ -14,6 +14,8 @@ from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.full_table import full_table
 
+_ENDS = 256
+
 
 def write(layout: Layout) -> str:
     values: Ints
@@ -49,6 +51,8 @@ def swizzled_strides(values: Ints) -> tuple[Swizzle, int, str] | None:
         whole, *parts = swizzle(probes) - origin
         if not np.array_equal(whole, np.sum(parts, axis=0)):
             continue
+        if not all(_may_be_digits(line, swizzle) for line in lines):
+            continue
         if not all(_whole_digits(swizzle(line)) for line in lines):
             continue
         if (by_axis := digits_by_axis(swizzle(values))) is not None:  # a swizzle undoes itself
@@ -56,9 +60,17 @@ def swizzled_strides(values: Ints) -> tuple[Swizzle, int, str] | None:
     return None
 
 
-def _whole_digits(line: Ints) -> bool:
-    if len(line) > 256 and digits_of(line[:256]) is None:
+def _may_be_digits(line: Ints, swizzle: Swizzle) -> bool:
+    """A quick test on a long line's two ends. Whole digits rise at the start as at the end."""
+    start, end = swizzle(line[:_ENDS]), swizzle(line[::-1][:_ENDS])
+    if not np.array_equal(start - start[0], end[0] - end) or digits_of(start) is None:
         return False
+    # And they are symmetric about the middle everywhere else.
+    spots = np.arange(_ENDS) * 2654435761 % len(line)
+    return bool((swizzle(line[spots]) + swizzle(line[-1 - spots]) == start[0] + end[0]).all())
+
+
+def _whole_digits(line: Ints) -> bool:
     digits = digits_of(line)
     return digits is not None and math.prod(digit.radix for digit in digits) == len(line)
 

@@ -1,5 +1,7 @@
 """A table of whole numbers, as people type, print or save one."""
 
+import csv
+import itertools
 import re
 from decimal import Decimal
 
@@ -8,39 +10,187 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 
 _NUMBER = re.compile(
-    r"[-+]?(?:0x[0-9a-f]{1,15}|[0-9]{1,18}(?:\.0*)?|[0-9]\.[0-9]{1,20}e\+?0?[0-9])"
+    r"([-+]?(?:0x[0-9a-f]{1,15}|[0-9]{1,18}(?:\.0*)?|[0-9]\.[0-9]{1,20}e\+?0?[0-9]))[ul]{0,3}"
 )
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[, '_][0-9]{3})+")
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,0{1,2}")
+_OPENING, _CLOSING = "[({", "])}"
+_INDEX_HEADINGS = ("", "row", "index", "idx", "i", "#", "unnamed: 0")
+Cells = list[list[str]]
 
 
-def read_matrix(text: str) -> list[list[int]] | list[int]:
-    """Rows are the innermost brackets, or else the lines. A single row or column comes flat."""
+def read_matrix(text: str, multiple: int) -> list[list[int]] | list[int]:
+    """Rows are the innermost brackets, or else the lines. A single row or column comes flat.
+
+    The numbers should be multiples of `multiple`, which tells them from row and column numbers.
+    """
     limits.check_text(text)
-    text = text.lower().replace("\N{MINUS SIGN}", "-").lstrip("\ufeff")
+    text = text.lower().replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
+    text = text.lstrip("\ufeff")
     if "..." in text or "…" in text:
         raise LayoutError("The printout was shortened with '...'. Print all of it, with .tolist().")
-    parts = re.findall(r"\[([^\[\]]*)\]", text) if "[" in text else text.splitlines()
-    rows = [words for part in parts if (words := re.findall(r"""[^\s,;|"`]+""", part))]
-    while rows and _is_heading(rows[0], len(rows[-1])):
-        del rows[0]
+    _check_count(text)
+    text = re.sub(r"(?://|(?<!\S)# ).*|```\w*|\bnp\.\w+\((-?\d+)\)", r"\1", text)
+    bracketed = re.search(r"[\[({]\s*[-+]?[0-9][^\])}]*[,\s]|[\[({]\s*[\[({]|^\s*[\[({]", text)
+    rows = _in_brackets(text) if bracketed else _without_labels(_in_lines(text), multiple)
     if not rows:
         raise LayoutError("There are no numbers. Give a line for each row, such as 0, 32, 64.")
-    for number, row in enumerate(rows, 1):
-        if wrong := [word for word in row if _value(word) is None]:
-            raise LayoutError(f"Row {number}: {brief(wrong[0])} is not a whole number.")
-        if len(row) != len(rows[0]):
-            raise LayoutError(f"Row {number} has {len(row)} numbers, but row 1 has {len(rows[0])}.")
-    table = [[_value(word) or 0 for word in row] for row in rows]
+    table = [[_value(cell, number) for cell in row] for number, row in enumerate(rows, 1)]
+    for number, row in enumerate(table, 1):
+        if len(row) != len(table[0]):
+            raise LayoutError(
+                f"Row {number} has {len(row)} numbers, but row 1 has {len(table[0])}."
+            )
     return table if min(len(table), len(table[0])) > 1 else [x for row in table for x in row]
 
 
-def _value(word: str) -> int | None:
-    if not _NUMBER.fullmatch(word):
-        return None
-    number = int(word, 16) if "x" in word else Decimal(word)
-    return int(number) if number == int(number) else None
+def _check_count(text: str) -> None:
+    if len(text) > 2 * limits.MAX_PLACEMENTS:
+        spaced = text.translate(dict.fromkeys(map(ord, ",;|[](){}"), " "))
+        if len(spaced.split(maxsplit=limits.MAX_PLACEMENTS)) > limits.MAX_PLACEMENTS:
+            raise LayoutError(f"There are over {limits.MAX_PLACEMENTS:,} numbers, the limit.")
+
+
+def _value(cell: str, row: int) -> int:
+    if _THOUSANDS.fullmatch(cell):
+        cell = re.sub("[, '_]", "", cell)
+    elif _DECIMAL_COMMA.fullmatch(cell):
+        cell = cell.replace(",", ".")
+    if re.fullmatch("0[0-9]{2}", cell):
+        raise LayoutError(
+            f"Row {row}: {brief(cell)} looks like the end of a number with a thousands comma. "
+            "Leave those commas out, or put such numbers in quotes."
+        )
+    if found := _NUMBER.fullmatch(cell):
+        number = int(found[1], 16) if "x" in cell else Decimal(found[1])
+        if number == int(number):
+            return int(number)
+    raise LayoutError(
+        f"Row {row}: {brief(cell) if cell else 'an empty cell'} is not a whole number."
+    )
+
+
+def _in_brackets(text: str) -> Cells:
+    """The rows of one bracketed list, or of several that stand on lines of their own."""
+    text = re.sub(
+        r"\b(?:out|in) ?\[\d+\]:|(?<=\w)(?:\[\d*\])+(?= *=)|\b(?:shape|size)=\([\d, ]*\)", "", text
+    )
+    rows: Cells = []
+    opened: list[str] = []
+    position = 0
+    innermost = False
+    for bracket in re.finditer(r"[\[\](){}]", text):
+        between = text[position : bracket.start()]
+        position = bracket.end()
+        if bracket[0] in _OPENING:
+            _check_no_numbers(between)
+            opened.append(bracket[0])
+            innermost = True
+            continue
+        if not opened or _CLOSING[_OPENING.index(opened.pop())] != bracket[0]:
+            raise LayoutError(f"A {bracket[0]} closes nothing, so the start looks cut off.")
+        if not innermost:
+            _check_no_numbers(between)
+        elif re.search("[0-9]", between):
+            rows.append(_split(" ".join(between.split()).removesuffix(","), ","))
+        innermost = False
+    if opened:
+        raise LayoutError(f"A {opened[-1]} is never closed, so the printout looks cut short.")
+    _check_no_numbers(text[position:])
+    return rows
+
+
+def _check_no_numbers(text: str) -> None:
+    """Between the rows, only words such as `dtype=int32` may stand."""
+    if stray := re.search(r"(?:^|[,\n])[ \t]*(-?[0-9]\w*)[ \t]*(?:[,\n]|\Z)", text):
+        raise LayoutError(f"{brief(stray[1])} stands outside the brackets of every row.")
+
+
+def _in_lines(text: str) -> Cells:
+    lines = [line for line in text.splitlines() if re.search(r"\w", line)]
+    lines = [line for line in lines if not re.match(r"(?:name: .*)?dtype: ", line)]  # pandas
+    separator = next((mark for mark in "\t;|," if lines and mark in lines[-1].strip(" ;")), " ")
+    return [_split(line, separator) for line in lines]
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """The cells of a line. Spaces part numbers too, unless they are in quotes."""
+    line = (
+        line.strip(" `").strip("|")
+        if separator == "|"
+        else line.strip(" `").removesuffix(";" if separator != ";" else "")
+    )
+    if (
+        separator == ","
+        and re.search(r"(?:^|\s)[1-9][0-9]{0,2},[0-9]{3}\b", line)
+        and re.search(r"[0-9],? +[0-9]", line)
+    ):
+        raise LayoutError(
+            f"In {brief(line)}, a comma may part two numbers or mark thousands. "
+            "Leave thousands commas out."
+        )
+    try:
+        (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    except csv.Error as error:
+        raise LayoutError(f"Cannot read {brief(line)}: {error}.") from None
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    if '"' in line or not any(map(_is_number, cells + line.split()[:1])):
+        return cells
+    return [word for cell in cells for word in (cell.split() or [""])]
+
+
+def _is_number(cell: str) -> bool:
+    return any(form.fullmatch(cell) for form in (_NUMBER, _THOUSANDS, _DECIMAL_COMMA))
+
+
+def _without_labels(rows: Cells, multiple: int) -> Cells:
+    """Without titles, a header, and the index column that pandas and spreadsheets add."""
+    start = next(
+        (n for n, row in enumerate(rows) if not _is_heading(row, len(rows[-1]))), len(rows)
+    )
+    header, rows = rows[start - 1] if start else None, rows[start:]
+    if len(rows) > 1 and rows[0][0] == "" and _counts_up(rows[0][1:]):  # to_csv
+        header, rows = rows[0], rows[1:]
+    elif len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1 and _counts_up(rows[0]):  # print
+        header, rows = ["", *rows[0]], rows[1:]
+    if not rows:
+        return rows
+    first_column = [row[0] for row in rows]
+    indexed = len(rows[0]) > 1 and (_counts_up(first_column) or _counts_up(first_column, 1))
+    if indexed and header and (header[0] in _INDEX_HEADINGS or len(header) == len(rows[0]) - 1):
+        return [row[1:] for row in rows]
+    if indexed and len(rows) > 1 and _all_multiples([row[1:] for row in rows], multiple):
+        raise LayoutError(
+            "The first column counts up by one, so it looks like row numbers. Remove it, or head "
+            "it `row`."
+        )
+    if (
+        len(rows) > 1
+        and len(rows[0]) > 1
+        and _counts_up(rows[0])
+        and _all_multiples(rows[1:], multiple)
+    ):
+        raise LayoutError("The first row counts up by one, so it looks like a header. Remove it.")
+    return rows
+
+
+def _counts_up(cells: list[str], start: int = 0) -> bool:
+    return bool(cells) and all(cell == str(n) for n, cell in zip(itertools.count(start), cells))
+
+
+def _all_multiples(rows: Cells, multiple: int) -> bool:
+    return all(
+        cell.isdecimal() and len(cell) < 19 and int(cell) % multiple == 0
+        for row in rows
+        for cell in row
+    )
 
 
 def _is_heading(row: list[str], width: int) -> bool:
-    """A title or header. A full row with a number in it is data, even if its first cell is bad."""
-    numbers = [_NUMBER.fullmatch(word) is not None for word in row]
-    return not numbers[0] and (len(row) != width or not any(numbers))
+    """A title or header. A row that starts with a digit, or is full and has a number, is data."""
+    words = [cell for cell in row if cell]
+    if not words or re.match(r"[-+]?[0-9]\S*$", words[0]):
+        return not words
+    return len(row) != width or not any(map(_is_number, row))

@@ -1,7 +1,4 @@
-"""TileLang layouts as Python source, `T.Fragment(...)` and `T.Layout(...)`: read and written.
-
-The source is parsed and never executed.
-"""
+"""TileLang layouts as Python source: `T.Fragment(...)`, its methods, and `T.Layout(...)`."""
 
 import ast
 import inspect
@@ -9,41 +6,55 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import REPLICA, Formula, check_size, coordinate_names, python_tree
+from layout_explorer.core.formula import check_size, formula_tree
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.recover import recover_formula
-from layout_explorer.core.wording import brief, cell
-from layout_explorer.notations.found import Build, Layout, symbolic
+from layout_explorer.core.wording import brief
+from layout_explorer.notations.found import Build, Hints, Layout
+from layout_explorer.notations.python_calls import last_name, whole_number
 
-_CONSTRUCTORS: dict[str, Callable[..., Layout]] = {"Fragment": Fragment, "Layout": MemoryLayout}
+_CONSTRUCTORS: dict[str, Callable[..., Layout]] = {
+    "Fragment": Fragment,
+    "Layout": MemoryLayout,
+    "MemoryLayout": MemoryLayout,
+}
 _METHODS = ("repeat", "replicate", "condense_rep_var")
 
 
-def prepare(source: str) -> Build:
-    tree = python_tree(source)
-    assert isinstance(tree, ast.Expression)
-    check_size(tree)
-    return _call(tree.body)
+def prepare(call: ast.expr, hints: Hints) -> Build:
+    return _call(call)[1]
 
 
-def _call(node: ast.expr) -> Build:
+def called_on(chain: ast.expr, value: ast.expr) -> ast.expr:
+    """`chain`, such as `base.repeat(...)`, with `value` in place of its first name."""
+    method = chain
+    while isinstance(method, ast.Call) and isinstance(method.func, ast.Attribute):
+        if isinstance(method.func.value, ast.Name):
+            method.func.value = value
+            break
+        method = method.func.value
+    check_size(chain)
+    return chain
+
+
+def _call(node: ast.expr) -> tuple[Callable[..., Layout], Build]:
+    """The class of the result, and what builds it."""
     match node:
-        case ast.Call(ast.Name(id=name)) if name in _CONSTRUCTORS:
-            arguments, keywords = _arguments(node, _CONSTRUCTORS[name])
-            return partial(_CONSTRUCTORS[name], *arguments, **keywords)
-        case ast.Call(ast.Attribute(inner, method)) if method in _METHODS:
-            function, build = getattr(Fragment, method), _call(inner)
-            arguments, keywords = _arguments(node, partial(function, None))
-            if ast.unparse(inner).startswith("Fragment"):
-                return lambda: function(build(), *arguments, **keywords)
+        case ast.Call(function) if last_name(function) in _CONSTRUCTORS:
+            constructor = _CONSTRUCTORS[last_name(function)]
+            arguments, keywords = _arguments(node, constructor)
+            return constructor, partial(constructor, *arguments, **keywords)
+        case ast.Call(ast.Attribute(inner, name)) if name in _METHODS:
+            constructor, build = _call(inner)
+            method = getattr(Fragment, name)
+            arguments, keywords = _arguments(node, partial(method, None))
+            if constructor is Fragment:
+                return constructor, lambda: method(build(), *arguments, **keywords)
+    called = getattr(getattr(node, "func", None), "attr", None)
     raise LayoutError(
-        f"Cannot read {brief(ast.unparse(node))}. Expected T.Layout(...) or T.Fragment(...); only "
-        "a fragment may be followed by repeat, replicate or condense_rep_var."
+        f"Cannot read {brief(called or ast.unparse(node))}. Expected T.Layout(...) or "
+        "T.Fragment(...); only a fragment may be followed by repeat, replicate or condense_rep_var."
     )
 
 
@@ -51,9 +62,12 @@ def _arguments(call: ast.Call, function: Callable[..., Any]) -> tuple[list[Any],
     arguments = [_value(argument) for argument in call.args]
     keywords = {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
     try:
-        inspect.signature(function).bind(*arguments, **keywords)
+        bound = inspect.signature(function).bind(*arguments, **keywords)
     except TypeError as error:
         raise LayoutError(f"Cannot read {brief(ast.unparse(call))}: {error}.") from None
+    for name, value in bound.arguments.items():
+        if name.startswith("forward_") and isinstance(value, str):
+            formula_tree(value)  # now, while a repair of the text can still be tried
     return arguments, keywords
 
 
@@ -66,85 +80,5 @@ def _value(node: ast.expr) -> Any:
         case ast.Constant(value):
             return value
         case ast.Call(ast.Name(id="range"), [start, stop]):
-            return range(_whole(start), _whole(stop))
-    return _whole(node)
-
-
-def _whole(node: ast.expr) -> int:
-    if names := [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]:
-        raise symbolic(brief(names[0]))
-    return int(Formula.of(node, {})({}))
-
-
-def write(layout: Layout) -> str:
-    names = coordinate_names(len(layout.shape))
-    if isinstance(layout, MemoryLayout):
-        offset = _spelt("offset", layout.offsets, names, layout._formula)
-        return f"T.Layout({layout.shape}, lambda {', '.join(names)}: {offset})"
-    if (tables := layout._by_replica()) is None:
-        raise _irregular(layout)
-    threads, slots = tables
-    given = layout._formulas.thread
-    if given and layout.threads.start:  # the constructor takes no thread range
-        given = Formula(ast.BinOp(given.tree, ast.Add(), ast.Constant(layout.threads.start)))
-    thread = _spelt("thread", threads, (*names, REPLICA), given)
-    slot = _spelt("slot", slots, names, layout._formulas.slot)
-    copies = layout.replicate_size
-    parameters = ", ".join([*names, REPLICA] if copies > 1 else names)
-    replicas = f", replicate={copies}" if copies > 1 else ""
-    return (
-        f"T.Fragment({layout.shape}, forward_fn=lambda {parameters}: ({thread}, {slot}){replicas})"
-    )
-
-
-def _irregular(fragment: Fragment) -> LayoutError:
-    rows = fragment.placements
-    if rows.element.max(initial=0) >= fragment.size:
-        return LayoutError("Some slots point past the tile, which TileLang cannot say.")
-    uneven = np.flatnonzero(fragment._copies != fragment.replicate_size)
-    moving = rows.element[1:][(np.diff(rows.element) == 0) & (np.diff(rows.slot) != 0)]
-    point = coordinates_of((uneven if len(uneven) else moving)[0], fragment.shape)
-    rule = (
-        f"the same number of copies ({fragment.replicate_size})"
-        if len(uneven)
-        else "one slot number"
-    )
-    return LayoutError(
-        f"TileLang gives every element {rule}, but {cell(fragment.name, point)} has the "
-        f"(thread, slot) pairs {brief(fragment.owners(*point))}."
-    )
-
-
-def _spelt(what: str, table: Ints, names: tuple[str, ...], given: Formula | None) -> str:
-    if formula := recover_formula(table, names):
-        return formula.text
-    if given and (tree := _for_tilelang(given.tree)):
-        return ast.unparse(tree)
-    raise LayoutError(
-        f"No short formula that TileLang can trace gives this {what}: it is not a sum of digits, "
-        f"an XOR of bits or a skew. It begins {', '.join(map(str, table.ravel()[:16]))}."
-    )
-
-
-def _for_tilelang(node: ast.expr) -> ast.expr | None:
-    """The formula with TileLang's functions for Python's, or None if it needs one that it lacks."""
-
-    def call(name: str, *parts: ast.expr | None) -> ast.expr | None:
-        function = ast.Attribute(ast.Name("T", ast.Load()), name, ast.Load())
-        return ast.Call(function, [part for part in parts if part], []) if all(parts) else None
-
-    match node:
-        case ast.Name() | ast.Constant():
-            return node
-        case ast.BinOp(left, op, right) if not isinstance(op, ast.Pow):
-            a, b = _for_tilelang(left), _for_tilelang(right)
-            return a and b and ast.BinOp(a, op, b)
-        case ast.UnaryOp(ast.USub() | ast.Invert() as sign, operand):
-            return (inner := _for_tilelang(operand)) and ast.UnaryOp(sign, inner)
-        case ast.Call(ast.Name(id=name), [left, right]):
-            return call(name, _for_tilelang(left), _for_tilelang(right))
-        case ast.IfExp(ast.Compare(left, [comparison], [right]), body, orelse):
-            a, b = _for_tilelang(left), _for_tilelang(right)
-            test = a and b and ast.Compare(a, [comparison], [b])
-            return call("if_then_else", test, _for_tilelang(body), _for_tilelang(orelse))
-    return None
+            return range(whole_number(start), whole_number(stop))
+    return whole_number(node)

@@ -1,10 +1,8 @@
-"""Find TileLang's printed layouts, and its constructor calls, in text."""
+"""TileLang's layouts as it prints them: on one line, or as its listing of inferred layouts."""
 
-import bisect
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding, LayoutError
@@ -13,17 +11,10 @@ from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout, flattened
 from layout_explorer.core.tabulate import Tabulated, tabulate
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.found import Build, Found, Hints, symbolic
-from layout_explorer.notations.pasted import closing, syntax_error, unwrapped
-from layout_explorer.notations.tilelang import code as tilelang_code
+from layout_explorer.notations.found import Build, Hints, symbolic
+from layout_explorer.notations.grammar import syntax_error
 
-_START = re.compile(r"(?:Partial)?Fragment ?\(|Layout ?\(|Shape: *(?=[(\[][^:]{0,400}->)")
-_BRACKETS = re.compile(r"[()\[\]]|Fragment ?\(|Layout ?\(")
-_CHAINED = re.compile(r" *\.(?:repeat|replicate|condense_rep_var)(?=\()")
-_CODE = re.compile(r"""lambda|['"] ?[,)]""")
-_VISUAL_KEYS = re.compile(r"(Thread|Index|Replicate): *")
-_CONFLICT = re.compile(r"Layout ?infer ?conflict ?between|Get ?different ?layout ?for")
-_LABEL = re.compile(r"(loop|fragment|current|previous)(?: ?layout)?:? *$")
+_VISUAL_KEYS = re.compile(r"(Thread|Index|Replicate) *: *")
 _FIELD_NAMES = {
     "input_size": "shape",
     "replicate_size": "replicate",
@@ -31,104 +22,79 @@ _FIELD_NAMES = {
     "Thread": "forward_thread",
     "Index": "forward_index",
 }
-
-
-_FIELDS = {
+_LAYOUT_FIELDS = {"shape", "forward_vars", "forward_index", "transform"}
+_FRAGMENT_FIELDS = {
     *_FIELD_NAMES.values(),
-    "thread",
-    "thread_range",
-    "transform",
     "forward_vars",
     "replicate_var",
+    "thread",
+    "thread_range",
 }
+_ELIDED = "..."
 
 
-def is_conflict(lines: list[str]) -> bool:
-    """Whether this is an error about two layouts that should have been one."""
-    return _CONFLICT.search(unwrapped(lines)[0]) is not None
-
-
-def scan(lines: list[str], hints: Hints) -> Iterator[Found]:
-    text, starts = unwrapped(lines)
-    position = 0
-    while found := _START.search(text, position):
-        line = bisect.bisect_right(starts, found.start()) - 1
-        if found[0].startswith("Shape"):
-            position = _visual_end(text, found.end(), starts)
-            label = re.search(
-                r"(\w+) inferred layout:", " ".join(lines[max(line - 1, 0) : line + 1])[-400:]
-            )
-            source = text[found.start() : position]
-            symbol = label[1] if label else "A"
-            yield Found(symbol, (symbol, source), partial(_visual, source, hints), symbol)
-            continue
-        position = closing(text, found.end() - 1, _BRACKETS)
-        source = text[found.start() : position]
-        before = text[max(0, found.start() - 60) : found.start()]
-        printed = "->" in source or "input_size" in source
-        if not printed and _CODE.search(source[:2000]):
-            while call := _CHAINED.match(text, position):
-                position = closing(text, call.end(), _BRACKETS)
-            source = text[found.start() : position]
-            own_line = before[max(0, len(before) - (found.start() - starts[line])) :]
-            assigned = re.search(r"(\w+) ?= ?[\w.]*$", own_line)
-            symbol = assigned[1] if assigned else "A"
-            yield Found(symbol, source, partial(tilelang_code.prepare, source), symbol)
-        elif printed or "Fragment" in found[0]:
-            label = _LABEL.search(before)
-            name = label[1] if label else found[0].rstrip(" (")
-            key = "".join(source.split())
-            yield Found(name, key, partial(_printed, source, hints), label[1] if label else "A")
-
-
-def _visual_end(text: str, start: int, line_starts: list[int]) -> int:
-    """After the replica count; or, in a printout without one, after the index."""
-    following = _START.search(text, start)
-    limit = following.start() if following else len(text)
-    if count := re.compile(r"Replicate: *(\d+)").search(text, start, limit):
-        line = bisect.bisect_right(line_starts, count.start(1))
-        return min([count.end(), *line_starts[line : line + 1]])
-    index = re.compile(r"Index: *(?=[(\[])").search(text, start, limit)
-    return closing(text, index.end(), _BRACKETS) if index else limit
-
-
-def _visual(source: str, hints: Hints) -> Build:
-    shapes, *rest = _VISUAL_KEYS.split(source.removeprefix("Shape:"))
+def visual(source: str, hints: Hints) -> Build:
+    shapes, *rest = _VISUAL_KEYS.split(source.partition(":")[2])
     fields = {_FIELD_NAMES[key]: value for key, value in zip(rest[::2], rest[1::2], strict=True)}
+    if 2 * len(fields) != len(rest):
+        raise LayoutError("Two listings run together here: the second lacks its Shape line.")
     fields["shape"], _, fields["out"] = shapes.partition("->")
     if "replicate" not in fields and "rep" not in fields.get("forward_thread", ""):
         fields["replicate"] = "1"
     return _fragment(source, fields)
 
 
-def _printed(source: str, hints: Hints) -> Build:
-    opening = source.index("(")
-    fields = {}
-    for number, part in enumerate(_split_arguments(source, opening)):
-        if keyed := re.fullmatch(r" *(\w+) *[:=](.*)", part):
-            if (name := _FIELD_NAMES.get(keyed[1], keyed[1])) not in _FIELDS:
-                place = source.index(part.strip())
-                raise syntax_error("TileLang", source, place, "a field such as forward_thread")
-            fields[name] = keyed[2]
-        elif number == 0:
-            fields["shape"], _, fields["out"] = part.partition("->")
-        elif part.strip():
-            raise syntax_error("TileLang", source, source.index(part.strip()), "`name: value`")
-    if "Fragment" in source[:opening]:
+def one_line(source: str, element_bytes: int, hints: Hints) -> Build:
+    """`element_bytes` is 0 unless the text around the layout gives its type."""
+    is_fragment = "Fragment" in source.partition("(")[0]
+    fields = _fields(source, _FRAGMENT_FIELDS if is_fragment else _LAYOUT_FIELDS)
+    if is_fragment:
         return _fragment(source, fields)
     shape = _shape(_field(source, fields, "shape"))
-    formulas = (
-        fields.get("forward_index") or _field(source, fields, "transform").rpartition("->")[2]
-    )
-    index = _index(formulas, shape, fields.get("out", ""))
+    if "forward_index" not in fields:
+        transform = _field(source, fields, "transform")
+        variables, _, fields["forward_index"] = transform.rpartition("->")
+        fields["forward_vars"] = variables
+    _check_variables(fields, len(shape))
+    index = _index(fields["forward_index"], shape, fields.get("out", ""))
+    size = element_bytes or hints.element_bytes
 
     def build() -> MemoryLayout:
         offsets, formula = index()
-        layout = MemoryLayout.from_offsets(offsets, element_bytes=hints.element_bytes)
+        layout = MemoryLayout.from_offsets(offsets, element_bytes=size)
         sizes = _sizes(fields.get("out", ""))
         return layout._replace(_formula=formula, _row_length=sizes[-1] if len(sizes) > 1 else 0)
 
     return build
+
+
+def _fields(source: str, known: set[str]) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for number, part in enumerate(_split_arguments(source, source.index("("))):
+        if keyed := re.fullmatch(r" *(\w+) *[:=](.*)", part):
+            name = _FIELD_NAMES.get(keyed[1], keyed[1])
+            if name not in known or name in fields:
+                place = source.rindex(part.strip())
+                raise syntax_error("TileLang", source, place, "a field such as forward_index, once")
+            fields[name] = keyed[2]
+        elif number == 0:
+            fields["shape"], _, fields["out"] = part.partition("->")
+        elif part.strip() in (_ELIDED, "…"):
+            fields[_ELIDED] = ""
+        elif part.strip():
+            raise syntax_error("TileLang", source, source.index(part.strip()), "`name: value`")
+    return fields
+
+
+def _check_variables(fields: Mapping[str, str], rank: int) -> None:
+    """The formulas are read with _i, _j, ... standing for the dimensions in order."""
+    listed = fields.get("forward_vars", "").strip()
+    expected = coordinate_names(rank)
+    if listed and tuple(name.lstrip("_") for name in re.findall(r"\w+", listed)) != expected:
+        raise LayoutError(
+            f"A layout of rank {rank} has the variables _{', _'.join(expected)}, "
+            f"but the text lists {brief(listed)}."
+        )
 
 
 def _split_arguments(source: str, opening: int) -> Iterator[str]:
@@ -187,28 +153,16 @@ def _index(text: str, shape: tuple[int, ...], out: str) -> Callable[[], Tabulate
 def _fragment(source: str, fields: Mapping[str, str]) -> Build:
     replicas, _, split = _field(source, fields, "replicate").partition("(combine")
     copies = _number(replicas, "replica count")
-    shape, out = _shape(_field(source, fields, "shape"), copies), fields.get("out", "")
+    shape = _shape(_field(source, fields, "shape"), copies)
+    out = fields.get("out", "")
+    _check_variables(fields, len(shape))
     names = (*coordinate_names(len(shape)), "rep")
     thread = Formula.parse(_field(source, fields, "forward_thread"), names)
     thread = thread if copies > 1 else thread.substitute({"rep": 0})
     index = _index(_field(source, fields, "forward_index"), shape, out)
-    slots = math.prod(_sizes(out) or [0])
-    count = fields.get("thread", "pos_inf")
-    size = 0 if "pos_inf" in count else _number(count, "thread count")
-    block, remarks = range(size), []
-    if "Range" in (bounds := fields.get("thread_range", "")):
-        ends = _numbers(bounds.partition("Range")[2], "thread range")
-        if len(ends) != 2 or not 0 <= ends[0] < ends[1]:
-            raise LayoutError(
-                f"The thread range {brief(bounds.strip())} needs a start below its end."
-            )
-        block = range(ends[0], max(ends[1], ends[0] + size))
-        if block.stop > ends[1]:
-            message = f"The layout needs {size} threads, but its range has {ends[1] - ends[0]}."
-            remarks.append(
-                Finding("too_few_threads", "warning", message, "Widen the thread range.")
-            )
-    if source.startswith("Partial"):
+    slots = math.prod(limits.whole_number(size, "The slot count") for size in _sizes(out) or [1])
+    block, remarks = _block(fields)
+    if split or "Partial" in source.partition("(")[0]:
         parts = f" (combine {split.strip()}" if split else ""
         message = f"This is a reducer's PartialFragment: its replicas are partial sums{parts}."
         remarks.append(Finding("partial_sums", "note", message, "Combine them before use."))
@@ -217,6 +171,30 @@ def _fragment(source: str, fields: Mapping[str, str]) -> Build:
         slot = index().formula
         assert slot is not None
         fragment = Fragment(shape, None, thread.text, copies, slot.text, threads=block or None)
-        return fragment._replace(num_values=max(slots, 0), _remarks=tuple(remarks))
+        return fragment._replace(num_values=slots if _sizes(out) else 0, _remarks=tuple(remarks))
 
     return build
+
+
+def _block(fields: Mapping[str, str]) -> tuple[range, list[Finding]]:
+    """The thread ids, which are none if the text does not give them."""
+    count = fields.get("thread", "pos_inf")
+    size = 0 if "pos_inf" in count else _number(count, "thread count")
+    bounds = fields.get("thread_range", "").strip()
+    if not bounds and _ELIDED in fields:
+        message = "The printout was shortened with '...', so its threads are taken to start at 0."
+        return range(size), [Finding("assumed", "note", message)]
+    if bounds in ("", "None", "(nullptr)"):
+        return range(size), []
+    stated = re.fullmatch(r"(?:[IT] *\. *)?Range *(\(.*\))", bounds)
+    ends = _numbers(stated[1], "thread range") if stated else []
+    if len(ends) != 2 or not 0 <= ends[0] < ends[1]:
+        raise LayoutError(
+            f"The thread range {brief(bounds)} needs a start below its end, as in I.Range(0, 128)."
+        )
+    start, stop = ends
+    if size <= stop - start:
+        return range(start, stop), []
+    message = f"The layout needs {size} threads, but its range has {stop - start}."
+    too_few = Finding("too_few_threads", "warning", message, "Widen the thread range.")
+    return range(start, start + size), [too_few]

@@ -10,6 +10,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.digits import xor_span
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import times
+from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.triton.syntax import Encoding
 
 REGISTER, LANE, WARP = LEVELS = ("register", "lane", "warp")
@@ -63,7 +64,7 @@ class Bases:
 def bases_of(encoding: Encoding, shape: Shape) -> Bases:
     encoding.check_single_cta()
     if encoding.kind not in KINDS:
-        raise LayoutError(f"Unsupported: {encoding.kind} is not a register encoding that we know.")
+        raise unsupported(f"{encoding.kind} is not a register encoding that we know.")
     return KINDS[encoding.kind](encoding, shape).clipped()
 
 
@@ -113,21 +114,27 @@ def _nvidia_warp_order(mma: Encoding, shape: Shape) -> list[int]:
     return [n, m, *batch] if mma.number("versionMajor", (2, 3)) == 2 else [*batch, m, n]
 
 
+def _nvidia_instruction(mma: Encoding, shape: Shape) -> tuple[int, int]:
+    """The rows and columns of one warp's instruction. An f64 product has 8 rows, not 16."""
+    if mma.number("versionMajor", (2, 3)) == 2:
+        rows, columns = mma.powers("instrShape", range(2, 4), [16, 8])[-2:]
+    else:
+        rows, columns, _ = mma.powers("instrShape", 3)
+    if min(rows, columns) < 8:
+        raise LayoutError(f"nvidia_mma has no instruction {rows}x{columns}.")
+    return rows, columns
+
+
 def _nvidia_mma(encoding: Encoding, shape: Shape) -> Bases:
-    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
-    version, warps = (
-        encoding.number("versionMajor", (2, 3)),
-        encoding.powers("warpsPerCTA", len(shape)),
-    )
-    width = encoding.powers("instrShape", range(2, 4))[-1 if version == 2 else 1]
-    for step in (
-        (REGISTER, 2, n),
-        (LANE, 4, n),
-        (LANE, 8, m),
-        (REGISTER, 2, m),
-        (REGISTER, width // 8, n),
-    ):
-        bases.add(*step)
+    batch, m, n = _matrix_axes(encoding, shape)
+    rows, columns = _nvidia_instruction(encoding, shape)
+    bases = Bases(shape)
+    bases.add(REGISTER, 2, n)
+    bases.add(LANE, 4, n)
+    bases.add(LANE, 8, m)
+    bases.add(REGISTER, rows // 8, m)
+    bases.add(REGISTER, columns // 8, n)
+    warps = encoding.powers("warpsPerCTA", len(shape))
     for axis in _nvidia_warp_order(encoding, shape):
         bases.add(WARP, warps[axis], axis)
     bases.fill(n, m, *batch)
@@ -154,28 +161,40 @@ def _mfma(encoding: Encoding, shape: Shape) -> Bases:
 
 def _wmma_tiles(wmma: Encoding, shape: Shape) -> dict[str, list[list[int]]]:
     """How registers and warps step over whole instructions."""
+    rank = len(shape)
     if "ctaLayout" in wmma.fields:
-        return {
-            level: wmma.part("ctaLayout").bases(level, len(shape)) for level in (REGISTER, WARP)
-        }
-    older, warps = Bases(shape), wmma.powers("warpsPerCTA", len(shape))
-    for axis in reversed(range(len(shape))):
+        return {level: wmma.part("ctaLayout").bases(level, rank) for level in (REGISTER, WARP)}
+    tiles = wmma.powers("tilesPerWarp", rank, [1] * rank)
+    warps = wmma.powers("warpsPerCTA", rank)
+    older = Bases(shape)
+    for axis in reversed(range(rank)):
+        older.add(REGISTER, tiles[axis], axis)
         older.add(WARP, warps[axis], axis)
-    return {WARP: older.of[WARP]}
+    return {level: older.of[level] for level in (REGISTER, WARP)}
 
 
-def _wmma_version(wmma: Encoding) -> int:
-    if wmma.powers("instrShape", 3, [16, 16, 16])[:2] != [16, 16]:
-        raise LayoutError("Unsupported: amd_wmma instructions other than 16x16.")
-    return wmma.number("version", (1, 2, 3), 1)
+def _wmma_instruction(wmma: Encoding) -> tuple[int, int, int]:
+    """The version, the longer side of the product, and K."""
+    version = wmma.number("version", (1, 2, 3), 1)
+    side, other, depth = wmma.powers("instrShape", 3, [16, 16, 16])
+    if other != 16 or side not in ((16, 32) if version == 3 else (16,)):
+        raise LayoutError(f"amd_wmma version {version} has no instruction {side}x{other}.")
+    return version, side, depth
 
 
 def _wmma(encoding: Encoding, shape: Shape) -> Bases:
-    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
+    batch, m, n = _matrix_axes(encoding, shape)
+    version, side, _ = _wmma_instruction(encoding)
     down, across = (n, m) if encoding.flag("isTranspose") else (m, n)
+    bases = Bases(shape)
     bases.add(LANE, 16, across)
-    for level, count in [(LANE, 2), (REGISTER, 8)][:: 1 if _wmma_version(encoding) == 1 else -1]:
-        bases.add(level, count, down)
+    if version == 1:
+        bases.add(LANE, 2, down)
+        bases.add(REGISTER, 8, down)
+    else:
+        bases.add(REGISTER, 8, down)
+        bases.add(LANE, 2, down)
+    bases.add(REGISTER, side // 16, down)
     unit = list(bases.extent)
     for level, steps in _wmma_tiles(encoding, shape).items():
         bases.add_given(level, steps, unit)
@@ -200,8 +219,13 @@ def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
             )
 
     if parent.kind == "nvidia_mma":
-        for step in ((LANE, 4, k), (LANE, 8, outer), (REGISTER, 1 + is_a, outer), (REGISTER, 2, k)):
-            bases.add(*step)
+        instruction_rows, _ = _nvidia_instruction(parent, shape)
+        bases.add(LANE, 4, k)
+        bases.add(LANE, 8, outer)
+        if is_a:
+            bases.add(REGISTER, instruction_rows // 8, outer)
+        if instruction_rows > 8:
+            bases.add(REGISTER, 2, k)
         add_warps(_nvidia_warp_order(parent, shape))
     elif parent.kind == "amd_mfma":
         side = min(64, parent.powers("instrShape", range(2, 4))[0 if is_a else 1])
@@ -215,16 +239,19 @@ def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
         )
         add_warps((columns, rows, *batch))
     elif parent.kind == "amd_wmma":
+        version, side, depth = _wmma_instruction(parent)
         bases.add(LANE, 16, outer)
-        bases.add(LANE, 2, None if _wmma_version(parent) == 1 else k)
-        bases.add(REGISTER, parent.powers("instrShape", 3, [16, 16, 16])[2] // bases.extent[k], k)
-        unit = [0 if axis == k else extent for axis, extent in enumerate(bases.extent)]
+        bases.add(LANE, 2, None if version == 1 else k)
+        bases.add(REGISTER, depth // bases.extent[k], k)
         bases.fill(k)
+        if is_a != parent.flag("isTranspose"):
+            bases.add(REGISTER, side // 16, outer)
+        unit = [0 if axis == k else extent for axis, extent in enumerate(bases.extent)]
         for level, steps in _wmma_tiles(parent, shape).items():
             kept = [step for step in steps if level == WARP or np.dot(step, unit)]
             bases.add_given(level, kept, unit)
     else:
-        raise LayoutError(f"Unsupported: a dot_op whose parent is {parent.kind}.")
+        raise unsupported(f"a dot_op whose parent is {parent.kind}.")
     bases.fill(k, outer, *batch)
     return bases
 

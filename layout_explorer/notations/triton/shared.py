@@ -10,6 +10,7 @@ from layout_explorer.core.digits import is_power_of_two, xor_span
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.swizzle import Swizzle
 from layout_explorer.core.wording import times
+from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.triton.syntax import Encoding
 
 Shape = Sequence[int]
@@ -62,13 +63,13 @@ def _swizzled(encoding: Encoding, shape: Shape) -> Offsets:
 
 def _nvmma(encoding: Encoding, shape: Shape) -> Offsets:
     if encoding.flag("fp4Padded"):
-        raise LayoutError("Unsupported: FP4-padded nvmma_shared.")
+        raise unsupported("FP4-padded nvmma_shared.")
     width = encoding.number("swizzlingByteWidth", (0, 32, 64, 128))
     bits = encoding.number("elementBitWidth", (8, 16, 32, 64))
     box, order = [min(side, _BOX_SIDE) for side in shape], list(reversed(range(len(shape))))
     if encoding.flag("transposed"):
         if len(shape) > 2:
-            raise LayoutError("Unsupported: a transposed nvmma_shared above rank 2.")
+            raise unsupported("a transposed nvmma_shared above rank 2.")
         order.reverse()
     if width:
         box[order[0]] = width * 8 // bits
@@ -77,13 +78,15 @@ def _nvmma(encoding: Encoding, shape: Shape) -> Offsets:
                 f"A {width}-byte swizzle needs {box[order[0]]} elements of {bits} bits along "
                 f"dimension {order[0]}, but the shape is {times(shape)}."
             )
+    # Swizzled boxes follow one another along the first dimension, and plain ones along the last.
+    box_order = list(range(len(shape))) if width else list(reversed(range(len(shape))))
     swizzle = Swizzle(max(width // 16, 1).bit_length() - 1, 4, 3).on_elements(bits)
 
     def offsets() -> Ints:
         pairs = map(np.divmod, np.indices(shape, sparse=True), box)
         which, inside = zip(*pairs, strict=True)
         boxes = [side // part for side, part in zip(shape, box, strict=True)]
-        start = _dense(which, boxes, range(len(shape))) * math.prod(box)
+        start = _dense(which, boxes, box_order) * math.prod(box)
         return start + swizzle(_dense(inside, box, order))
 
     return offsets
@@ -112,6 +115,9 @@ def _padded(encoding: Encoding, shape: Shape) -> Offsets:
         type(pair) is tuple and all(map(is_power_of_two, pair)) for pair in pairs
     ):
         raise LayoutError("padded_shared needs pairs of powers of two, such as [32:+4].")
+    if encoding.powers("shape", range(1, 9), list(shape)) != list(shape):
+        stated = times(encoding.fields["shape"])
+        raise LayoutError(f"This padded_shared is for a {stated} tile, not {times(shape)}.")
     if "offset" in encoding.fields:
         unpadded = _linear(encoding, shape)
     else:

@@ -1,6 +1,7 @@
 """Triton's layout attributes, such as `#ttg.blocked<{...}>`, as checked fields."""
 
 import math
+from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import lark
 from layout_explorer.core.digits import is_power_of_two
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.pasted import integer, parsed
+from layout_explorer.notations.found import unsupported
+from layout_explorer.notations.grammar import integer, parsed
 
 _GRAMMAR = r"""
 encoding: KIND "<" [padding] (dictionary ("," field)* | field ("," field)*) ">"
@@ -17,13 +19,15 @@ padding: "[" pair ("," pair)* "]"
 pair: number ":" "+" number
 dictionary: "{" (field ("," field)*)? "}"
 field: NAME "=" value
-?value: number | truth | items | dictionary | encoding | ALIAS -> alias
+?value: number | truth | items | dictionary | encoding
+      | ALIAS -> alias | NAME -> word | VERSION -> version
 items: "[" (value ("," value)*)? "]"
 number: NUMBER
 truth: TRUTH
 KIND.2: /#\w+\.\w+/
 ALIAS: /#\w+/
-TRUTH: /true|false/
+TRUTH.2: /(true|false)\b/
+VERSION.2: /[0-9]\.[0-9]\b/
 NAME: /[A-Za-z_]\w*/
 NUMBER: /-?[0-9]+/
 %ignore " "
@@ -32,7 +36,8 @@ _TERMINALS = {
     "KIND": "an encoding such as #ttg.blocked",
     "ALIAS": "an alias",
     "TRUTH": "true or false",
-    "NAME": "a field name",
+    "NAME": "a name",
+    "VERSION": "a number",
     "NUMBER": "a number",
 }
 _LARGEST = 2**22
@@ -96,10 +101,10 @@ class Encoding(NamedTuple):
         return Encoding(self.kind, self._get(name, None, lambda v: type(v) is dict, "{...}"))
 
     def check_single_cta(self) -> None:
-        per_cluster = self.fields.get("CTAsPerCGA")
-        split = math.prod(self.powers("CTAsPerCGA", range(1, 9))) > 1 if per_cluster else False
+        counts = [self.powers(name, range(1, 9), [1]) for name in ("CTAsPerCGA", "CTASplitNum")]
+        split = any(math.prod(count) > 1 for count in counts)
         if split or self.fields.get("CGALayout") or self.fields.get("block"):
-            raise LayoutError(f"Unsupported: this {self.kind} layout spans several CTAs.")
+            raise unsupported(f"this {self.kind} layout spans several CTAs.")
 
 
 def _is_size(value: Any) -> bool:
@@ -115,7 +120,15 @@ def _is_vector(value: Any, rank: int) -> bool:
 class _Fields(lark.Transformer[lark.Token, Any]):
     items = padding = list
     pair = field = tuple
-    dictionary = dict
+
+    def dictionary(self, fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        return _distinct(fields)
+
+    def word(self, tokens: list[str]) -> str:
+        return str(tokens[0])
+
+    def version(self, tokens: list[str]) -> int:
+        return int(tokens[0][0])
 
     def number(self, tokens: list[str]) -> int:
         return integer(tokens[0])
@@ -128,10 +141,17 @@ class _Fields(lark.Transformer[lark.Token, Any]):
 
     def encoding(self, parts: list[Any]) -> Encoding:
         kind, padding, *rest = parts
-        fields = {"padding": padding} if padding else {}
+        fields = [("padding", padding)] if padding else []
         for part in rest:
-            fields.update(part if isinstance(part, dict) else [part])
-        return Encoding(kind.partition(".")[2], fields)
+            fields += part.items() if isinstance(part, dict) else [part]
+        return Encoding(kind.partition(".")[2], _distinct(fields))
+
+
+def _distinct(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, uses in Counter(str(name) for name, _ in fields).items():
+        if uses > 1:
+            raise LayoutError(f"The encoding gives `{name}` twice.")
+    return {str(name): value for name, value in fields}
 
 
 def undefined_alias(name: str) -> LayoutError:

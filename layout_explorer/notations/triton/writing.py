@@ -22,12 +22,17 @@ _ELEMENT_TYPES = {1: "i8", 2: "f16", 4: "f32", 8: "f64"}
 
 
 def write(layout: Layout) -> str:
+    encoding = encoding_of(layout)
+    if isinstance(layout, Fragment):
+        return f"tensor<{times(layout.shape)}xf32, {encoding}>"
+    element = _ELEMENT_TYPES.get(layout.element_bytes or 2, "f16")
+    return f"!ttg.memdesc<{times(layout.shape)}x{element}, {encoding}, #ttg.shared_memory>"
+
+
+def encoding_of(layout: Layout) -> str:
     if not all(map(is_power_of_two, layout.shape)):
         raise LayoutError(f"The shape {times(layout.shape)} has a size that is not a power of two.")
-    if isinstance(layout, Fragment):
-        return f"tensor<{times(layout.shape)}xf32, {_distributed(layout)}>"
-    element = _ELEMENT_TYPES.get(layout.element_bytes or 2, "f16")
-    return f"!ttg.memdesc<{times(layout.shape)}x{element}, {_shared(layout)}, #ttg.shared_memory>"
+    return _distributed(layout) if isinstance(layout, Fragment) else _shared(layout)
 
 
 def _vectors(elements: list[int], shape: tuple[int, ...]) -> list[list[int]]:

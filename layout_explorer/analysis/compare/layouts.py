@@ -1,19 +1,17 @@
-"""How far each element must travel to turn one layout into another."""
+"""Class each placement of one layout by its nearest copy in another."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
-from layout_explorer.core.finding import Coordinates, Finding, LayoutError, errors
+from layout_explorer.core.finding import Coordinates, FaultError, Finding, errors
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import cell, count, listing, span, times
-from layout_explorer.notations.found import Layout, NeedsShapeError
-from layout_explorer.notations.reading import parse
+from layout_explorer.notations.found import Layout
 
 DISTANCES = ("same", "other_slot", "other_lane", "other_warp")
 VERDICTS = ("identical", "registers", "shuffle", "shared_memory")
@@ -25,10 +23,19 @@ _WAYS_OUT = (
 )
 
 
+class IncomparableError(FaultError):
+    """Two sound layouts whose elements do not pair up. They can still be drawn side by side."""
+
+    def __init__(self, message: str, *layouts: Layout) -> None:
+        super().__init__(message)
+        self.layouts = layouts
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     """`counts` classes each placement of `b` by the nearest copy in `a`.
 
+    So the data moves from `a` to `b`, which `sides` names and `direction` puts into words.
     Between memory layouts, an element at another offset counts as `other_slot`.
     """
 
@@ -40,37 +47,33 @@ class Comparison(Result):
     first_difference: Coordinates | None
     findings: tuple[Finding, ...]
     _distance: Ints  # an index into DISTANCES, for each placement or element of b
+    sides: tuple[str, str] = ("the first", "the second")
+    _broadcast: bool = False  # one side is a smaller fragment, seen through a loop's index
+
+    @property
+    def direction(self) -> str:
+        return "from {} to {}".format(*self.sides)
 
 
-def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
-    """Compare two layouts, texts or foreign objects of the same shape.
-
-    TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
-
-    >>> compare(Fragment((4,), "i"), "T.Fragment((4,), lambda i: (3 - i, 0))").verdict
-    'shuffle'
-    """
-    try:
-        a = parse(a)
-        b = _in_shape_of(a, b)
-    except NeedsShapeError:
-        b = parse(b)
-        a = _in_shape_of(b, a)
-    if warp_size is not None:
-        a, b = (x._replace(warp_size=warp_size) if isinstance(x, Fragment) else x for x in (a, b))
+def compare_layouts(a: Layout, b: Layout) -> Comparison:
     if reason := why_incomparable(a, b):
-        raise LayoutError(reason)
+        raise IncomparableError(reason, a, b)
     if isinstance(a, Fragment) and isinstance(b, Fragment):
-        element, distance = b.placements.element, _distances(a, b)
+        distance = distances(a, b)
     else:
         assert isinstance(a, MemoryLayout) and isinstance(b, MemoryLayout)
-        element, distance = np.arange(b.size), (a.offsets != b.offsets).ravel().astype(np.int8)
+        distance = (a.offsets != b.offsets).ravel().astype(np.int8)
+    faults = [fault for layout in (a, b) for fault in errors(layout.findings)]
+    return summed_up(a, b, distance, faults)
+
+
+def summed_up(a: Layout, b: Layout, distance: Ints, faults: list[Finding]) -> Comparison:
+    element = b.placements.element if isinstance(b, Fragment) else np.arange(b.size)
     tally = np.bincount(distance, minlength=len(DISTANCES)).tolist()
     furthest = int(distance.max(initial=0))
     in_memory = isinstance(a, MemoryLayout)
     first = coordinates_of(element[np.argmax(distance > 0)], b.shape) if furthest else None
-    findings = [fault for layout in (a, b) for fault in errors(layout.findings)]
-    findings += _thread_findings(a, b, furthest)
+    findings = [*faults, *_thread_findings(a, b, furthest)]
     if first is not None and element[np.argmax(distance > 0)] < b.size:
         message = (
             f"First difference at {cell('', first)}: {_place(a, first)} against {_place(b, first)}."
@@ -86,15 +89,15 @@ def compare(a: Any, b: Any, *, warp_size: int | None = None) -> Comparison:
         first_difference=first,
         findings=tuple(findings),
         _distance=read_only(distance),
+        sides=_side_names(a, b),
     )
 
 
-def _in_shape_of(other: Layout, source: Any) -> Layout:
-    """A Triton encoding has no shape of its own, so it takes the other side's."""
-    try:
-        return parse(source)
-    except NeedsShapeError:
-        return parse(source, other.shape)
+def _side_names(a: Layout, b: Layout) -> tuple[str, str]:
+    """A layout that was given no name is called A."""
+    if a.name == b.name or "A" in (a.name, b.name):
+        return Comparison.sides
+    return a.name, b.name
 
 
 def why_incomparable(a: Layout, b: Layout) -> str:
@@ -122,7 +125,8 @@ def why_incomparable(a: Layout, b: Layout) -> str:
     return f"The shapes differ: {times(a.shape)} against {times(b.shape)}. {why}"
 
 
-def _distances(a: Fragment, b: Fragment) -> Ints:
+def distances(a: Fragment, b: Fragment) -> Ints:
+    """For each placement of `b`, an index into DISTANCES."""
     element, thread, slot = (
         np.concatenate(pair).astype(np.int64)
         for pair in zip(a.placements, b.placements, strict=True)
@@ -178,7 +182,7 @@ def _sentence(a: Layout, b: Layout, tally: list[int], furthest: int) -> str:
     if not furthest:
         if a == b:
             return "Identical: every element is in the same place."
-        return "Nothing has to move, though the first has copies that the second does without."
+        return "Nothing has to move, though the source has copies that go unused."
     noun = "placement" if sum(tally) > b.size else "element"
     moving = f"{tally[furthest]:,} of {count(sum(tally), noun)}"
     if isinstance(a, MemoryLayout):

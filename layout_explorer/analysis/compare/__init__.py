@@ -1,0 +1,1 @@
+"""How far each element must travel to turn one layout into another."""

@@ -1,0 +1,107 @@
+"""What TileLang's layout errors say, as of 0.1.16 (src/op/parallel.cc and layout_inference.cc)."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from layout_explorer.core.finding import FaultError
+from layout_explorer.notations.paste import plain_lines
+from layout_explorer.notations.scanning import Entry, Reading
+
+_PAIRS = {("loop", "fragment"), ("current", "previous"), ("annotated", "induced")}
+_HEADING = re.compile(
+    r"Layout\s*infer\s*conflict\s*between\s*(?P<read>\w+)\s+and\s+(?P<source>\w+)"
+    r"|(?:Get\s*different\s*layout\s*for|conflict\s*for\s*reducer)(?:\s*alias\s*buffer)?"
+    r"\s*`?(?P<buffer>\w+)"
+)
+_READS = re.compile(r"Loop\s*threads\s*read")
+_TWO_INDICES = re.compile(
+    r"second\.indices, ?indices\)\)(?: is false)?: ?(\w+): ?[(\[](.{1,400}?),?[)\]] and "
+    r"[(\[](.{1,400}?),?[)\]](?= |$)"
+)
+QUOTED_LOOP = re.compile(r"(?:Problematic\s*)?loop\s*AST\s*:")
+_HEADING_REACH = 1000
+
+
+class Conflict(NamedTuple):
+    """Two layouts that TileLang needed to be one.
+
+    In a loop's conflict, `first` is the loop's layout and `second` that of `buffer`. The loop took
+    its layout from `source`. Only newer releases say that it `reads` the buffer.
+    """
+
+    first: Entry
+    second: Entry
+    in_loop: bool
+    buffer: str
+    source: str
+    reads: bool
+
+
+class ComplaintError(FaultError):
+    """The explanation of a compiler's error that prints no layout."""
+
+
+class QuotedLoopError(ComplaintError):
+    """The error quotes the loop that failed, so the loop check can take it from here."""
+
+
+def conflicts_in(reading: Reading) -> Iterator[Conflict]:
+    text, entries = reading.paste.text, reading.entries
+    edges = [0, *(entry.found.span.stop for entry in entries)]
+    for number, (first, second) in enumerate(itertools.pairwise(entries)):
+        start = first.found.span.start
+        heading = _HEADING.search(text, max(edges[number], start - _HEADING_REACH), start)
+        roles = (first.found.label, second.found.label)
+        if heading is None and roles not in _PAIRS:
+            continue
+        names = heading.groupdict("") if heading else {}
+        stop = second.found.span.stop
+        yield Conflict(
+            first,
+            second,
+            in_loop=roles[0] == "loop" or bool(names.get("read")),
+            buffer=names.get("read") or names.get("buffer", ""),
+            source=names.get("source", ""),
+            reads=_READS.search(text, stop, stop + 200) is not None,
+        )
+
+
+def explain_if_no_loop(text: object) -> None:
+    """Raise the explanation of an error that was given as a loop, but quotes none."""
+    if (
+        not isinstance(text, str)
+        or QUOTED_LOOP.search(text)
+        or re.search(r"\bfor\b.{1,200}Parallel\(", text)
+    ):
+        return
+    if complaint := complaint_in(text):
+        raise complaint from None
+    if _HEADING.search(text):
+        raise ComplaintError(
+            "This error prints two layouts, and not its loop. Compare them: the Compare panel, "
+            "`layout-explorer compare` or compare(error). Or paste the loop from your kernel.",
+            argument="source",
+        ) from None
+
+
+def complaint_in(text: str) -> ComplaintError | None:
+    """The explanation of an error that holds no layouts, if it is one that we know."""
+    if "indices" not in text and "AST" not in text:
+        return None
+    words = " ".join(" ".join(plain_lines(text)).split())
+    if indexed := _TWO_INDICES.search(words):
+        name, one, other = indexed.groups()
+        return ComplaintError(
+            f"One T.Parallel loop uses {name} with two different indices, {name}[{other}] and "
+            f"{name}[{one}]. TileLang allows one index expression for each fragment in a loop, "
+            "whatever the layouts, since the two elements may lie on different threads. "
+            f"Copy {name} to shared memory (T.alloc_shared, then T.copy) and read it there."
+        )
+    if QUOTED_LOOP.search(words):
+        return QuotedLoopError(
+            "This error is about the T.Parallel loop that it quotes, and prints no two layouts. "
+            "Give it to the loop check: the Loops panel, `layout-explorer loop` or check_loop."
+        )
+    return None
