@@ -16,7 +16,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# These two install TileLang, Triton and PyTorch: several gigabytes.
+# These two install TileLang and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
 

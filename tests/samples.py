@@ -80,7 +80,8 @@ SAMPLES = {
         lx.Fragment((4, 4), "rep * 2 + i % 2, i // 2 * 4 + j", replicate=2),
     ),
     "tilelang by name": Sample(
-        "tile = T.Fragment((8, 8), lambda r, c: (r * 4 + c // 2, c % 2))\nboth = tile.repeat([2, 1])",
+        "tile = T.Fragment((8, 8), lambda r, c: (r * 4 + c // 2, c % 2))\n"
+        "both = tile.repeat([2, 1])",
         mma(),
     ),
     "tilelang conflict": Sample(texts.ATTENTION_CONFLICT, None),
@@ -96,9 +97,11 @@ SAMPLES = {
     "cute mixed bits": Sample(
         "smem_ptr[16b](unset) o Sw<3,3,3> o M_0|(272&304)=272 o (_4,_2):(_64,_1)",
         lx.MemoryLayout.from_offsets([[304, 305], [376, 377], [416, 417], [488, 489]]),
-        idle=("M_0", "304", "16b"),
+        idle=("M_0|(272&304", "16b"),
     ),
-    "cute null pointer": Sample("gmem_subptr[4b]((nil).0) o (_4,_16):(_16,_1)", ROWS, idle=("4b", ".0")),
+    "cute null pointer": Sample(
+        "gmem_subptr[4b]((nil).0) o (_4,_16):(_16,_1)", ROWS, idle=("4b", ".0")
+    ),
     "cute print_tensor": Sample(
         "ptr[32b](0x7ffd10) o (_2,_2):(_1,_2):\n  0.00e+00  2.00e+00\n  1.00e+00  3.00e+00",
         memory((2, 2), "j * 2 + i"),
@@ -127,7 +130,8 @@ SAMPLES = {
         '!cute.memref<f16, smem, align<1024>, S<3,4,3>, "(8,64):(64,1)">', SWIZZLED, idle=("1024",)
     ),
     "dsl print_tensor": Sample(
-        "tensor(raw_ptr(0x00007ffe493ab220: f32, rmem, align<32>) o (4,16):(16,1), data=\n [[ 0.0, ]])",
+        "tensor(raw_ptr(0x00007ffe493ab220: f32, rmem, align<32>) o (4,16):(16,1), data=\n"
+        " [[ 0.0, ]])",
         ROWS,
         idle=("0x00007ffe493ab220: f32, rmem, align<32>", "0.0"),
     ),

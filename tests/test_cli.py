@@ -1,7 +1,9 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -78,6 +80,75 @@ def test_sources_are_text_files_or_standard_input(tmp_path):
     conflict = run("compare -", texts.ATTENTION_CONFLICT)
     assert (conflict.exit_code, "6,144" in conflict.output) == (1, True)
     assert run(f"compare '{texts.MMA_CUTE}' - --shape 16x8", texts.MMA_TRITON).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "unread"),
+    [
+        ("a: (4,8):(8,1)\nb: (4,8):(8,1,1)", 2, ["b"]),
+        ("a: (4,8):(0,1)\nb: (4,8):(8,1,1)", 1, ["b"]),
+        (texts.DUMP, 2, ["#tmem 64x64"]),
+        ("a: (4,8):(8,1)\nb: T.Layout((4,), 'i // (i - i)')", 2, ["b"]),
+        ("a: (4,8):(8,1)\n// b: (4,8):(0,1)", 0, []),
+    ],
+    ids=["syntax", "and a fault", "unsupported", "fails when built", "commented out"],
+)
+def test_check_admits_what_it_did_not_read(text, status, unread):
+    result = run("check - --json", text)
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["ok"], list(report["unread"])) == (status, not status, unread)
+    assert report["summary"].startswith("1 layout could not be read") == bool(unread)
+
+
+def test_a_piped_error_never_passes():
+    for verb in ("check", "compare", "loop"):
+        for error in (texts.SPLIT_ROWS_ERROR, texts.TWO_INDICES_ERROR, texts.DIAGONAL_ERROR):
+            result = run(f"{verb} -", error)
+            assert (result.exit_code != 0, "no faults" in result.output) == (True, False)
+
+
+def test_a_loop_takes_names_and_a_listing():
+    listing = f"acc [local.fragment float32 [16, 8]]: {texts.MMA_TILELANG}"
+    line = f"loop - --layouts '{listing}' --let m=16 --let n=m//2 --json"
+    report = json.loads(run(line, "for i, j in T.Parallel(m, n): acc[i, j] = 0").stdout)
+    assert (report["summary"], report["iteration_threads"][77]) == (
+        "128 iterations: no faults in acc",
+        [6],
+    )
+
+
+def test_a_source_is_never_overwritten(tmp_path):
+    source = tmp_path / "tile.txt"
+    source.write_text("(4,8):(8,1)")
+    (tmp_path / "link.txt").symlink_to(source)
+    result = run(f"show {source} -o {tmp_path}/link.txt")
+    assert (result.exit_code, "own input" in result.output) == (2, True)
+    assert source.read_text() == "(4,8):(8,1)"
+
+
+def test_files_are_told_from_text():
+    assert "no file" in run("check 'dump (1).txt'").output
+    assert run("gather '32.0 0.0' --source 1x16 --destination 1x16").exit_code == 0
+
+
+def in_a_process(stdout, **environment):
+    command = [sys.executable, "-m", "layout_explorer", "show", *shlex.split(MMA)]
+    return subprocess.run(
+        command, stdout=stdout, stderr=subprocess.PIPE, env=os.environ | environment
+    )
+
+
+def test_a_narrow_code_page_still_gets_the_grid():
+    done = in_a_process(subprocess.PIPE, PYTHONIOENCODING="cp1252")
+    assert (done.returncode, b"T6" in done.stdout) == (0, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_no_fault():
+    with Path("/dev/full").open("w") as full:
+        done = in_a_process(full)
+    assert done.returncode == 2
+    assert done.stderr == b"Error: cannot write the output: No space left on device.\n"
 
 
 def test_convert():

@@ -35,6 +35,45 @@ def test_shuffled_offsets_as_text(form):
     ]
 
 
+SAME_OFFSETS = {
+    "C": "uint32_t offsets[2][2] = {{0x00u, 0x400u},\n {32U, 2048U}};  // bytes",
+    "tuples": "((0, 1024), (32, 2048))",
+    "numpy": "[[   0 1024]\n [  32 2048]]",
+    "quoted thousands": '0,"1,024"\n32,"2,048"',
+    "semicolons": "a;b\n0;1,024\n32,0;2,048",
+    "pandas, printed": "    0     1\n0   0  1024\n1  32  2048",
+    "pandas, saved": ",0,1\n0,0,1024\n1,32,2048",
+    "named index": "row,first,second\n1,0,1024\n2,32,2048",
+    "markdown": "| a | b |\n|---|---|\n| 0 | 1024 |\n| 32 | 2048 |",
+    "titled": "Offsets (run 2)\n\n0\t1024\n32\t2048",
+}
+
+
+@pytest.mark.parametrize("form", SAME_OFFSETS)
+def test_offsets_as_people_save_them(form):
+    result = lx.gather_blocks(source(1024), SAME_OFFSETS[form], (2, 16))
+    assert result.offsets.tolist() == [[0, 1024], [32, 2048]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[0, 32],\n [64, 96", "cut short"),
+        ("0, 32], [64, 96]]", "closes nothing|outside the brackets"),
+        ("[[0, 32], 64, [96, 128]]", "outside the brackets"),
+        ("0,,32\n64,96,128", "an empty cell"),
+        ("0, 1,120\n32, 2,144", "thousands"),
+        ("1,024\n2,048", "thousands"),
+        ("0,0,32\n1,64,96", "row numbers"),
+        ("0,1\n0,32\n64,96", "a header"),
+        ("0x0g, 32\n64, 96", "not a whole number"),
+    ],
+)
+def test_doubtful_offsets_are_refused(text, cause):
+    with pytest.raises(lx.LayoutError, match=cause):
+        lx.gather_blocks(source(1024), text, (2, 16))
+
+
 def test_offsets_as_numpy_saves_them():
     saved = "3.200000000000000000e+01 0.000000000000000000e+00"
     assert lx.gather_blocks(source(16), saved, (1, 16)).values.tolist() == [runs(8, 0)]

@@ -1,3 +1,5 @@
+import json
+import pickle
 import textwrap
 from contextlib import suppress
 from types import SimpleNamespace
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import layout_explorer as lx
 from tests import texts
 from tests.helpers import codes, finding, mma
+from tests.samples import BLOCKED, SAMPLES
 
 FORMS = [
     texts.MMA_TILELANG,
@@ -218,7 +221,160 @@ def test_foreign_objects_are_recognised_by_their_members():
     assert lx.parse(type("BlockedLayout", (), fields)(), (16, 8)) == mma()
 
 
+def test_a_live_tensor_keeps_its_pointers_swizzle():
+    class Tensor:
+        shape, stride = (8, 64), (64, 1)
+
+        def __str__(self):
+            return SAMPLES["dsl tensor"].text
+
+    layout = lx.parse(Tensor())
+    assert (layout.offsets[1, 0], finding(layout, "swizzle_unit").severity) == (72, "note")
+
+
+F64 = ((("#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, " "warpsPerCTA = ") "[2, 2], ") "instrShape = [8, 8]}>")
+OWNERS = {  # from Triton 3.6 and 3.9
+    "f64": (f"tensor<32x32xf64, {F64}>", (8, 0), [(64, 0)]),
+    "wmma tiles": (
+        "tensor<128x128xf16, #ttg.amd_wmma<{version = 3, isTranspose = true, warpsPerCTA = [2, 2], "
+        "tilesPerWarp = [2, 2], instrShape = [16, 16, 32]}>>",
+        (16, 0),
+        [(0, 32)],
+    ),
+    "wmma operand tiles": (
+        "tensor<64x128xf16, #ttg.dot_op<{opIdx = 0, parent = #ttg.amd_wmma<{version = 2, "
+        "isTranspose = false, ctaLayout = {register = [[1, 0]], warp = [[0, 1]]}}>, kWidth = 4}>>",
+        (16, 0),
+        [(0, 8), (32, 8)],
+    ),
+    "implied kWidth": (
+        "tensor<16x32xi8, #triton_gpu.dot_op<{opIdx = 0, parent = #triton_gpu.mma<{version = 2, "
+        "warpsPerCTA = [1, 1]}>}>>",
+        (0, 7),
+        [(1, 3)],
+    ),
+    "aligned alias": (
+        f"#b      =   {BLOCKED}\n// #b = {F64}\ntensor<16x8xf32, #b>",
+        (9, 5),
+        [(38, 1)],
+    ),
+    "command line": (f'-l "{BLOCKED}" -t "tensor<16x8xf16>"', (9, 5), [(38, 1)]),
+}
+
+
+@pytest.mark.parametrize("form", OWNERS)
+def test_triton_spellings(form):
+    text, element, owners = OWNERS[form]
+    assert lx.parse(text).owners(*element) == owners
+
+
+def test_plain_boxes_follow_the_last_dimension():
+    encoding = (
+        "#ttg.nvmma_shared<{swizzlingByteWidth = 0, transposed = false, elementBitWidth = 8}>"
+    )
+    offsets = lx.parse(encoding, (512, 512)).offsets
+    assert (offsets[0, 256], offsets[256, 0]) == (65536, 131072)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("complement((2,2):(1,6))", "complement.* is CuTe's algebra"),
+        ("composition((4,8):(8,1), (2,2):(1,2))", "composition.* is CuTe's algebra"),
+        ("(4,8):(8,1) o (2,2):(1,2)", "Cannot read"),
+        ("(4,8):(8,1) + 4", "right after the layout"),
+        ("Sw<3,3,3>\n(8,64):(64,1)", "Cannot read"),
+        ("T.Fragment((2, 4), lambda i, j: (i, j)).repat([2, 1])", "'repat'"),
+        ("f = T.Fragment((2, 4), 'i, j')\ng = f.inverse()", "how g is made from f"),
+        (
+            "T.Fragment((2, 4), lambda i, rep: (i + rep, 0), replicate=2)",
+            r"called with \(i, j, rep",
+        ),
+        ("Layout((2, 4) -> (8,), transform: (_j, _i) -> (_i * 4 + _j,))", "has the variables"),
+        (f"tensor<16x8xf32, {BLOCKED.replace('order', 'twist = 1, order')}>", "'twist'"),
+        (f"tensor<16x8xf32, {BLOCKED.replace('order', 'order = [0, 1], order')}>", "twice"),
+        (f"#a = {BLOCKED}\n#b = #ttig.dpas<{{repeatCount = 8}}>", "ttig.dpas"),
+        ("gl.BlockedLayout([1], [32], [4], [0], twist=1)", "twist"),
+        ("16:1\n6", "may be one number"),
+    ],
+)
+def test_what_may_change_a_layout_is_never_dropped(text, message):
+    with pytest.raises(lx.LayoutError, match=message):
+        lx.parse(text)
+
+
+PROSE = {
+    "comment": "(_4,_16):(_16,_1)   // (rows, depth)",
+    "quoted": ((("It prints \N{LEFT DOUBLE QUOTATION MARK}(4,16):(16,1)\N{RIGHT " "DOUBLE ") "QUOTATION ") "MARK}."),
+    "bold": "- the tile (row-major): **(4,16):(16,1)** (see above)",
+    "commented out": "# T.Layout((2, 2), 'i + j')\nT.Layout((4, 16), lambda i, j:\n  j | i << 4)",
+    "in a comment alone": "print(tile);  // (_4,_16):(_16,_1)",
+    "stack trace": (("tvm::tl::Fragment::Fragment(tvm::Array<int>)\n" "InferLayout(Args const&)\n") "(4,16):(16,1)"),
+    "python around it": ("for k in range(4):\n    (a, b) = 1, 2\n" "x = cute.make_ordered_layout((4, 16), (1, 0))"),
+}
+
+
+@pytest.mark.parametrize("form", PROSE)
+def test_harmless_surroundings(form):
+    assert lx.parse(PROSE[form]) == lx.MemoryLayout((4, 16), "i * 16 + j")
+
+
+def test_every_notation_in_one_text_is_found_under_its_name():
+    text = (
+        f"sA: (4,8):(1,1), step: 8:2, Qs [shared.dyn float16 [2, 2]]: "
+        f"Layout((2, 2) -> (4,), transform: (_i, _j) -> (_i * 2 + _j,))\n"
+        f"acc = {texts.MMA_TILELANG}\nsame = {texts.MMA_TILELANG}\n{texts.MMA_TRITON}\n"
+        f"#idle = {BLOCKED}"
+    )
+    layouts = lx.parse_all(text)
+    assert layouts.notations == {
+        "sA": "cute",
+        "step": "cute",
+        "Qs": "tilelang",
+        "acc": "tilelang",
+        "same": "tilelang",
+        "#mma 16x8": "triton",
+        "#idle": "triton",
+    }
+    assert (list(layouts.unsupported), layouts["Qs"].element_bytes) == (["#idle"], 2)
+
+
+def test_parse_all_is_a_dict():
+    layouts = lx.parse_all("a: (4,8):(8,1)\nb: (4,8):(8,1,1)\nc: 2:1")
+    plain = {"a": lx.parse("(4,8):(8,1)"), "c": lx.parse("2:1")}
+    assert json.dumps(layouts, default=lambda layout: layout.shape) == '{"a": [4, 8], "c": [2]}'
+    assert {} | layouts == layouts | {} == {**layouts} == layouts == plain
+    copied = pickle.loads(pickle.dumps(layouts))
+    assert (copied, list(copied.unsupported), list(reversed(copied))) == (plain, ["b"], ["c", "a"])
+
+
+def test_formulas_that_would_be_ignored_are_reported():
+    both = lx.Fragment((16, 8), "i % 8 * 4 + j // 2", forward_index_fn="j % 2")
+    assert finding(both, "ignored_formula").severity == "warning"
+    assert lx.Fragment((2, 4), "i,  # thread\n 3 - j  # slot").elements(0)[0] == (0, 3)
+
+
+def test_the_warp_size_reaches_compare_and_write():
+    wave = lx.distribute(64, 64, warp_size=64)
+    assert "threadsPerWarp = [64]" in lx.write(wave, "triton")
+    assert (
+        lx.compare(lx.parse("T.Fragment((64,), '63 - i')", warp_size=64), wave).verdict == "shuffle"
+    )
+    with pytest.raises(lx.LayoutError, match="own warp size is 32"):
+        lx.parse(texts.MMA_TRITON, warp_size=64)
+
+
+def test_gluon_is_written_with_its_shape():
+    text = lx.write(f"tensor<16x8xf32, {BLOCKED}>", "gluon")
+    assert text == (
+        "gl.BlockedLayout(size_per_thread=[1, 2], threads_per_warp=[8, 4], warps_per_cta=[2, 1], "
+        "order=[1, 0])  # tile 16x8"
+    )
+    assert lx.parse(text).owners(9, 5) == [(38, 1)]
+
+
 SEEDS = [
+    *(sample.text for sample in SAMPLES.values()),
     *FORMS,
     texts.DUMP,
     texts.QUAD_PAIRS,
@@ -254,7 +410,7 @@ EDITS = st.lists(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=2500)
 @given(st.sampled_from(SEEDS), EDITS, st.sampled_from([None, (16, 8)]))
 def test_damaged_text_gives_a_layout_or_a_layout_error(text, edits, shape):
     for share, length, scrap in edits:

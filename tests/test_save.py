@@ -163,3 +163,25 @@ def test_a_memory_layout_in_both_views():
     assert stamped(lx.plot_layout(text, None))[1:] == ["002", "113"]
     assert stamped(lx.plot_layout(text, None, view="output"))[1:] == ["0[0,0][1,0]", "2[0,1][1,1]"]
     assert stamped(lx.plot_layout(text, None, grid_shape=(1, 4)))[1:] == ["00213"]
+
+
+def test_saving_keeps_a_files_mode(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("old")
+    path.chmod(0o640)
+    assert lx.save(mma(), path).stat().st_mode & 0o777 == 0o640
+
+
+def test_a_read_only_file_is_refused(tmp_path, monkeypatch):
+    path = tmp_path / "a.txt"
+    path.write_text("old")
+    monkeypatch.setattr("os.access", lambda *_: False)  # root may write anything
+    with pytest.raises(PermissionError, match=r"a\.txt: it is read-only") as caught:
+        lx.save(mma(), path)
+    assert (isinstance(caught.value, lx.LayoutError), path.read_text()) == (True, "old")
+
+
+def test_a_control_character_leaves_an_svg_well_formed(tmp_path):
+    path = lx.save(lx.Fragment((2, 2), "i, j", name="\x1b[31mA"), tmp_path / "a.svg")
+    assert ElementTree.parse(path).getroot().tag.endswith("svg")
+    assert "\N{REPLACEMENT CHARACTER}[31mA" in path.read_text()

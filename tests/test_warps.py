@@ -100,6 +100,57 @@ def test_tables_as_people_paste_them(table):
     assert lx.validate_table(table, 64, "warp_idx").mismatches == [40]
 
 
+PRINTFS = {
+    "padded": lambda t: f"tid: {t:3} lane: {t % 32:2} warp: {WRONG[t]:2}",
+    "block prefix": lambda t: f"[block 0] tid={t} warp={WRONG[t]}",
+    "rank prefix": lambda t: f"[rank0]: 12:00:01 tid={t:3} warp id = {WRONG[t]}",
+    "array entries": lambda t: f"warp_idx[{t}] = {WRONG[t]}",
+    "two blocks": lambda t: f"b=0 tid={t} warp={WRONG[t]}\nb=1 tid={t} warp={WRONG[t]}",
+    "two printfs": lambda t: f"tid={t} lane={t % 32}\ntid={t} warp={WRONG[t]}",
+    "x and y": lambda t: f"threadIdx.x={t % 16} threadIdx.y={t // 16} warp={WRONG[t]}",
+    "a tuple": lambda t: f"BlockIdx=(0, 0, 0), ThreadIdx=({t % 16}, {t // 16}, 0): warp={WRONG[t]}",
+}
+
+
+@pytest.mark.parametrize("form", PRINTFS)
+def test_lines_as_kernels_print_them(form):
+    text = "\n".join(map(PRINTFS[form], THREADS[::-1]))
+    assert lx.validate_table(text, (16, 4)).mismatches == [40]
+
+
+def test_columns_of_x_and_y():
+    body = "\n".join(f"{t // 16},{t % 16},{WRONG[t]},a;b" for t in THREADS)
+    table = f"threadIdx.y,threadIdx.x,warp,note\n{body}"
+    assert lx.validate_table(table, (16, 4)).mismatches == [40]
+    with pytest.raises(lx.LayoutError, match=r"threadIdx \(0, 2, 0\) is not in a block of 32x2"):
+        lx.validate_table(table, (32, 2))
+
+
+def test_every_known_column_is_checked_whatever_the_kind():
+    table = "tid,lane,warp\n" + "\n".join(f"{t},{t % 32},{WRONG[t]}" for t in THREADS)
+    assert lx.validate_table(table, 64, "lane_idx").mismatches == [40]
+
+
+def test_our_own_election_reads_back(tmp_path):
+    saved = lx.save(lx.shuffle_elect(128, 64), tmp_path / "e.csv").read_text()
+    checked = lx.validate_table(saved, 128, thread_extent=64)
+    assert (checked.ok, len(checked.given)) == (True, 5)
+
+
+def test_what_a_printout_holds_besides_is_named():
+    lines = [f"tid={t} warp={t // 32} sm=3 77" for t in THREADS]
+    lines.insert(9, "warp 5 was late")
+    message = finding(lx.validate_table("\n".join(lines), 64), "unchecked").message
+    assert message == (
+        "Not checked: columns sm and a number with no label; line 10, 'warp 5 was late'."
+    )
+
+
+def test_blocks_that_disagree_are_refused():
+    with pytest.raises(lx.LayoutError, match="thread 1 the lane 0, but an earlier line gave 1"):
+        lx.validate_table("tid=0 lane=0\ntid=1 lane=1\ntid=0 lane=0\ntid=1 lane=0", 2)
+
+
 def test_a_header_names_the_kinds():
     checked = lx.validate_table("lane_idx,warp_idx\n" + rows("{t},{v}"), 64)
     assert checked.mismatches == list(range(32, 64))

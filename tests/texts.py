@@ -21,6 +21,41 @@ ATTENTION_CONFLICT = (
     "[_j % 64 // 8 * 4 + _i % 16 // 8 * 2 + _j % 2])\n"
 )
 
+READS = "    Loop threads read elements that src holds on other threads.\n"
+TWO_COPIES = (
+    "Fragment((4, 32) -> (4,), replicate: 2, thread: 64, forward_thread: _rep * 32 + _j, "
+    "forward_index: (_i,))"
+)
+SPLIT_ROWS = (
+    "Fragment((4, 32) -> (2,), replicate: 1, thread: 64, forward_thread: _i // 2 * 32 + _j, "
+    "forward_index: (_i % 2,))"
+)
+
+
+def conflict(loop, fragment, tail=""):
+    return (
+        "InternalError: Layout infer conflict between src and dst in T.Parallel loop:\n"
+        f"    loop {loop}\n    fragment {fragment}\n{tail}"
+    )
+
+
+SPLIT_ROWS_ERROR = conflict(TWO_COPIES, SPLIT_ROWS, READS)
+TWO_INDICES_ERROR = (
+    "InternalError: Check failed: (StructuralEqual()(it->second.indices, indices)) is false: "
+    "x: (i, j + 8) and (i, j)\n  --> k.py:7:1"
+)
+DIAGONAL_ERROR = """\
+InternalError: Layout inference for buffer `x` failed inside `T.parallel` loop.
+Problematic loop AST:
+ for i in T.parallel(16):
+    x = T.Buffer((16, 16), scope="local.fragment")
+    x[i, i] = x[i, i] + T.float32(1.0)
+Hint: check the extent.
+  --> k.py:9:1
+     |
+  9 |         for i in T.Parallel(16):
+"""
+
 DUMP = f"""\
 #blocked = #ttg.blocked<{{sizePerThread = [1, 2], threadsPerWarp = [8, 4], warpsPerCTA = [1, 1], \
 order = [1, 0]}}>

@@ -20,7 +20,7 @@ from layout_explorer.cli.warps import elect
 class _Command(click.Group):
     """Output that cannot be written ends in status 2, since 1 would claim a fault."""
 
-    def main(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, *arguments: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks our arrows
             sys.stdout.reconfigure(errors="replace")
         try:

@@ -4,7 +4,6 @@ import errno
 import os
 import secrets
 import shutil
-from functools import cache
 from pathlib import Path
 
 from layout_explorer.core.finding import LayoutError
@@ -15,7 +14,9 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         _replace(Path(os.path.realpath(path.expanduser())), content)
     except OSError as error:
-        refusal = _refusal_that_is_also(type(error))(f"Cannot write {path}: {error.strerror or error}.")
+        refusal = _refusal_that_is_also(type(error))(
+            f"Cannot write {path}: {error.strerror or error}."
+        )
         refusal.errno = error.errno
         raise refusal from None
     except (ValueError, RuntimeError) as error:  # a NUL in the name, or an unknown ~user
@@ -40,7 +41,6 @@ def _replace(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-@cache
 def _refusal_that_is_also(kind: type[OSError]) -> type[OSError]:
     """So that callers may catch either LayoutError or the system's own, such as PermissionError."""
     return type("WriteError", (LayoutError, kind), {})

@@ -20,3 +20,14 @@ def test_a_dump_becomes_a_picker_and_a_conflict_opens_compare(notebook):
     explorer.wait()
     explorer.hover(2, 0, 1)
     assert explorer.lit(0) == explorer.lit(1) == {(0, 1)}
+
+
+def test_each_kind_of_error_reaches_its_explanation(notebook):
+    explorer = notebook("lx.explore()").explorer()
+    explorer.press("Paste")
+    box = explorer.control("Paste a layout").locator("textarea")
+    box.fill(texts.TWO_INDICES_ERROR)
+    expect(explorer.root).to_contain_text("uses x with two different indices")
+    box.fill(texts.DIAGONAL_ERROR)
+    expect(explorer.part("summary")).to_contain_text("no verdict without a layout for x")
+    expect(explorer.root).to_contain_text("T.if_then_else(i == j")

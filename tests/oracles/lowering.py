@@ -36,13 +36,18 @@ def rejection(loop, fragments, threads):
         annotations=", ".join(f"{name}: layout_{name}" for name in fragments),
         loop=textwrap.indent(loop, " " * 8),
     )
+    return error_of(source)
+
+
+def error_of(source, arch="sm_80"):
+    """TileLang's error for the `kernel` that the source defines, or None if it lowers."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "kernel.py"
         path.write_text(source)
         spec = importlib.util.spec_from_file_location("kernel", path)
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-    target = tilelang.tvm.target.Target({"kind": "cuda", "arch": "sm_80"})
+    target = tilelang.tvm.target.Target({"kind": "cuda", "arch": arch})
     try:
         with target:
             tilelang.lower(module.kernel, target=target)

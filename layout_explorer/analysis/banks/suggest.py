@@ -86,7 +86,10 @@ class Option:
     @property
     def spellings(self) -> dict[str, str]:
         """The layout in each notation, or the reason why it has no form there."""
-        texts, bits = in_every_notation(self.layout, ("tilelang", "cute", "triton")), 8 * self.accesses[0].element_bytes
+        texts, bits = (
+            in_every_notation(self.layout, ("tilelang", "cute", "triton")),
+            8 * self.accesses[0].element_bytes,
+        )
         cute = {"CuTe": texts.pop("CuTe")}
         if (swizzle := self._storage.swizzle).bits:
             plain = write(self._storage._replace(swizzle=NO_SWIZZLE).layout(bits // 8), "cute")

@@ -69,8 +69,12 @@ def _loop_and_layouts(
         limits.whole_number(fragment.threads.stop, f"The thread count of {name}", most=MOST_THREADS)
         return fragment
 
+    def shape_of(name: str) -> tuple[int, ...] | None:
+        fragment = layout(name)
+        return fragment.shape if fragment else None
+
     try:
-        loop = read_loop(source, lambda name: (own := layout(name)) and own.shape, constants, line)
+        loop = read_loop(source, shape_of, constants, line)
     except LayoutError as error:
         explain_if_no_loop(source)
         raise LayoutError(str(error), argument=error.argument or "source") from None

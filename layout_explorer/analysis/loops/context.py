@@ -217,8 +217,8 @@ class Context:
                 return self.buffers[name]
             case ast.Name(id=name) if name.rpartition(".")[2] in _KINDS and "." in name:
                 return Buffer(_KINDS[name.rpartition(".")[2]])
-            case ast.Subscript(ast.Name() as kind):  # T.Tensor[[M, N], dtype]
-                return None if kind.id in self.buffers else self._buffer(kind)
+            case ast.Subscript(ast.Name() as generic):  # T.Tensor[[M, N], dtype]
+                return None if generic.id in self.buffers else self._buffer(generic)
             case ast.Call(_, [ast.Name(id=name), *_]) if called(node) in _VIEWS:
                 return Buffer(self.buffers[name].kind) if name in self.buffers else None
             case ast.Call(_, arguments) if called(node) in _KINDS:

@@ -157,7 +157,7 @@ def _missing_error(
     reader: BodyReader, extents: Collection[str], shapes: Mapping[str, tuple[int, ...]]
 ) -> LayoutError:
     names = list(reader.missing)
-    likely = {}
+    likely: dict[str, int] = {}
     for access in reader.accesses:
         for index, size in zip(access.indices or (), shapes.get(access.buffer, ()), strict=False):
             if index.text in reader.extent_names:

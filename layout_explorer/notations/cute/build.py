@@ -38,6 +38,10 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         )
         remarks.append(Finding("unaligned_pointer", "note", message))
 
+    if printed.in_tensor_memory:
+        message = "This is in tensor memory, where an offset is 65,536 x lane + column."
+        remarks.append(Finding("tensor_memory", "note", message, "It has no banks."))
+
     def build() -> Layout:
         values = printed.layout.values() + printed.offset
         values = swizzle(values + start) - start if swizzle else values

@@ -59,7 +59,9 @@ class Printout:
         if name in (*_FIRST_FIELDS, "heading") and "thrid" in self.fields:
             return False
         ended = self.last_label in _LAST_LINES
-        return name not in self.fields and not (ended and name in (*_FIRST_FIELDS, "heading", "thrid"))
+        return name not in self.fields and not (
+            ended and name in (*_FIRST_FIELDS, "heading", "thrid")
+        )
 
     def add(self, label: str, value: str, span: Span) -> None:
         self.last_label = _letters(label)
@@ -72,11 +74,10 @@ class Printout:
         span = Span(self.spans[0].start, self.spans[-1].stop, "field")
         key = (*(item for item in self.fields.items() if item[0] != "heading"), self.stray)
         parts = list(atoms.layouts_in(self.fields))
-        problem = self._problem() if parts else "The printout ends before its layouts."
-        for name, label, prepare in parts or [("CuTe printout", "", None)]:
-            if problem or prepare is None:
-                prepare = refusing(LayoutError(f"{problem} Paste all of it, as it was printed."))
-            yield Found(name, "cute", span, (name, key), prepare, label)
+        problem = self._problem() or ("" if parts else "The printout ends before its layouts.")
+        refusal = refusing(LayoutError(f"{problem} Paste all of it, as it was printed."))
+        for name, label, prepare in parts or [("CuTe printout", "", refusal)]:
+            yield Found(name, "cute", span, (name, key), refusal if problem else prepare, label)
 
     def _problem(self) -> str:
         if self.stray:

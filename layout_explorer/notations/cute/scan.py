@@ -53,7 +53,7 @@ _CPP = Brackets(
 _NUMBER = re.compile(r"_?-?[0-9]+(?:@[0-9]+)*|\?|_(?![a-z])")
 _WORD = re.compile(r"M_\d+\|\(\d+&\d+\)=\d+|SW(?:_-?\d+){3}|!cute\.\w+|[A-Za-z_]\w*")
 _GOES_ON = re.compile(
-    rf"\s*(?=[<\[])|(?=[({{])|\s*(?=\((?:unset|0x|\(nil))|{GAP}_\s*(?=[a-z]+_?[a-z]*ptr)"
+    rf"(?<=\w)\s*(?=[<\[])|(?=[({{<\[])|\s*(?=\((?:unset|0x|\(nil))|{GAP}_\s*(?=[a-z]+_?[a-z]*ptr)"
 )
 _COLON = re.compile(rf"{GAP}:{GAP}(?=[_(0-9?A-Za-z-])")
 _COMPOSED = re.compile(rf"{GAP}o(?:(?=\()|(?=\s){GAP}(?=[\w({{?-]))")
@@ -123,14 +123,18 @@ def _last_opening(text: str) -> int:
 
 
 def _one_mode(paste: Paste, position: int) -> Span | None:
-    """`32:1`. Times and source positions look the same, so it must end its line."""
+    """`32:1`. Times and source positions look the same, so its line must show that it is one."""
     stop = _chain_end(paste, position)
     source = paste.text[position:stop]
-    before = paste.before(position)
-    is_time = re.fullmatch(r"[0-9]{2}:[0-9]{2}", source) and before.strip()
-    is_heading = "\n" in source and before.strip() and not label_before(paste, position)
-    is_printed = re.match(r"_\d+:_", source) or _LINE_ENDS.match(paste.after(stop))
-    return Span(position, stop, "chain") if is_printed and not (is_time or is_heading) else None
+    before, after = paste.before(position).strip(), paste.after(stop).rstrip()
+    labelled = bool(label_before(paste, position))
+    is_time = re.fullmatch(r"[0-9]{2}:[0-9]{2}", source) and (before or after)
+    is_heading = "\n" in source and before and not labelled
+    if is_time or is_heading or after.startswith(":"):
+        return None
+    in_a_list = re.match(r"[,; ]", after) and (labelled or re.search(r"\d:[_\d]|\):\(", after))
+    is_printed = in_a_list or re.match(r"_\d+:_", source) or _LINE_ENDS.match(after)
+    return Span(position, stop, "chain") if is_printed else None
 
 
 def _chain_end(paste: Paste, position: int, after_colon: bool = False) -> int:
@@ -185,7 +189,9 @@ def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
             if not printout.takes(label):
                 yield from printout.layouts()
                 printout = Printout()
-            if printout.spans and (line := _OTHER_FIELD.search(paste.text, printout.spans[-1].stop, span.start)):
+            if printout.spans and (
+                line := _OTHER_FIELD.search(paste.text, printout.spans[-1].stop, span.start)
+            ):
                 printout.stray = brief(paste.before(line.end()).strip())
             printout.add(label, value, span)
         elif printout.expects_more and _follows(paste, printout.spans[-1], span):

@@ -92,6 +92,7 @@ class Printed(NamedTuple):
     element_bits: int | None = None
     on_pointer: bool = False
     address_bits: int = 0  # the pointer's address, in bits since it may point into a byte
+    in_tensor_memory: bool = False
 
 
 def leaves(nest: Nest) -> Iterator[int]:
@@ -157,13 +158,16 @@ class _Parts(lark.Transformer[lark.Token, Any]):
 
     def attributes(self, parts: list[Any]) -> dict[str, Any]:
         element, *others = parts
-        if "tmem" in others:
-            raise unsupported("tensor memory, which no thread owns.")
         swizzles = [other for other in others if isinstance(other, dict)]
         if len(swizzles) > 1:
             raise unsupported("a pointer with two swizzles.")
         bits = int(re.findall("[0-9]+", element)[0])
-        return {"element_bits": bits, "on_pointer": bool(swizzles), **next(iter(swizzles), {})}
+        return {
+            "element_bits": bits,
+            "on_pointer": bool(swizzles),
+            "in_tensor_memory": "tmem" in others,
+            **next(iter(swizzles), {}),
+        }
 
     def pointer(self, parts: list[dict[str, Any]]) -> dict[str, Any]:
         return parts[0]

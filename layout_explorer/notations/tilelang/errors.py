@@ -21,6 +21,7 @@ _TWO_INDICES = re.compile(
     r"[(\[](.{1,400}?),?[)\]](?= |$)"
 )
 QUOTED_LOOP = re.compile(r"(?:Problematic\s*)?loop\s*AST\s*:")
+_DIAGONAL = re.compile(r"\b\w{1,80}\[([a-z_]\w{0,40}), \1\]")
 _HEADING_REACH = 1000
 
 
@@ -41,10 +42,6 @@ class Conflict(NamedTuple):
 
 class ComplaintError(FaultError):
     """The explanation of a compiler's error that prints no layout."""
-
-
-class QuotedLoopError(ComplaintError):
-    """The error quotes the loop that failed, so the loop check can take it from here."""
 
 
 def conflicts_in(reading: Reading) -> Iterator[Conflict]:
@@ -99,9 +96,15 @@ def complaint_in(text: str) -> ComplaintError | None:
             "whatever the layouts, since the two elements may lie on different threads. "
             f"Copy {name} to shared memory (T.alloc_shared, then T.copy) and read it there."
         )
-    if QUOTED_LOOP.search(words):
-        return QuotedLoopError(
-            "This error is about the T.Parallel loop that it quotes, and prints no two layouts. "
-            "Give it to the loop check: the Loops panel, `layout-explorer loop` or check_loop."
+    if quoted := QUOTED_LOOP.search(words):
+        cause = "This error is about the T.Parallel loop that it quotes."
+        if diagonal := _DIAGONAL.search(words, quoted.end()):
+            cause = (
+                f"{diagonal[0]} walks a diagonal, and TileLang cannot work out the threads of such "
+                "a loop. A loop over the whole tile, behind a mask, does the same work."
+            )
+        return ComplaintError(
+            f"{cause} Give the error to the loop check, for the details and a way out: the Loops "
+            "panel, `layout-explorer loop` or check_loop."
         )
     return None

@@ -151,10 +151,17 @@ def _mfma(encoding: Encoding, shape: Shape) -> Bases:
     bases.add(LANE, sides[across], across)
     bases.add(LANE, 64 // sides[across], down)
     bases.add(REGISTER, sides[down] // bases.extent[down], down)
-    tiles = encoding.powers("tilesPerWarp", len(shape), [1] * len(shape))
-    for axis in (n, m, *batch):
+    return _tiled_by_counts(bases, encoding, (n, m, *batch))
+
+
+def _tiled_by_counts(bases: Bases, encoding: Encoding, axes: Iterable[int]) -> Bases:
+    """One instruction, repeated along each axis in turn: in a warp, over warps, and to the edge."""
+    rank = len(bases.shape)
+    tiles = encoding.powers("tilesPerWarp", rank, [1] * rank)
+    warps = encoding.powers("warpsPerCTA", rank)
+    for axis in axes:
         bases.add(REGISTER, tiles[axis], axis)
-        bases.add(WARP, encoding.powers("warpsPerCTA", len(shape))[axis], axis)
+        bases.add(WARP, warps[axis], axis)
         bases.fill(axis)
     return bases
 
@@ -195,6 +202,8 @@ def _wmma(encoding: Encoding, shape: Shape) -> Bases:
         bases.add(REGISTER, 8, down)
         bases.add(LANE, 2, down)
     bases.add(REGISTER, side // 16, down)
+    if "ctaLayout" not in encoding.fields:
+        return _tiled_by_counts(bases, encoding, (n, m, *batch))
     unit = list(bases.extent)
     for level, steps in _wmma_tiles(encoding, shape).items():
         bases.add_given(level, steps, unit)
@@ -243,7 +252,10 @@ def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
         bases.add(LANE, 16, outer)
         bases.add(LANE, 2, None if version == 1 else k)
         bases.add(REGISTER, depth // bases.extent[k], k)
-        bases.fill(k)
+        if "ctaLayout" not in parent.fields:
+            # Up to 3.6, K comes before a warp's further tiles: all of it, or half in version 1.
+            covered = shape[k] // 2 if version == 1 else shape[k]
+            bases.add(REGISTER, max(covered // bases.extent[k], 1), k)
         if is_a != parent.flag("isTranspose"):
             bases.add(REGISTER, side // 16, outer)
         unit = [0 if axis == k else extent for axis, extent in enumerate(bases.extent)]

@@ -52,14 +52,16 @@ def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
         return Span(position, _attribute_end(paste, start.end()), "alias")
     if start.lastgroup == "encoding":
         return Span(position, _attribute_end(paste, position), "encoding")
-    keyword = re.search(r"[!\w.]*$", paste.text[max(floor, position - 20) : position])
     if re.match(r"\s*(?:ptr|\(|0x\w{6})", paste.text[position + 1 : position + 20]):
         return None  # CuTe's tensor
     stop = _ANGLES.end(paste, position)
     encoded = "#" in paste.text[position:stop]
-    if not encoded and not _HEADER.fullmatch(paste.text[position:stop]):
+    is_plain = paste.text.endswith("tensor", 0, position) and _HEADER.fullmatch(
+        paste.text, position, stop
+    )
+    if not encoded and not is_plain:
         return None
-    return Span(position - len(keyword[0] if keyword else ""), stop, "type")
+    return Span(position, stop, "type")
 
 
 def _attribute_end(paste: Paste, position: int) -> int:
@@ -75,12 +77,14 @@ class _Aliases:
     def __init__(self, definitions: list[tuple[str, str]]) -> None:
         self._sources = dict(reversed(definitions))
         self._expanded: dict[str, str] = {}
+        self.revision = 0
         self.used: set[tuple[str, str]] = set()
 
     def define(self, name: str, source: str) -> None:
         if self._sources[name] != source:
             self._sources[name] = source
             self._expanded.clear()
+            self.revision += 1
 
     def expanded(self, source: str) -> str:
         """`source` with aliases written out, as far as the size limit; a cycle stays unresolved."""
@@ -104,13 +108,16 @@ def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
     definitions = {span: _definition(sources[span]) for span in spans if span.form == "alias"}
     aliases = _Aliases(list(definitions.values()))
     typed: list[Found] = []
+    known: dict[tuple[str, int], Found] = {}
     untyped: list[tuple[Span, str, str]] = []
     plain_types: set[str] = set()
     for span, source in sources.items():
         if span.form == "type" and "#" not in source:
             plain_types.add(source)
         elif span.form == "type":
-            typed.append(_in_type(span, source, aliases))
+            if (source, aliases.revision) not in known:  # a dump repeats a few types many times
+                known[source, aliases.revision] = _in_type(span, source, aliases)
+            typed.append(known[source, aliases.revision]._replace(span=span))
         else:
             name, source = definitions.get(span, (_label(source), source))
             if span.form == "alias":

@@ -1,6 +1,7 @@
 """Reading and writing against an installed Triton, which needs neither PyTorch nor a GPU."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -28,7 +29,9 @@ PRINTED_AS = {
 
 @pytest.fixture(scope="module")
 def trials():
-    command = [sys.executable, "-m", "tests.oracles.triton_child", "1", str(CASES)]
+    if find_spec("triton") is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Triton is built for Linux alone.")
+    command = [sys.executable, "-m", "tests.triton_child", "1", str(CASES)]
     child = subprocess.run(command, capture_output=True, text=True)
     assert child.returncode == 0, child.stderr[-2000:]
     return [json.loads(line) for line in child.stdout.splitlines()]
@@ -73,6 +76,8 @@ def test_random_layouts_agree_by_every_route(trials):
 def test_every_field_that_triton_declares_is_drawn_with_several_values(trials):
     values = drawn_values(trial["text"] for trial in trials)
     declared = list(declared_parameters())
-    fields = [(kind, field) for kind, name in declared for field in PRINTED_AS.get((kind, name), [name])]
+    fields = [
+        (kind, field) for kind, name in declared for field in PRINTED_AS.get((kind, name), [name])
+    ]
     assert len({kind for kind, _ in declared}) == 14
     assert [field for field in fields if len(values[field]) < 2] == []

@@ -60,7 +60,9 @@ def nvidia(rng, rank):
     if rank == 3 or rng.random() < 0.6:
         warps = powers(rng, rank, rng.choice([1, 4, 8]))
         instruction = [1] * (rank - 2) + [rng.choice([8, 16, 16]), 8]
-        return gl.NVMMADistributedLayout([2, rng.randint(0, 1)], warps, instruction, cluster(rng, rank))
+        return gl.NVMMADistributedLayout(
+            [2, rng.randint(0, 1)], warps, instruction, cluster(rng, rank)
+        )
     instruction = [16, rng.choice([8, 32, 128]), rng.choice([8, 16, 32])]
     warps = [rng.choice([4, 8]), rng.choice([1, 2])]
     return gl.NVMMADistributedLayout([3, 0], warps, instruction, cluster(rng, rank))
@@ -72,7 +74,9 @@ def mfma(rng, rank):
     bits = rng.choice([32, 64]) if shape[0] == 16 else 32
     tiles = [1] * (rank - 2) + powers(rng, 2, rng.choice([1, 1, 4]) if shape[2] < 64 else 1)
     warps = powers(rng, rank, rng.choice([1, 4, 8]))
-    return gl.amd.AMDMFMALayout(rng.randint(1, 4), shape, flipped, warps, bits, tiles, cluster(rng, rank))
+    return gl.amd.AMDMFMALayout(
+        rng.randint(1, 4), shape, flipped, warps, bits, tiles, cluster(rng, rank)
+    )
 
 
 def wmma(rng, rank):
@@ -84,7 +88,9 @@ def wmma(rng, rank):
     shapes = {1: [[16, 16, 16]], 2: [[16, 16, 16], [16, 16, 32]]}
     shape = rng.choice(shapes.get(version, [[16, 16, 32], [16, 16, 64], [32, 16, 128]]))
     flipped = rng.random() < 0.5
-    return gl.amd.AMDWMMALayout(version, flipped, bases[split:], bases[:split], shape, cluster(rng, rank), rank)
+    return gl.amd.AMDWMMALayout(
+        version, flipped, bases[split:], bases[:split], shape, cluster(rng, rank), rank
+    )
 
 
 def matrix(rng, rank):
@@ -132,8 +138,12 @@ def shared_linear(rng, shape):
 def padded(rng, shape):
     pairs = [[every, rng.choice([1, 8])] for every in rng.sample([4, 16, 64], rng.randint(1, 2))]
     if rng.random() < 0.5:
-        return gl.PaddedSharedLayout(pairs, offset_bases(rng, shape), cluster(rng, len(shape)), shape)
-    return gl.PaddedSharedLayout.with_identity_for(pairs, shape, rng.sample(range(len(shape)), len(shape)))
+        return gl.PaddedSharedLayout(
+            pairs, offset_bases(rng, shape), cluster(rng, len(shape)), shape
+        )
+    return gl.PaddedSharedLayout.with_identity_for(
+        pairs, shape, rng.sample(range(len(shape)), len(shape))
+    )
 
 
 def nvmma(rng, shape):
@@ -153,8 +163,10 @@ def shared(rng, shape):
     shape[0] = max(shape[0], 2)  # Triton has no table for one element
     kinds = [swizzled, shared_linear, padded] + [nvmma] * 3 * (len(shape) > 1)
     layout = rng.choice(kinds)(rng, shape)
-    if len(shape) == 2 and min(shape) >= 16 and "Swizzled" in repr(layout) and rng.random() < 0.5:
-        return gfx1250.PartitionedSharedLayout(rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1), layout)
+    if len(shape) == 2 and min(shape) >= 8 and "Swizzled" in repr(layout) and rng.random() < 0.7:
+        return gfx1250.PartitionedSharedLayout(
+            rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1), layout
+        )
     return layout
 
 
@@ -178,9 +190,13 @@ def type_of(layout, shape):
 
 
 def table_of(layout, shape):
-    if isinstance(layout, gl.PaddedSharedLayout):  # Triton has no table; this is its documented rule
+    if isinstance(
+        layout, gl.PaddedSharedLayout
+    ):  # Triton has no table; this is its documented rule
         position = np.argsort(span(layout.offset_bases, shape)).reshape(shape)
-        return position + sum(position // every * pad for every, pad in layout.interval_padding_pairs)
+        return position + sum(
+            position // every * pad for every, pad in layout.interval_padding_pairs
+        )
     found = linear_form(layout, shape)
     if hasattr(found, "offset_bases"):
         return np.argsort(span(found.offset_bases, shape)).reshape(shape)
@@ -192,7 +208,11 @@ def printed_linear_layout(layout, shape):
     if hasattr(found, "offset_bases"):
         bases = [("offset", found.offset_bases)]
     else:
-        bases = [("register", found.reg_bases), ("lane", found.lane_bases), ("warp", found.warp_bases)]
+        bases = [
+            ("register", found.reg_bases),
+            ("lane", found.lane_bases),
+            ("warp", found.warp_bases),
+        ]
     names = [f"dim{axis}" for axis in range(len(shape))]
     return str(linear_layout.LinearLayout.from_bases([*bases, ("block", [])], names, shape))
 
