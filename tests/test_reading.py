@@ -232,7 +232,7 @@ def test_a_live_tensor_keeps_its_pointers_swizzle():
     assert (layout.offsets[1, 0], finding(layout, "swizzle_unit").severity) == (72, "note")
 
 
-F64 = ((("#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, " "warpsPerCTA = ") "[2, 2], ") "instrShape = [8, 8]}>")
+F64 = texts.MMA_ENCODING.replace("[1, 1]", "[2, 2]").replace("[16, 8]", "[8, 8]")
 OWNERS = {  # from Triton 3.6 and 3.9
     "f64": (f"tensor<32x32xf64, {F64}>", (8, 0), [(64, 0)]),
     "wmma tiles": (
@@ -305,12 +305,12 @@ def test_what_may_change_a_layout_is_never_dropped(text, message):
 
 PROSE = {
     "comment": "(_4,_16):(_16,_1)   // (rows, depth)",
-    "quoted": ((("It prints \N{LEFT DOUBLE QUOTATION MARK}(4,16):(16,1)\N{RIGHT " "DOUBLE ") "QUOTATION ") "MARK}."),
+    "quoted": "It prints \u201c(4,16):(16,1)\u201d.",
     "bold": "- the tile (row-major): **(4,16):(16,1)** (see above)",
     "commented out": "# T.Layout((2, 2), 'i + j')\nT.Layout((4, 16), lambda i, j:\n  j | i << 4)",
     "in a comment alone": "print(tile);  // (_4,_16):(_16,_1)",
-    "stack trace": (("tvm::tl::Fragment::Fragment(tvm::Array<int>)\n" "InferLayout(Args const&)\n") "(4,16):(16,1)"),
-    "python around it": ("for k in range(4):\n    (a, b) = 1, 2\n" "x = cute.make_ordered_layout((4, 16), (1, 0))"),
+    "stack trace": "tvm::tl::Fragment::Fragment(Array<int>)\nInferLayout(Args&)\n(4,16):(16,1)",
+    "python": "for k in range(4):\n    (a, b) = 1, 2\nx = make_ordered_layout((4, 16), (1, 0))",
 }
 
 

@@ -162,12 +162,13 @@ def nvmma(rng, shape):
 def shared(rng, shape):
     shape[0] = max(shape[0], 2)  # Triton has no table for one element
     kinds = [swizzled, shared_linear, padded] + [nvmma] * 3 * (len(shape) > 1)
-    layout = rng.choice(kinds)(rng, shape)
-    if len(shape) == 2 and min(shape) >= 8 and "Swizzled" in repr(layout) and rng.random() < 0.7:
-        return gfx1250.PartitionedSharedLayout(
-            rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1), layout
-        )
-    return layout
+    return rng.choice([*kinds, partitioned] if len(shape) == 2 else kinds)(rng, shape)
+
+
+def partitioned(rng, shape):
+    shape[:] = [max(side, 16) for side in shape]
+    counts = rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1)
+    return gfx1250.PartitionedSharedLayout(*counts, gl.SwizzledSharedLayout(1, 1, 1, [1, 0]))
 
 
 def span(bases, shape):
