@@ -193,3 +193,16 @@ def test_catalogue_names():
 def test_the_other_questions(line, status, words):
     result = run(line)
     assert (result.exit_code, words in result.output) == (status, True)
+
+
+def test_an_error_beside_a_sound_layout_fails_the_check():
+    error = "Problematic loop AST:\n for i in T.parallel(64):\n    acc[i, i] = 0\n"
+    result = run("check -", f"(4,8):(8,1)\n{error}")
+    assert (result.exit_code, "walks a diagonal" in result.output) == (1, True)
+
+
+def test_a_source_is_kept_however_its_path_is_spelt(tmp_path):
+    source = tmp_path / "in.txt"
+    source.write_text("(4,8):(8,1)")
+    assert run(f"show {source} -o {tmp_path}/absent/../in.txt").exit_code == 2
+    assert source.read_text() == "(4,8):(8,1)"

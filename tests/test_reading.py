@@ -368,7 +368,7 @@ def test_gluon_is_written_with_its_shape():
     text = lx.write(f"tensor<16x8xf32, {BLOCKED}>", "gluon")
     assert text == (
         "gl.BlockedLayout(size_per_thread=[1, 2], threads_per_warp=[8, 4], warps_per_cta=[2, 1], "
-        "order=[1, 0])  # tile 16x8"
+        "order=[1, 0])  # read with shape=16x8"
     )
     assert lx.parse(text).owners(9, 5) == [(38, 1)]
 

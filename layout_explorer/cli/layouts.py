@@ -16,7 +16,7 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing
 from layout_explorer.notations.found import Hints, Layout
 from layout_explorer.notations.reading import layouts_of, read, with_lanes
-from layout_explorer.notations.tilelang.errors import conflicts_in
+from layout_explorer.notations.tilelang.errors import complaint_in, conflicts_in
 from layout_explorer.views.shared import COLOURINGS
 
 _LAYOUT = options(
@@ -86,6 +86,8 @@ def _check_all(text: str, hints: Hints, name: str | None, warp_size: int | None)
     reading = read(text, hints)
     if any(conflicts_in(reading)):  # each of its layouts is sound, and that is not the question
         return comparison_report(compare_within(text, hints, warp_size))
+    if complaint := complaint_in(text):
+        raise complaint
     layouts = layouts_of(reading)
     unread = dict(layouts.unsupported)
     checked, faulty = [], []

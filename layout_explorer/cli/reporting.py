@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
@@ -115,13 +116,15 @@ def _check_not_a_source(output: Path) -> None:
     path = os.path.expanduser(output)  # noqa: PTH111 - Path raises on an unknown ~user
     sources = click.get_current_context().meta.get(_SOURCES, [])
     with suppress(OSError):  # it does not exist yet
-        status = Path(path).stat()
+        status = Path(os.path.realpath(path)).stat()
         if any(os.path.samestat(status, source) for source in sources):
             raise LayoutError(f"{output} is this command's own input. Write to another file.")
 
 
 def read_file(path: str) -> str:
     """A file's text; - is standard input."""
+    if path == "-" and sys.stdin is None:
+        raise LayoutError("Standard input is closed. Pipe the text in, or give a file.")
     try:
         with click.open_file(path, encoding="utf-8-sig") as file:
             _remember_source(file)

@@ -6,8 +6,9 @@ from layout_explorer.core import limits
 from layout_explorer.notations.paste import Paste
 
 MAX_LAYOUT_CHARACTERS = limits.MAX_FORMULA_CHARACTERS
+BLOCK_COMMENT = r"/\*(?:(?!\*/|/\*)[\s\S]){0,4000}+\*/"
 # What may stand between two tokens: white space, comments and continued lines.
-GAP = r"(?:\s|\\\n|/\*[^*]{0,400}\*/|(?://|\#(?=\s))[^\n]{0,400}\n){0,400}+"
+GAP = rf"(?:\s|\\\n|{BLOCK_COMMENT}|(?://|\#(?=\s))[^\n]{{0,400}}\n){{0,400}}+"
 _NEVER = "(?!)"
 
 

@@ -83,8 +83,8 @@ def unsupported(what: str) -> UnderstoodError:
 
 def symbolic(what: str) -> LayoutError:
     return LayoutError(
-        f"{what} is symbolic, so its value is not in the text and no table can be built. "
-        "Replace it by a number."
+        f"{what} is symbolic: a name, where the layout needs a number or a formula. "
+        "Write its value in its place."
     )
 
 

@@ -1,6 +1,6 @@
 """The dict that `parse_all` returns."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import ItemsView, Iterator, MutableMapping, ValuesView
 from typing import TYPE_CHECKING, Any
 
 from layout_explorer.core.wording import count
@@ -10,6 +10,20 @@ if TYPE_CHECKING:
     _Dict = object
 else:
     _Dict = dict  # the mapping's methods come first, so that every lookup can build
+
+
+class _Values(ValuesView[Layout]):
+    _mapping: "Layouts"
+
+    def __reversed__(self) -> Iterator[Layout]:
+        return (self._mapping[name] for name in reversed(self._mapping))
+
+
+class _Items(ItemsView[str, Layout]):
+    _mapping: "Layouts"
+
+    def __reversed__(self) -> Iterator[tuple[str, Layout]]:
+        return ((name, self._mapping[name]) for name in reversed(self._mapping))
 
 
 class Layouts(MutableMapping[str, Layout], _Dict):
@@ -65,6 +79,12 @@ class Layouts(MutableMapping[str, Layout], _Dict):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Layouts, (self.copy(),), vars(self)
+
+    def values(self) -> _Values:
+        return _Values(self)
+
+    def items(self) -> _Items:
+        return _Items(self)
 
     def copy(self) -> dict[str, Layout]:
         return dict(self.items())

@@ -12,7 +12,15 @@ from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.swizzle import UNITS
 from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
-from layout_explorer.notations.found import Build, Found, Hints, Layout, Span, with_remarks
+from layout_explorer.notations.found import (
+    Build,
+    Found,
+    Hints,
+    Layout,
+    Span,
+    refusing,
+    with_remarks,
+)
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
@@ -81,11 +89,13 @@ def read(source: Any, hints: Hints) -> Reading:
     """All that is in a text or an object, which is at least one entry."""
     text = str(source) if isinstance(source, str | Exception) else text_of(source)
     reading = _catalogue_operand(text, hints) or read_text(text, hints)
-    # Such a message quotes source lines, so any piece of a layout in it is beside the point.
-    if not any(callable(entry.outcome) for entry in reading.entries) and (
-        complaint := complaint_in(text)
-    ):
-        raise complaint
+    if complaint := complaint_in(text):
+        # Such a message quotes source lines, so any piece of a layout in it is beside the point.
+        if not any(callable(entry.outcome) for entry in reading.entries):
+            raise complaint
+        end = Span(len(reading.paste.text), len(reading.paste.text))
+        found = Found("the compiler's error", "", end, str(complaint), refusing(complaint))
+        reading.entries.append(Entry(found, hints, complaint))
     if not reading.entries:
         raise LayoutError(
             f"No layout was recognised in {brief(' '.join(text[:200].split()))}. Expected "

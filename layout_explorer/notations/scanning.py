@@ -13,7 +13,8 @@ from typing import NamedTuple
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations import surroundings
+from layout_explorer.notations import bindings, surroundings
+from layout_explorer.notations.brackets import BLOCK_COMMENT
 from layout_explorer.notations.cute import scan as cute
 from layout_explorer.notations.found import (
     Build,
@@ -32,8 +33,13 @@ from layout_explorer.notations.triton import scan as triton
 
 # Of two that start at the same place, the earlier here is asked first.
 SCANNERS = (triton.SCANNER, gluon.SCANNER, linear.SCANNER, tilelang.SCANNER, cute.SCANNER)
-_COMMENT_START = re.compile(r"//(?<![^\s;,)}]//)|/\*[^*]{0,400}\*/|#(?:(?<![^\n]#)|(?<=\s#)(?=\s))")
-_STATED = re.compile(r" *(?:#|//) *(?:tile ([0-9x]{1,80}))?(?:,? *([0-9]{1,4}) lanes)?\s*")
+_DIVIDES = r"(?<=[\w)] //) *[\w.]+ *[;)\]]"
+_COMMENT_START = re.compile(
+    rf"//(?<![^\s;,)}}]//)(?!{_DIVIDES})|{BLOCK_COMMENT}|#(?:(?<![^\n]#)|(?<=\s#)(?=\s))"
+)
+_STATED = re.compile(
+    r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?\s*"
+)
 
 
 class Entry(NamedTuple):
@@ -91,6 +97,8 @@ def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:
         for layout in scanner.read(paste, [span for span, owner in claims if owner is scanner])
     ]
     doubts = surroundings.objections(paste, spans) | dict(_leftovers(paste, spans))
+    found.sort(key=lambda layout: layout.span.start)
+    doubts = dict(bindings.unfollowed(paste, found, spans)) | doubts
     found = sorted(_with_doubts(paste, found, doubts), key=lambda layout: layout.span.start)
     outcomes: dict[object, Build | LayoutError] = {}
     entries = []
@@ -196,7 +204,7 @@ def _with_doubts(
 
 
 def _with_stated(paste: Paste, span: Span, hints: Hints) -> Hints:
-    """A comment such as `// tile 16x8, 64 lanes` supplies what the caller did not."""
+    """`// read with shape=16x8, warp_size=64` supplies what the caller did not."""
     stated = _STATED.fullmatch(paste.after(span.stop))
     if stated is None:
         return hints

@@ -14,19 +14,20 @@ COMMENT = "comment"
 _HARMLESS = re.compile(
     r"print\w*|str|repr|list|tuple|dict|Array|Map|Out|constexpr|decltype|\w*(?:Error|Exception)"
     r"|parse|parse_all|explore|compare|annotate_layout|Parallel|distributed_type"
-    r"|arange|zeros|full|load|convert_layout|set_auto_layout|allocate_shared_memory"
+    r"|make_tensor|plot_layout|arange|zeros|full|load|convert_layout|set_auto_layout|allocate_shared_memory"
 )
 ALGEBRA = (
     r"coalesce|complement|(?:left|right)_inverse|\w{1,10}_(?:divide|product)|tile_to_shape"
     r"|local_(?:tile|partition)"
 )
 _BRACKET = re.compile(r"[(\[)\]]|<(?<=\w<)|>(?<![-=]>)")
-_CALLEE = re.compile(rf"(?<![\w@%^])(?:([^\W\d]\w*)|({ALGEBRA}|composition)\s+)\Z")
+_CALLEE = re.compile(rf"(?<![\w@%^])(?:([^\W\d]\w*)(?:<[^()\n]*>)?|({ALGEBRA}|composition)\s+)\Z")
 _CLOSED_BY = {"(": ")", "[": "]", "<": ">"}
 _OPERAND = r"(?:[-_]?\d|[(\[]|[\w.:]+[(<]|\w+[ ]*\n)"
 _TOUCHES_AFTER = re.compile(
     rf"""[\w(\[{{<@]|:[^\s]|:[ ]*\(                # no space between: a call, an index, a stride
-    |[ ]*[-+*/%^&@×⊗⊘][ ]*{_OPERAND}""",
+    |[ ]*(?:[-+*/%^&@×⊗⊘]|<<(?=[ ]*\d)|>>|x(?=[ ]*\())[ ]*{_OPERAND}
+    |[ ]*\|[ ]*\d+[ ]*\n""",
     re.VERBOSE,
 )
 _METHOD_AFTER = re.compile(r"\s*\.(?:[^\W\d]|\s*\w+\()")  # and not a full stop
@@ -117,7 +118,9 @@ def _enclosed(paste: Paste, spans: Sequence[Span]) -> Iterator[tuple[Span, str]]
                 stack.pop()  # it was a less-than sign
             if stack and _CLOSED_BY[stack[-1].bracket] == mark[0]:
                 opened = stack.pop()
-                if len(waiting) > opened.waiting and (callee := _unknown_callee(paste, opened)):
+                if len(waiting) > opened.waiting and (
+                    callee := unknown_callee(paste, opened.position)
+                ):
                     yield from ((inner, callee) for inner in waiting[opened.waiting :])
                     del waiting[opened.waiting :]
         if stack and span.form != COMMENT:
@@ -125,18 +128,19 @@ def _enclosed(paste: Paste, spans: Sequence[Span]) -> Iterator[tuple[Span, str]]
         gap_start = max(gap_start, span.stop)
     # Prose leaves brackets open too, so one that never closes counts on its own line alone.
     for opened in stack:
-        if len(waiting) > opened.waiting and (callee := _unknown_callee(paste, opened)):
+        if len(waiting) > opened.waiting and (callee := unknown_callee(paste, opened.position)):
             first = waiting[opened.waiting]
             if first.start <= paste.line_end(opened.position):
                 yield first, callee
 
 
-def _unknown_callee(paste: Paste, opened: _Open) -> str:
-    callee = _CALLEE.search(paste.text[max(0, opened.position - 60) : opened.position])
+def unknown_callee(paste: Paste, bracket: int) -> str:
+    """The function whose arguments open at `bracket`, unless it is known to change nothing."""
+    callee = _CALLEE.search(paste.text[max(0, bracket - 60) : bracket])
     if callee is None:
         return ""
     name = callee[1] or callee[2]
-    is_mlir = paste.text.startswith("%", opened.position + 1) or name in ("tensordesc", "ptr")
+    is_mlir = paste.text.startswith("%", bracket + 1) or name in ("tensordesc", "ptr")
     return "" if is_mlir or _HARMLESS.fullmatch(name) else name
 
 

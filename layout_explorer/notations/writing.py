@@ -6,7 +6,10 @@ from typing import Any
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import writing as cute_writing
+from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
 from layout_explorer.notations.tilelang import writing as tilelang_writing
 from layout_explorer.notations.triton import gluon
@@ -39,6 +42,28 @@ def write(layout: Any, notation: str) -> str:
     except LayoutError as error:
         raise LayoutError(f"{source.name} has no {NOTATIONS[notation]} form. {error}") from None
     return text
+
+
+def lines_to_copy(layout: Layout) -> dict[str, str]:
+    """By each notation's title: a line that `parse` reads back alone, or why there is none."""
+    lines = {}
+    for notation, title in NOTATIONS.items():
+        try:
+            lines[title] = write(layout, notation) + _unsaid(layout, notation)
+        except LayoutError as error:
+            lines[title] = str(error)
+    return lines
+
+
+def _unsaid(layout: Layout, notation: str) -> str:
+    """A comment with what the notation's own text cannot hold."""
+    if not isinstance(layout, Fragment) or notation not in ("cute", "tilelang"):
+        return ""
+    facts = [f"shape={times(layout.shape)}"] if notation == "cute" else []
+    if layout.warp_size != NVIDIA.warp_size:
+        facts.append(f"warp_size={layout.warp_size}")
+    mark = "//" if notation == "cute" else "#"
+    return f"  {mark} read with {', '.join(facts)}" if facts else ""
 
 
 def in_every_notation(layout: Any, notations: Iterable[str] = NOTATIONS) -> dict[str, str]:

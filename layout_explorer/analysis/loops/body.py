@@ -40,6 +40,7 @@ class BodyReader:
         self.missing: dict[str, None] = {}
         self.assumed: dict[str, int] = {}
         self.extent_names: dict[str, str] = {}  # by variable, where its extent is a bare name
+        self.calls: dict[str, None] = {}  # that are not followed
         self._lines = lines
         self._context = context
         self._assigned: set[str] = set()
@@ -50,6 +51,8 @@ class BodyReader:
         extents: dict[str, int] = {}
         body: list[ast.stmt] = [loop]
         while len(body) == 1 and isinstance(inner := body[0], ast.For) and is_parallel(inner):
+            if inner.orelse:
+                raise self._refusal(inner.orelse[0], "A parallel loop has no `else`.")
             for name, values in self._ranges(inner, _Scope({}, {})).items():
                 if values != range(len(values)) or name in extents:
                     reason = "Parallel variables must be distinct, and start at 0."
@@ -251,6 +254,8 @@ class BodyReader:
             case ast.For(orelse=[]) if called(node.iter).lower() in (*_SERIAL, "grid"):
                 self._serial_loop(node, scope)
             case ast.Expr(value) | ast.Assert(value):
+                if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
+                    self.calls[value.func.id] = None
                 self._reads(value, scope)
             case ast.Pass():
                 pass
@@ -310,6 +315,13 @@ class BodyReader:
                 for part in (target, *others):
                     self._reads(part, scope)
                 self._access(target, scope, writes=True)
+            case ast.Call(ast.Name(id=name)) if name in self._context.functions:
+                self._check_leaves_fragments_alone(node, self._context.functions[name])
+                self.calls[name] = None
+                for child in (*node.args, *node.keywords):
+                    self._reads(child, scope)
+            case ast.Lambda() | ast.ListComp() | ast.GeneratorExp():
+                self._check_leaves_fragments_alone(node, node)
             case ast.Name(id=name):
                 buffer, _, member = name.partition(".")
                 if self.is_fragment(buffer) and not member.startswith(("dtype", "shape")):
@@ -317,6 +329,12 @@ class BodyReader:
             case _:
                 for child in ast.iter_child_nodes(node):
                     self._reads(child, scope)
+
+    def _check_leaves_fragments_alone(self, use: ast.expr, code: ast.AST) -> None:
+        for name in sorted(self._context.names_reached(code)):
+            if self.is_fragment(name):
+                reason = f"This uses the fragment {name}, and is not followed. Write it out here."
+                raise self._refusal(use, reason)
 
     def _access(self, node: ast.Subscript, scope: _Scope, writes: bool) -> None:
         if not isinstance(node.value, ast.Name):

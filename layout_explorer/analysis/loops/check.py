@@ -2,26 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from layout_explorer.analysis.loops import advice, tilelang_limits
 from layout_explorer.analysis.loops.context import FRAGMENT, GLOBAL, SHARED
-from layout_explorer.analysis.loops.coverage import coverage_findings, unchecked_buffers
+from layout_explorer.analysis.loops.coverage import (
+    coverage_findings,
+    unchecked_buffers,
+    unexplained_error,
+)
 from layout_explorer.analysis.loops.model import Loop
 from layout_explorer.analysis.loops.races import race_findings
 from layout_explorer.analysis.loops.reading import checked_constants, read_loop
 from layout_explorer.analysis.loops.rule import LoopCheck, apply_rule
+from layout_explorer.analysis.loops.supply import MOST_THREADS, Supply
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief, count
 from layout_explorer.notations.reading import as_fragment
 from layout_explorer.notations.tilelang.errors import explain_if_no_loop
-
-MOST_THREADS = 4 * NVIDIA.max_block_threads
 
 
 def check_loop(
@@ -45,48 +45,37 @@ def check_loop(
         raise LayoutError(f"fragments must be a dict of layouts by name, not {brief(fragments)}.")
     if threads is not None:
         threads = limits.whole_number(threads, "threads", most=MOST_THREADS)
-    loop, layouts = _loop_and_layouts(source, fragments, checked_constants(constants), line)
+    if line is not None:
+        line = limits.whole_number(line, "line")
+    supply = Supply(fragments)
+    loop, layouts = _loop_and_layouts(source, supply, checked_constants(constants), line)
     block, notes = _block(loop, layouts, threads)
+    notes += supply.findings
     result = apply_rule(loop, layouts, block)
     notes += race_findings(loop, result._touches, layouts)
     if result.ok:
         result = _with_advice(result, block)
     findings = (*result.findings, *notes, *coverage_findings(loop, layouts, fragments))
-    return replace(result, findings=findings)
+    return replace(result, findings=(*findings, *unexplained_error(loop, layouts, findings)))
 
 
 def _loop_and_layouts(
-    source: str, given: Mapping[str, Any], constants: Mapping[str, int], line: int | None
+    source: str, supply: Supply, constants: Mapping[str, int], line: int | None
 ) -> tuple[Loop, dict[str, Fragment]]:
-    @cache
-    def layout(name: str) -> Fragment | None:
-        if name not in given or isinstance(given[name], MemoryLayout):
-            return None
-        try:
-            fragment = as_fragment(given[name], name)._replace(name=name)
-        except LayoutError as error:
-            raise LayoutError(f"{name}: {error}", argument="fragments") from None
-        limits.whole_number(fragment.threads.stop, f"The thread count of {name}", most=MOST_THREADS)
-        return fragment
-
-    def shape_of(name: str) -> tuple[int, ...] | None:
-        fragment = layout(name)
-        return fragment.shape if fragment else None
-
     try:
-        loop = read_loop(source, shape_of, constants, line)
+        loop = read_loop(source, supply.shape_of, constants, line)
     except LayoutError as error:
         explain_if_no_loop(source)
         raise LayoutError(str(error), argument=error.argument or "source") from None
     used = dict.fromkeys(access.buffer for access in loop.accesses)
-    layouts = {name: fragment for name in used if (fragment := layout(name))}
+    layouts = {name: supply.layouts[name] for name in used if name in supply.layouts}
     for name in layouts:
         if loop.kinds.get(name) in (SHARED, GLOBAL):
             message = (
                 f"{name} is declared in {loop.kinds[name]} memory, but is given as a fragment."
             )
             raise LayoutError(message, argument="fragments")
-    in_memory = {name: SHARED for name in used if name in given and name not in layouts}
+    in_memory = {name: SHARED for name in used if name in supply.given and name not in layouts}
     return loop._replace(kinds=in_memory | dict(loop.kinds)), layouts
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ _KINDS = {
     "match_buffer": GLOBAL,
 }
 _SCOPES = {"local.fragment": FRAGMENT, "shared": SHARED, "local": PRIVATE}
+_DEFAULT_THREADS = 128
+_THREAD_IDS = ("get_thread_binding", "get_lane_idx", "get_warp", "shuffle_elect")
 _VIEWS = ("view", "reshape")
 Shape = tuple[ast.expr, ...]
 
@@ -55,17 +57,24 @@ class Context:
 
     `given` values come before the text's own. A name with no formula is a number that we do not
     know, the same in every iteration. `defaults` are those of the enclosing functions' arguments.
+    `fragments` are the names that the text declares as fragments, wherever it does.
     """
 
-    def __init__(self, path: Sequence[ast.AST], given: Mapping[str, int]) -> None:
+    def __init__(
+        self, path: Sequence[ast.AST], given: Mapping[str, int], fragments: Collection[str]
+    ) -> None:
         self.formulas = {name: Formula(constant(value)) for name, value in given.items()}
         self.defaults: dict[str, int] = {}
         self.outer_loops: dict[str, ast.For] = {}
         self.outer_tests: list[tuple[ast.expr, bool]] = []
-        self.threads: ast.expr | None = None
+        self.threads: Shape = ()
+        self.thread_limits: list[str] = []
+        self.annotations: dict[str, ast.expr] = {}
+        self.functions = {n.name: n for n in ast.walk(path[0]) if isinstance(n, ast.FunctionDef)}
+        self._thread_ids: set[str] = set()
         self._given = given
         self._tuples: dict[str, Shape] = {}
-        self.buffers: dict[str, Buffer] = {}
+        self.buffers = dict.fromkeys(fragments, Buffer(FRAGMENT))
         # A macro's argument is often declared only where the macro is called.
         for name, buffer in self._declared_in(path[0]):
             if buffer.kind == FRAGMENT:
@@ -107,6 +116,18 @@ class Context:
             return tuple(ast.Name(name, ast.Load()) for name in names)
         return (node,) if isinstance(node, ast.Constant) else ()
 
+    def names_reached(self, code: ast.AST) -> set[str]:
+        """Those in `code`, and in every function of the text that it leads to."""
+        names: set[str] = set()
+        waiting = [code]
+        while waiting:
+            new = {
+                node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)
+            } - names
+            names |= new
+            waiting += [self.functions[name] for name in new & self.functions.keys()]
+        return names
+
     def _enter(self, node: ast.AST, block: list[ast.stmt]) -> None:
         match node:
             case ast.FunctionDef(args=arguments):
@@ -118,11 +139,22 @@ class Context:
                 self._forget(stored_names(node))
             case ast.If(test, body):
                 self.outer_tests.append((test, block is body))
+                if self._depends_on_the_thread(test):
+                    self.thread_limits.append(ast.unparse(test))
             case ast.With(items):
                 self._forget(stored_names(*items))
                 for call in (item.context_expr for item in items):
                     if isinstance(call, ast.Call) and called(call) == "Kernel":
-                        self.threads = _keyword(call, "threads")
+                        threads = _keyword(call, "threads") or ast.Constant(_DEFAULT_THREADS)
+                        self.threads = self.shape(threads) or (threads,)
+                    elif called(call) == "ws":
+                        self.thread_limits.append(ast.unparse(call))
+
+    def _depends_on_the_thread(self, node: ast.expr) -> bool:
+        return any(
+            called(part).startswith(_THREAD_IDS) or getattr(part, "id", "") in self._thread_ids
+            for part in ast.walk(node)
+        )
 
     def _take_arguments(self, arguments: ast.arguments) -> None:
         positional = [*arguments.posonlyargs, *arguments.args]
@@ -141,8 +173,13 @@ class Context:
     def _pass(self, statement: ast.stmt) -> None:
         match statement:
             case ast.Assign(targets, value):
+                if self._depends_on_the_thread(value):
+                    self._thread_ids |= stored_names(*targets)
                 for target in targets:
                     self._assign(target, value)
+            case ast.Expr(ast.Call(_, [ast.Dict(keys, values)]) as call):
+                if called(call) == "annotate_layout":
+                    self._annotate(keys, values)
             case ast.AnnAssign(ast.Name(id=name), annotation, None):
                 if buffer := self._buffer(annotation):
                     self._declare(name, buffer)
@@ -160,6 +197,13 @@ class Context:
                         declared[name] = Buffer(buffer.kind) if name in declared else buffer
                 for name, buffer in declared.items():
                     self._declare(name, buffer)
+
+    def _annotate(self, buffers: list[ast.expr | None], layouts: list[ast.expr]) -> None:
+        for buffer, layout in zip(buffers, layouts, strict=True):
+            if isinstance(buffer, ast.Name):
+                self.annotations[buffer.id] = layout
+                if called(layout) == "Fragment":
+                    self.buffers.setdefault(buffer.id, Buffer(FRAGMENT))
 
     def _assign(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Tuple | ast.List):
@@ -229,9 +273,12 @@ class Context:
 
 
 def _scope_of(call: ast.Call) -> str:
-    match _keyword(call, "scope"):
-        case ast.Constant(value=str(scope)):
-            return next((kind for start, kind in _SCOPES.items() if scope.startswith(start)), "")
+    for argument in (_keyword(call, "scope"), *call.args[2:]):
+        match argument:
+            case ast.Constant(value=str(scope)):
+                return next(
+                    (kind for start, kind in _SCOPES.items() if scope.startswith(start)), ""
+                )
     return ""
 
 

@@ -1,11 +1,11 @@
 """What a loop's check did not cover, or had to assume."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from layout_explorer.analysis.loops.context import FRAGMENT, GLOBAL, PRIVATE, REDUCER, SHARED
 from layout_explorer.analysis.loops.model import Loop
 from layout_explorer.core.finding import Finding
-from layout_explorer.core.wording import listing, times
+from layout_explorer.core.wording import brief, listing, times
 
 _ALL = 1000  # every name is listed
 _WHY_UNCHECKED = {
@@ -21,6 +21,22 @@ def unchecked_buffers(loop: Loop, checked: Collection[str], kind: str) -> list[s
     """Those of one kind, which is empty for a buffer that the text does not declare."""
     names = dict.fromkeys(access.buffer for access in loop.accesses)
     return [name for name in names if name not in checked and loop.kinds.get(name, "") == kind]
+
+
+def unexplained_error(
+    loop: Loop, checked: Collection[str], findings: Sequence[Finding]
+) -> Iterator[Finding]:
+    """The compiler failed, so finding nothing is no pass."""
+    if not loop.error or any(
+        f.severity == "error" or f.code == "tilelang_rejects" for f in findings
+    ):
+        return
+    message = f"The text has a compiler's error, {brief(loop.error)}, which this does not explain."
+    if checked:
+        hint = "The failed compile may have used other layouts. Check with those that it inferred."
+        yield Finding("error_unexplained", "warning", message, hint)
+    else:
+        yield Finding("layout_missing", "error", message, "Give the layout of each fragment.")
 
 
 def coverage_findings(
@@ -53,6 +69,16 @@ def coverage_findings(
     if blind:
         message = f"The index of {listing(blind)} depends on data, so no race on it was looked for."
         yield Finding("unchecked_race", "note", message)
+    if loop.calls:
+        message = f"What {listing(loop.calls, _ALL)} does was not followed."
+        hint = "If it uses a fragment, write its body into the loop."
+        yield Finding("unchecked", "note", message, hint)
+    if loop.thread_limits and checked:
+        message = (
+            f"Only some threads reach the loop, because of {listing(loop.thread_limits)}. It was "
+            "checked as if every thread that holds an element did."
+        )
+        yield Finding("assumed", "warning", message)
     if loop.assumed:
         values = listing([f"{name} = {value}" for name, value in loop.assumed.items()], _ALL)
         message = f"Taken from the function's defaults: {values}."

@@ -34,4 +34,6 @@ class Loop(NamedTuple):
     assumed: Mapping[str, int]  # the names that took a function's default
     threads: int | None  # as T.Kernel gives them
     body: list[ast.stmt]
-    is_error: bool
+    error: str  # the first line of a compiler's error that came with the loop
+    thread_limits: tuple[str, ...]  # what lets only some threads reach the loop
+    calls: tuple[str, ...]  # of functions that may use buffers, and are not followed

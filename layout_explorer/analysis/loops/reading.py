@@ -1,6 +1,9 @@
 """Read a T.Parallel loop, with values for all the names that its check needs."""
 
 import ast
+import copy
+import math
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -14,8 +17,8 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formula import Formula, check_size, formula_tree
 from layout_explorer.core.wording import brief, listing, times
 
-# The shape of the fragment that the caller gave under a name; None if there is none.
-ShapeOf = Callable[[str], tuple[int, ...] | None]
+# The shape of a buffer's layout, if it has one, given its name and what the text annotates it with.
+ShapeOf = Callable[[str, str], tuple[int, ...] | None]
 
 
 def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: int | None) -> Loop:
@@ -28,16 +31,14 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
     header = path[-1]
     assert isinstance(header, ast.For)
     check_size(header)
-    mentioned = {
-        node.id.partition(".")[0] for node in ast.walk(header) if isinstance(node, ast.Name)
-    }
-    context = Context(path, constants)
+    context = Context(path, constants, source.fragments)
+    mentioned = {name.partition(".")[0] for name in context.names_reached(header)}
     shapes = {
         name: shape
         for name in sorted(mentioned | context.buffers.keys())
-        if (shape := shape_of(name))
+        if (shape := shape_of(name, _annotation(context, name) if name in mentioned else ""))
     }
-    context = Context(path, _from_layouts(context, shapes) | dict(constants))
+    context = Context(path, _from_layouts(context, shapes) | dict(constants), source.fragments)
     reader = BodyReader(source.lines, context, shapes.keys())
     extents, body = reader.read(header)
     outer = _outer_ranges(reader, extents)
@@ -50,6 +51,7 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
         name: [context.number(size) for size in buffer.shape]
         for name, buffer in context.buffers.items()
     }
+    threads = [reader.number_if_known(size) for size in context.threads]
     return Loop(
         extents={name: len(values) for name, values in outer.items()} | extents,
         outer=outer,
@@ -57,10 +59,29 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
         kinds={name: buffer.kind for name, buffer in context.buffers.items()},
         shapes={name: tuple(filter(None, own)) for name, own in sizes.items() if own and all(own)},
         assumed=reader.assumed,
-        threads=reader.number_if_known(context.threads) if context.threads else None,
+        threads=math.prod(filter(None, threads)) if threads and all(threads) else None,
         body=body,
-        is_error=source.is_error,
+        error=source.error,
+        thread_limits=tuple(context.thread_limits),
+        calls=tuple(reader.calls),
     )
+
+
+def _annotation(context: Context, name: str) -> str:
+    """The fragment's layout in T.annotate_layout, with the numbers that the text gives."""
+    layout, buffer = context.annotations.get(name), context.buffers.get(name)
+    if layout is None or buffer is None or buffer.kind != FRAGMENT:
+        return ""
+    parameters = {node.arg for node in ast.walk(layout) if isinstance(node, ast.arg)}
+
+    class WithNumbers(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            if node.id == f"{name}.shape" and buffer and buffer.shape:
+                return ast.Tuple([ast.Constant(context.number(size)) for size in buffer.shape])
+            number = None if node.id in parameters else context.number(node)
+            return node if number is None else ast.Constant(number)
+
+    return ast.unparse(WithNumbers().visit(copy.deepcopy(layout)))
 
 
 def checked_constants(constants: Any) -> dict[str, int]:
@@ -83,6 +104,7 @@ def checked_constants(constants: Any) -> dict[str, int]:
 def _constants_in(text: str) -> dict[str, int]:
     limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
     values: dict[str, int] = {}
+    text = re.sub(r"(?<=\S) ?(//|<<|>>|[-+*%]) ?(?=\S)", r"\1", text)
     spaced = " = ".join(part.strip() for part in text.split("="))
     words = spaced.replace(",", " ").replace(";", " ").replace(" = ", "=").split()
     for word in words:
@@ -115,7 +137,7 @@ def _from_layouts(context: Context, shapes: Mapping[str, tuple[int, ...]]) -> di
 def _check_declared_shapes(
     context: Context, shapes: Mapping[str, tuple[int, ...]], used: Collection[str]
 ) -> None:
-    for name in shapes.keys() & context.buffers.keys() & set(used):
+    for name in sorted(shapes.keys() & context.buffers.keys() & set(used)):
         buffer, shape = context.buffers[name], shapes[name]
         sizes = [context.number(node) for node in buffer.shape]
         agree = all(size in (None, own) for size, own in zip(sizes, shape, strict=False))
@@ -164,8 +186,10 @@ def _missing_error(
                 likely.setdefault(reader.extent_names[index.text], size)
     example = ", ".join(f"{name}={likely.get(name, '…')}" for name in names)
     message = (
-        f"{listing(names, most=40)} {'is' if len(names) == 1 else 'are'} symbolic: the text gives "
-        f"no value. Give {example} under Names, with --let or in constants=, or paste the lines "
+        f"{listing(names, most=40)} {'is' if len(names) == 1 else 'are'} symbolic: no value "
+        "for that "
+        f"could be worked out from the text. Give {example} under Names, with --let or in "
+        "constants=, or paste the lines "
         "that set them."
     )
     if likely.keys() & set(names):

@@ -6,6 +6,7 @@ loop outside it.
 
 import ast
 import itertools
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,6 +27,8 @@ from layout_explorer.notations.paste import plain_lines, without_prefixes
 from layout_explorer.notations.tilelang.errors import QUOTED_LOOP
 
 MAX_CHARACTERS = 1_000_000
+_ERROR = re.compile(r"^[^#\n'\"]{0,80}\b(?:InternalError|TVMError|Check failed): .*", re.MULTILINE)
+_DECLARES_A_FRAGMENT = re.compile(r"\b(\w{1,80}) ?= ?[^=#\n]{0,200}?\balloc_fragment\(")
 
 
 class Source(NamedTuple):
@@ -33,43 +36,54 @@ class Source(NamedTuple):
 
     lines: list[str]
     tree: ast.Module
-    is_error: bool
+    error: str  # the first line of a compiler's error, if the text has one
+    fragments: frozenset[str]  # declared anywhere, even on a line that is not Python
 
 
 def read_source(text: str) -> Source:
     if not isinstance(text, str):
         raise LayoutError(f"The loop must be text, but it is {brief(text)}.")
     limits.check_text(text, MAX_CHARACTERS)
-    is_error = QUOTED_LOOP.search(text) is not None
+    quoted = QUOTED_LOOP.search(text)
+    error = _ERROR.search(text) or quoted
+    uncommented = re.sub(r"(?m)^ *#.*", "", text)
+    facts = error[0].strip() if error else "", frozenset(_DECLARES_A_FRAGMENT.findall(uncommented))
     with suppress(LayoutError):
-        code = textwrap.dedent("\n".join(plain_lines(text, unescape=False)))
-        if (source := _parsed(code, is_error)).tree.body:
-            return source
+        lines, tree = _parsed(textwrap.dedent("\n".join(plain_lines(text, unescape=False))))
+        if tree.body:
+            return Source(lines, tree, *facts)
+    if quoted:  # a traceback's frames quote single lines, which may be a loop's first
+        frames = re.sub(r"(?m)^ *for .*Parallel\(.*", "", text[: quoted.start()])
+        text = frames + text[quoted.start() :]
     is_repr = text.count("\\n") > text.count("\n")
     lines = without_prefixes(plain_lines(text.replace("`", ""), unescape=is_repr))
-    return _parsed(repaired(lines, is_error), is_error)
+    return Source(*_parsed(repaired(lines, is_error=bool(quoted))), *facts)
 
 
-def _parsed(code: str, is_error: bool) -> Source:
+def _parsed(code: str) -> tuple[list[str], ast.Module]:
     tree = python_tree(code, "exec", 2 * MAX_CHARACTERS)
     assert isinstance(tree, ast.Module)
     lines = code.split("\n")
     if stray := next(_cut_off(tree), None):
         raise outside_the_loop(stray.lineno, lines[stray.lineno - 1])
-    return Source(lines, tree, is_error)
+    return lines, tree
 
 
 def _cut_off(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[ast.stmt]:
-    """Statements right after a parallel loop that only make sense inside it."""
+    """Statements after a parallel loop that only make sense inside it."""
     if isinstance(node, ast.For):
         bound |= stored_names(node.target)
     for block in blocks_of(node):
-        for statement, following in itertools.zip_longest(block, block[1:]):
+        ended: set[str] = set()  # the variables of the parallel loops so far
+        for previous, statement in zip([None, *block], block, strict=False):
             yield from _cut_off(statement, bound)
-            if following and isinstance(statement, ast.For) and is_parallel(statement):
-                variables = stored_names(statement.target) - bound - stored_names(following)
-                if is_half_a_line(following) or _indexes_by(following, variables):
-                    yield following
+            follows_loop = previous is not None and is_parallel(previous)
+            if follows_loop and isinstance(previous, ast.For):
+                ended |= stored_names(previous.target) - bound
+            if ended and not isinstance(statement, ast.FunctionDef):
+                ended -= stored_names(statement)
+                if _indexes_by(statement, ended) or (follows_loop and is_half_a_line(statement)):
+                    yield statement
 
 
 def _indexes_by(statement: ast.stmt, variables: set[str]) -> bool:

@@ -59,12 +59,16 @@ class _Calls(lark.Transformer[lark.Token, Any]):
 
     def arithmetic(self, parts: list[Any]) -> ast.expr:
         left, sign, right = parts
+        if sign == "/" and min(whole_number(left), whole_number(right)) < 0:
+            raise LayoutError(
+                "C++ and Python divide negative numbers differently. Give the result."
+            )
         return ast.BinOp(left, _OPERATORS[sign](), right)
 
     def named(self, parts: list[Any]) -> ast.expr:
         """`Shape<_4, _8>{}` and `make_shape(4, 8)` both become calls; `Tile{}` is a name."""
         qualified, template, values = parts
-        name = ast.Name(qualified.rpartition("::")[2], ast.Load())
+        name = ast.Name(str(qualified).rpartition("::")[2], ast.Load())
         if template and values:
             raise LayoutError(f"Cannot read {name.id}, with both a type and values. Print it.")
         return ast.Call(name, template or values, []) if template or values else name

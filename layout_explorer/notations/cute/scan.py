@@ -7,7 +7,7 @@ from functools import partial
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.brackets import GAP, MAX_LAYOUT_CHARACTERS, Brackets
+from layout_explorer.notations.brackets import BLOCK_COMMENT, GAP, MAX_LAYOUT_CHARACTERS, Brackets
 from layout_explorer.notations.cute import build, code
 from layout_explorer.notations.cute.printouts import LABEL, Printout
 from layout_explorer.notations.cute.syntax import Printed, read_layout
@@ -48,7 +48,7 @@ _TRACES = re.compile(
     rf"|(?=[clrtzfb])(?P<algebra>{ALGEBRA}|composition)\((?=[ ]*[_\d(])"
 )
 _CPP = Brackets(
-    r"[(\[{<]", r"[)\]}>]", comment=r"(?<![:/])//|#(?=\s)", inline_comment=r"/\*[^*]{0,400}\*/"
+    r"[(\[{<]", r"[)\]}>]", comment=r"(?<![:/])//|#(?=\s)", inline_comment=BLOCK_COMMENT
 )
 _NUMBER = re.compile(r"_?-?[0-9]+(?:@[0-9]+)*|\?|_(?![a-z])")
 _WORD = re.compile(r"M_\d+\|\(\d+&\d+\)=\d+|SW(?:_-?\d+){3}|!cute\.\w+|[A-Za-z_]\w*")
@@ -59,6 +59,8 @@ _COLON = re.compile(rf"{GAP}:{GAP}(?=[_(0-9?A-Za-z-])")
 _COMPOSED = re.compile(rf"{GAP}o(?:(?=\()|(?=\s){GAP}(?=[\w({{?-]))")
 _LINE_ENDS = re.compile(r"""[`"'.,;]*\s*(?:$|//|#|/\*)|[`"']""")
 _OTHER_FIELD = re.compile(r"[A-Z]\s*:\s*\(")
+_LONGEST_POINTER = 300
+_NEXT_IN_A_LIST = re.compile(r"[,; ]+(?:and |or |vs\.? |\w+ *[:=] *)?(?:[_\d]+:[_\d]|\(.*\):\()")
 _ALONE = "A swizzle alone is not a layout. Paste it with the layout that it is composed with."
 
 
@@ -85,7 +87,8 @@ def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
     if source.startswith("Swizzle") and ":" not in source and "Layout" not in source:
         first = max(module_start(paste, position), floor)
         return Span(first, stop, "code")
-    is_lone_pointer = not re.search(r"[^:]:[\s(_]*[\d?-]|S\w*\s*[<(_]|\so\s", source)
+    is_short = len(source) <= _LONGEST_POINTER
+    is_lone_pointer = is_short and not re.search(r"[^:]:[\s(_]*[\d?-]|S\w*\s*[<(_]|\so\s", source)
     return None if is_lone_pointer and "!cute" not in source else Span(position, stop, "chain")
 
 
@@ -132,7 +135,7 @@ def _one_mode(paste: Paste, position: int) -> Span | None:
     is_heading = "\n" in source and before and not labelled
     if is_time or is_heading or after.startswith(":"):
         return None
-    in_a_list = re.match(r"[,; ]", after) and (labelled or re.search(r"\d:[_\d]|\):\(", after))
+    in_a_list = (labelled and re.match(r"[,; ]", after)) or _NEXT_IN_A_LIST.match(after)
     is_printed = in_a_list or re.match(r"_\d+:_", source) or _LINE_ENDS.match(after)
     return Span(position, stop, "chain") if is_printed else None
 

@@ -5,6 +5,8 @@ import itertools
 import re
 from decimal import Decimal
 
+import numpy as np
+
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
@@ -16,10 +18,28 @@ _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[, '_][0-9]{3})+")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,0{1,2}")
 _OPENING, _CLOSING = "[({", "])}"
 _INDEX_HEADINGS = ("", "row", "index", "idx", "i", "#", "unnamed: 0")
+_MISSING = ("nan", "none", "null", "inf")
+_ASIDES = re.compile(
+    r"""(?://|(?<!\S)\#[ ]).* | /\*[^*\n]{0,200}\*/ | ```\w*
+    | ^[a-z][^\n:=\[{]{0,200}:[ ]*$                       # a title
+    | ^\[\d+[ ]rows[ ]x[ ]\d+[ ]columns\]                 # pandas
+    | ^[ ]{0,80}(?:row[ ]?\d+|\w{0,40}offsets?)[ ]?[:=](?=[ ]*-?\d)
+    | \.(?:astype|to|cuda|cpu|numpy|tolist|contiguous|int|long)\([^()\n]{0,80}\)
+    | \bnp\.u?(?:int|float)\d+\((-?[\d.]+)\)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_RESHAPE = re.compile(r"\.(?:reshape|view)\(\(?(-?\d{1,7}), ?(-?\d{1,7})\)?\)\s*\Z")
+_WRAPPERS = re.compile(r"(?:as|nd)?array|(?:as_|int|long)?tensor|matrix|dataframe|list|tuple|print")
+_COMPUTES = re.compile(
+    r"""[\])}][ ]*(?:\.[a-z]\w*|[-+*/%@&^<>]+[ ]*[\w(\[.-]+)
+    | (?:[\w)][ ]?[+*/%@&^<-]{1,2}[ ]?|[-~])(?:[a-z][\w.]{0,40})?[\[({]""",
+    re.VERBOSE,
+)
 Cells = list[list[str]]
+Matrix = list[list[int]] | list[int]
 
 
-def read_matrix(text: str, multiple: int) -> list[list[int]] | list[int]:
+def read_matrix(text: str, multiple: int) -> Matrix:
     """Rows are the innermost brackets, or else the lines. A single row or column comes flat.
 
     The numbers should be multiples of `multiple`, which tells them from row and column numbers.
@@ -30,7 +50,23 @@ def read_matrix(text: str, multiple: int) -> list[list[int]] | list[int]:
     if "..." in text or "…" in text:
         raise LayoutError("The printout was shortened with '...'. Print all of it, with .tolist().")
     _check_count(text)
-    text = re.sub(r"(?://|(?<!\S)# ).*|```\w*|\bnp\.\w+\((-?\d+)\)", r"\1", text)
+    text = _ASIDES.sub(r"\1", text.replace("\r\n", "\n"))
+    if reshape := _RESHAPE.search(text):
+        flat = _numbers(text[: reshape.start()], multiple)
+        return _reshaped(flat, int(reshape[1]), int(reshape[2]))
+    return _numbers(text, multiple)
+
+
+def _reshaped(numbers: Matrix, rows: int, columns: int) -> Matrix:
+    try:
+        matrix: Matrix = np.reshape(numbers, (rows, columns)).tolist()
+    except ValueError:
+        message = f"{np.size(numbers)} numbers cannot be reshaped to ({rows}, {columns})."
+        raise LayoutError(message) from None
+    return matrix
+
+
+def _numbers(text: str, multiple: int) -> Matrix:
     bracketed = re.search(r"[\[({]\s*[-+]?[0-9][^\])}]*[,\s]|[\[({]\s*[\[({]|^\s*[\[({]", text)
     rows = _in_brackets(text) if bracketed else _without_labels(_in_lines(text), multiple)
     if not rows:
@@ -56,11 +92,6 @@ def _value(cell: str, row: int) -> int:
         cell = re.sub("[, '_]", "", cell)
     elif _DECIMAL_COMMA.fullmatch(cell):
         cell = cell.replace(",", ".")
-    if re.fullmatch("0[0-9]{2}", cell):
-        raise LayoutError(
-            f"Row {row}: {brief(cell)} looks like the end of a number with a thousands comma. "
-            "Leave those commas out, or put such numbers in quotes."
-        )
     if found := _NUMBER.fullmatch(cell):
         number = int(found[1], 16) if "x" in cell else Decimal(found[1])
         if number == int(number):
@@ -75,6 +106,7 @@ def _in_brackets(text: str) -> Cells:
     text = re.sub(
         r"\b(?:out|in) ?\[\d+\]:|(?<=\w)(?:\[\d*\])+(?= *=)|\b(?:shape|size)=\([\d, ]*\)", "", text
     )
+    _check_nothing_is_computed(text)
     rows: Cells = []
     opened: list[str] = []
     position = 0
@@ -91,7 +123,7 @@ def _in_brackets(text: str) -> Cells:
             raise LayoutError(f"A {bracket[0]} closes nothing, so the start looks cut off.")
         if not innermost:
             _check_no_numbers(between)
-        elif re.search("[0-9]", between):
+        elif re.search("[0-9]", between) or (between.strip() and opened[-1:] == ["["]):
             rows.append(_split(" ".join(between.split()).removesuffix(","), ","))
         innermost = False
     if opened:
@@ -100,9 +132,19 @@ def _in_brackets(text: str) -> Cells:
     return rows
 
 
+def _check_nothing_is_computed(text: str) -> None:
+    calls = re.findall(r"\b([a-z_]\w*)\((?= *(?:[-\d\[(]|[\w.]{1,40}\())", text)
+    unknown = next((name for name in calls if not _WRAPPERS.fullmatch(name)), None)
+    arithmetic = _COMPUTES.search(text)
+    if piece := unknown or (arithmetic and arithmetic[0]):
+        raise LayoutError(
+            f"{brief(piece)} changes the numbers, and code is not run. Paste the printed result."
+        )
+
+
 def _check_no_numbers(text: str) -> None:
     """Between the rows, only words such as `dtype=int32` may stand."""
-    if stray := re.search(r"(?:^|[,\n])[ \t]*(-?[0-9]\w*)[ \t]*(?:[,\n]|\Z)", text):
+    if stray := re.search(r"(?:^|[,\n])[ \t]*(-?[0-9]\w*|none|nan|null)[ \t]*(?:[,\n]|\Z)", text):
         raise LayoutError(f"{brief(stray[1])} stands outside the brackets of every row.")
 
 
@@ -134,6 +176,11 @@ def _split(line: str, separator: str) -> list[str]:
     except csv.Error as error:
         raise LayoutError(f"Cannot read {brief(line)}: {error}.") from None
     cells = [cell.strip() for cell in cells]
+    if cut := [cell for cell in cells[1:] if separator == "," and re.fullmatch("0[0-9]{2}", cell)]:
+        raise LayoutError(
+            f"{brief(cut[0])} looks like the end of a number with a thousands comma. "
+            "Leave those commas out, or put such numbers in quotes."
+        )
     while cells and not cells[-1]:
         cells.pop()
     if '"' in line or not any(map(_is_number, cells + line.split()[:1])):
@@ -159,6 +206,8 @@ def _without_labels(rows: Cells, multiple: int) -> Cells:
         return rows
     first_column = [row[0] for row in rows]
     indexed = len(rows[0]) > 1 and (_counts_up(first_column) or _counts_up(first_column, 1))
+    is_slice = first_column[0].isdecimal() and _counts_up(first_column, int(first_column[0][:9]))
+    indexed = indexed or (is_slice and len(rows) > 1 and len(rows[0]) > 1)
     if indexed and header and (header[0] in _INDEX_HEADINGS or len(header) == len(rows[0]) - 1):
         return [row[1:] for row in rows]
     if indexed and len(rows) > 1 and _all_multiples([row[1:] for row in rows], multiple):
@@ -193,4 +242,9 @@ def _is_heading(row: list[str], width: int) -> bool:
     words = [cell for cell in row if cell]
     if not words or re.match(r"[-+]?[0-9]\S*$", words[0]):
         return not words
+    if all(word in _MISSING for word in words):
+        return False
+    numbers = [word for word in " ".join(words).split() if _is_number(word)]
+    if len(numbers) >= max(width, 2) and " ".join(words).endswith(" ".join(numbers)):
+        return False  # a whole row, behind a label that we do not know
     return len(row) != width or not any(map(_is_number, row))

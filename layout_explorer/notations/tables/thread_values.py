@@ -16,7 +16,8 @@ from layout_explorer.notations.tables.columns import (
     required,
     whole,
 )
-from layout_explorer.notations.tables.thread_text import MAX_CHARACTERS, Row, Rows, rows_in
+from layout_explorer.notations.tables.rows import Row, Rows
+from layout_explorer.notations.tables.thread_text import MAX_CHARACTERS, rows_in
 
 
 class ThreadValues(NamedTuple):

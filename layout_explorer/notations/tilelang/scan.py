@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.brackets import GAP, MAX_LAYOUT_CHARACTERS, Brackets
+from layout_explorer.notations.brackets import MAX_LAYOUT_CHARACTERS, Brackets
 from layout_explorer.notations.found import Found, Scanner, Span, label_before, refusing, symbolic
 from layout_explorer.notations.paste import Paste
 from layout_explorer.notations.python_calls import call_end, expression_at, module_start
@@ -28,7 +28,6 @@ _TRACES = re.compile(
 PRINTED = Brackets(r"[(\[]", r"[)\]]", comment=r"#", stop=r"Fragment\s*\(|Layout\s*\(")
 _IS_PRINTED = re.compile(r"\(\s*(?:input_size|[(\[][^:=\"'#]{0,400}->)")
 _IS_CODE = re.compile(r"""lambda\s+\w[\w\s,=]{0,200}:|forward_\w+\s*=|[,=]\s*['"]""")
-_DERIVED = re.compile(rf"^ *(\w+) *={GAP}(\w+){GAP}\.", re.MULTILINE)
 _REPLICATE = re.compile(r"Replicate\s*:\s*(\d+)")
 _INDEX = re.compile(r"Index\s*:\s*(?=[(\[])")
 _ROLE = re.compile(r"(loop|fragment|current|previous|annotated|induced)(?:\s*layout)?:?\s*$")
@@ -99,16 +98,6 @@ def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
         prepare = partial(code.prepare, call)
         found.append(Found(label or "A", NOTATION, span, ast.unparse(call), prepare, label))
     yield from found
-    yield from _derived_otherwise(paste, spans, calls.keys())
-
-
-def _derived_otherwise(paste: Paste, spans: list[Span], names: Collection[str]) -> Iterator[Found]:
-    """Each `other = name.something(...)` that makes we know not what of a layout."""
-    claimed = {span.start for span in spans}
-    for use in _DERIVED.finditer(paste.text) if names else ():
-        if use[2] in names and use.start(2) not in claimed:
-            error = LayoutError(f"Cannot read how {use[1]} is made from {use[2]}. Print it.")
-            yield Found(use[1], NOTATION, Span(*use.span()), use[0], refusing(error))
 
 
 def _printed(paste: Paste, span: Span) -> Found:

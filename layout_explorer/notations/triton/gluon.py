@@ -122,7 +122,7 @@ _TRACES = re.compile(
 
 def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span:
     first = max(module_start(paste, start.start()), floor)
-    return Span(first, call_end(paste, start.end() - 1))
+    return Span(first, call_end(paste, start.end() - 1), "code")
 
 
 def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
@@ -245,7 +245,7 @@ def write(layout: Layout) -> str:
         else:
             fields["CGALayout"] = fields.pop("block")
     arguments = ", ".join(f"{parameters[field]}={value}" for field, value in fields.items())
-    comment = "" if "shape" in fields else f"  # tile {times(layout.shape)}"
+    comment = "" if "shape" in fields else f"  # read with shape={times(layout.shape)}"
     return f"gl.{name}({arguments}){comment}"
 
 

@@ -25,6 +25,7 @@ _START = re.compile(
     rf"|(?P<encoding>(?=#(?:{'|'.join(_OWN_DIALECTS)})\.){_KIND}|{_KIND}(?=\s*<\s*\{{))"
     r"|(?P<type><(?=\s*(?:[0-9][0-9\s]{0,20}|\?|[a-zA-Z])x)|<(?<=tensor<)|<(?<=memdesc<))"
 )
+_MOST_BRACKETS = 40
 ENCODING_PIECE = re.compile(
     r"[{,]\s*(?:(?:sizePerThread|warpsPerCTA|perPhase|parent|swizzlingByteWidth)\s*="
     r"|(?:lane|offset)\s*=\s*\[\s*\[)|x\w+\s*,\s*#"
@@ -59,7 +60,9 @@ def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
     is_plain = paste.text.endswith("tensor", 0, position) and _HEADER.fullmatch(
         paste.text, position, stop
     )
-    if not encoded and not is_plain:
+    # Claimed, and so refused, or else each of its brackets would be followed to the end again.
+    is_endless = paste.text.count("<", position, stop) > _MOST_BRACKETS
+    if not (encoded or is_plain or is_endless):
         return None
     return Span(position, stop, "type")
 
