@@ -10,11 +10,12 @@ lab: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint layout_explorer/render/js
 
 # These two install TileLang and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles
@@ -26,6 +27,10 @@ benchmarks: $(VENV)/.oracles
 screenshots: $(VENV)/.dev
 	$(BIN)/python -m docs.screenshots
 	$(BIN)/python -m docs.notebook_outputs
+
+node_modules: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ("engine", "live", "figures", "dumps", "banks", "stress"):
+for name in sys.argv[1:] or ("engine", "live", "release", "figures", "dumps", "banks", "stress"):
     print(f"{name}:")
     for line in import_module(f"benchmarks.{name}").run():
         print(f"  {line}", flush=True)

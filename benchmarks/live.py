@@ -56,7 +56,7 @@ def run():
             explorer.hover(0, step * 20, step * 20)
         yield f"kernel messages in 50 hovers: {len(page.sent)}"
 
-        revision = "print(_._open('fragment')._picture.packed['revision'])"
+        revision = "print(_._screen.picture.packed['revision'])"
         before = int(page.python(revision))
         order.evaluate(RAPID_CHANGES, 30)
         page.page.wait_for_timeout(2000)

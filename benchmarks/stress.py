@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from layout_explorer.widgets.explorer import _PANELS
+from layout_explorer.panels.states import PANEL_NAMES
 from tests.browser.lab import chromium, jupyter_lab
 from tests.browser.test_stress import CYCLE
 
@@ -41,7 +41,7 @@ def one_explorer(lab):
         yield f"2048x2048: {time.perf_counter() - start:.1f} s, {memory(lab, page)}"
         explorer.set("Shape", "16x8")
         boxes = 0
-        for panel in _PANELS:
+        for panel in PANEL_NAMES:
             explorer.tab(panel.capitalize())
             for toggle in explorer.root.locator(".widget-toggle-button:visible").all():
                 toggle.click()

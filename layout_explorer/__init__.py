@@ -32,7 +32,7 @@ if _TYPE_CHECKING:
     from layout_explorer.notations.writing import write
     from layout_explorer.output.save import save
     from layout_explorer.output.tilelang_plots import plot_fragment_tv, plot_layout
-    from layout_explorer.widgets.explorer import explore
+    from layout_explorer.widgets.opening import explore
 
 __version__ = "0.1.0"
 __all__ = [
@@ -71,7 +71,7 @@ _HOMES = {
     "check_loop": "analysis.loops.check",
     "compare": "analysis.compare.sources",
     "distribute": "core.distribute",
-    "explore": "widgets.explorer",
+    "explore": "widgets.opening",
     "gather_blocks": "analysis.gather",
     "instruction": "catalog.lookup",
     "instructions": "catalog.lookup",

@@ -104,3 +104,18 @@ def test_refusals(call, message):
 )
 def test_figures(name, tmp_path):
     assert lx.save(lx.instruction(name), tmp_path / "a.png").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("search", "expected"),
+    [
+        ("16x8x16 bf16", "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+        ("16x8x8 fp16", "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"),
+        ("16x8x32 fp8", "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e5m2.f32"),
+        ("SM80_16x8x16_F32F16F16F32_TN", "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
+    ],
+)
+def test_search_takes_everyday_names(search, expected):
+    found = [entry.name for entry in lx.instructions(search)]
+    assert expected in found
+    assert len(found) < 12

@@ -4,9 +4,8 @@ import ipywidgets
 import pytest
 
 import layout_explorer as lx
-from layout_explorer.widgets import controls
-from layout_explorer.widgets.explorer import _PANELS
-from layout_explorer.widgets.fragment_settings import PRESETS
+from layout_explorer.panels.fragment import PRESETS
+from layout_explorer.panels.states import PANEL_NAMES
 from tests import texts
 from tests.helpers import mma, replicated
 
@@ -18,9 +17,19 @@ def explorer():
     opened.close()
 
 
+def controls_of(explorer):
+    """Those on the screen, once every fold is open."""
+    screen = explorer._on_screen()
+    widgets = screen.bindings[explorer.state["panel"]].widgets
+    for key in ("fold.paste", "fold.more", "checking"):
+        if key in widgets:
+            widgets[key].value = True
+    rows = [*screen._above.children, *screen._below.children]
+    return [widget for row in rows for widget in row.children]
+
+
 def control(explorer, label):
-    widgets = controls.descendants(explorer._open(explorer._current))
-    return next(w for w in widgets if getattr(w, "description", None) == label)
+    return next(widget for widget in controls_of(explorer) if widget.description == label)
 
 
 def change(explorer, **values):
@@ -29,8 +38,8 @@ def change(explorer, **values):
 
 
 def messages(explorer):
-    rows = [w for w in controls.descendants(explorer.widget) if isinstance(w, controls.Row)]
-    return "".join(row._message.value for row in rows)
+    words = explorer._on_screen().picture.words
+    return words["problem"] + words["notice"]
 
 
 def test_sliders_write_the_formulas(explorer):
@@ -46,21 +55,21 @@ def test_presets(explorer, preset):
     assert explorer.layout.ok == ("Broken" not in preset)
 
 
-def test_typed_formulas_survive_a_new_shape_and_can_be_restored(explorer):
+def test_typed_formulas_survive_a_new_shape_and_come_back_on_undo(explorer):
     change(explorer, Thread_formula="j", Slot_formula="i", Shape="3 x 5")
     typed = lx.Fragment((3, 5), "j, i")
     assert explorer.layout == typed
     change(explorer, Threads=64)
-    assert explorer.layout == lx.distribute((3, 5), 64, vector=4)
-    control(explorer, "Restore").click()
+    assert explorer.layout == lx.distribute((3, 5), 64)
+    explorer._screen._requested("undo", None)
     assert explorer.layout == typed
 
 
 def test_bad_input_keeps_the_last_good_layout(explorer):
     before = explorer.layout
     change(explorer, Thread_formula="<b>i")
-    assert "&lt;b&gt;i" in messages(explorer)
-    assert explorer.layout == before
+    assert "<b>i" in messages(explorer)
+    assert (explorer.layout, explorer.result) == (before, None)
     change(explorer, Thread_formula="i * 8 + j")
     assert (messages(explorer), len(explorer.layout.threads)) == ("", 128)
 
@@ -73,24 +82,24 @@ def test_the_layout_is_settable(explorer):
     assert explorer.result is shuffled
 
 
-@pytest.mark.parametrize("panel", _PANELS)
+@pytest.mark.parametrize("panel", PANEL_NAMES)
 def test_garbage_in_any_box_is_a_message_not_an_exception(panel):
     explorer = lx.explore(panel=panel)
     boxes = ipywidgets.Text | ipywidgets.Textarea
-    for box in [w for w in controls.descendants(explorer.widget) if isinstance(w, boxes)]:
+    for box in [w for w in controls_of(explorer) if isinstance(w, boxes)]:
         good = box.value
         for garbage in ("-1", "0", "9" * 30, "9" * 5000, "((", "1e99", "{x}", "²", " ", "\0", good):
             box.value = garbage
-        assert not explorer._open(panel)._picture.stale, box.description
+        assert messages(explorer) == "", box.description
     explorer.close()
 
 
 def test_closing_frees_every_widget():
     alive = ipywidgets.widgets.widget._instances
-    before = set(alive)
     explorer = lx.explore()
-    for panel in _PANELS:
-        explorer._open(panel)
+    before = set(alive)
+    for panel in PANEL_NAMES:
+        explorer._on_screen()._requested("tab", panel)
     explorer.close()
     assert [alive[key] for key in set(alive) - before] == []
 
@@ -110,6 +119,7 @@ def test_pasting_asks_only_what_the_text_leaves_open(explorer):
     change(
         explorer,
         Paste_a_layout="S<3,4,3> o 0 o (32,8):(1,32)",
+        Shape="",
         Swizzle_unit="byte",
         Element_bytes="4",
     )

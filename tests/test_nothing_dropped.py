@@ -35,7 +35,11 @@ def codes(result):
         (FRAGMENT + "a = other\nb = a.replicate(2)", "new value"),
         (FRAGMENT + "for _ in range(3):\n    a = a.replicate(2)", "loop or a branch"),
         (FRAGMENT + "if wide: a = a.replicate(2)", "loop or a branch"),
-        ("a = gl.DistributedLinearLayout([[1]], [[0], [0], [0], [0], [0]], [], [], [2])\nb = widen(a)", "what widen"),
+        (
+            "a = gl.DistributedLinearLayout([[1]], [[0], [0], [0], [0], [0]], [], [], [2])\n"
+            "b = widen(a)",
+            "what widen",
+        ),
         ("x = n // 2; b = cute.make_layout((4, 8))\n" + CUTE, "2 layouts"),
         ("(4,8):(8,1) x (2,2)", "right after"),
         ("(4,8):(8,1) << 1", "right after"),

@@ -18,6 +18,7 @@ from tests.helpers import broken, mma, replicated
 
 STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "html": b"<!DOCTYPE html>"}
 BLUE, MINT, RED = (119, 170, 221), (68, 187, 153), (209, 0, 31)
+ORANGE = (238, 136, 102)
 
 
 def colours(path):
@@ -66,7 +67,7 @@ def test_figures_honour_colouring_isolation_and_faults(tmp_path):
     path = tmp_path / "a.png"
     assert {BLUE, MINT} <= colours(lx.save(mma(), path))
     assert {BLUE, MINT, RED} & colours(lx.save(mma(), path, colour_by="warp")) == {BLUE}
-    assert {BLUE, MINT} & colours(lx.save(mma(), path, thread=1)) == {MINT}
+    assert {BLUE, MINT, ORANGE} & colours(lx.save(mma(), path, thread=1)) == {ORANGE}
     assert RED not in colours(lx.save(replicated(), path))
     assert "T6 V3<" in lx.save(mma(), tmp_path / "a.txt", highlight=[(9, 5)]).read_text()
 

@@ -63,7 +63,7 @@ def test_replicas_faults_and_holes_have_different_marks():
 def test_isolation_keeps_a_replica_that_is_not_the_first():
     tile = Cells(fragment_scene(replicated(), thread=11).grids[0])
     assert (tile.colours[0, :, 3] == 255).tolist() == [n == 3 for n in range(8)]
-    assert tile.labels(1, 8)[0, 3] == ["T11, T3", "… ×16"]
+    assert tile.labels(1, 8)[0, 3] == ["T11, T3", "… ×16 V0"]
 
 
 def test_flipping_puts_threads_across():

@@ -168,7 +168,8 @@ def shared(rng, shape):
 def partitioned(rng, shape):
     shape[:] = [max(side, 16) for side in shape]
     counts = rng.choice([2, 4]), rng.randint(1, 2), rng.randint(0, 1)
-    return gfx1250.PartitionedSharedLayout(*counts, gl.SwizzledSharedLayout(1, 1, 1, [1, 0]))
+    inner = gl.SwizzledSharedLayout(1, 1, 1, rng.choice([[1, 0], [0, 1]]))
+    return gfx1250.PartitionedSharedLayout(*counts, inner)
 
 
 def span(bases, shape):

@@ -76,7 +76,7 @@ class Instruction(Result):
             threads=self._threads,
             name="ABC"[index],
             warp_size=self.warp_size,
-        )
+        )._replace(element_bits=TYPE_BITS.get(operand.type))
 
     # Warps and repeats run along M first, as in CuTe's TiledMMA.
 

@@ -5,6 +5,7 @@ from functools import cache
 
 from layout_explorer.catalog import amd, nvidia
 from layout_explorer.catalog.entry import Instruction
+from layout_explorer.catalog.everyday import by_everyday_name, mentions_everyday_type
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.fragment import Fragment
@@ -28,7 +29,18 @@ def _words(text: str) -> set[str]:
 def instructions(
     search: str = "", *, arch: str | None = None, warp_size: int | None = None
 ) -> list[Instruction]:
-    """The catalogue; or those entries whose name holds `search`, as it is or word by word."""
+    """The catalogue; or those entries whose name holds `search`, as it is or word by word.
+
+    Everyday names work too: "fp8", "16x8x16", or a CuTe atom's.
+    """
+    found = _available(arch, warp_size)
+    literal = _literally(found, search)
+    if not mentions_everyday_type(search) and literal:
+        return literal
+    return list(dict.fromkeys([*literal, *by_everyday_name(found, search)]))
+
+
+def _available(arch: str | None, warp_size: int | None) -> list[Instruction]:
     found = list(_everything())
     if arch is not None:
         spelt = re.sub(r"[_ ]|(?<=90)a", "", str(arch).lower())
@@ -36,6 +48,10 @@ def instructions(
         found = [entry for entry in found if spelt in entry.archs]
     if warp_size is not None:
         found = [entry for entry in found if entry.warp_size == warp_size]
+    return found
+
+
+def _literally(found: list[Instruction], search: str) -> list[Instruction]:
     text = str(search).strip().lower()
     if exact := [entry for entry in found if entry.name == text]:
         return exact
@@ -57,7 +73,8 @@ def instruction(name: str, arch: str | None = None, warp_size: int | None = None
     >>> instruction("m16n8k16.row.col.f32.f16").c.owners(9, 5)
     [(6, 3)]
     """
-    found = instructions(name, arch=arch, warp_size=warp_size)
+    available = _available(arch, warp_size)
+    found = _literally(available, name) or by_everyday_name(available, name)
     if not found:
         elsewhere = sorted(
             {f"{entry.archs[0]} ({entry.warp_size} lanes)" for entry in instructions(name)}

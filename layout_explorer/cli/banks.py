@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis.banks.conflicts import bank_conflicts
-from layout_explorer.analysis.banks.patterns import PATTERNS, pattern
-from layout_explorer.analysis.banks.suggest import Storage, suggest_layout
+from layout_explorer.analysis.banks.patterns import PATTERNS
+from layout_explorer.analysis.banks.study import ROLES, Access, study
+from layout_explorer.analysis.banks.suggest import Storage
 from layout_explorer.cli.reporting import Report, verb
 from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
 from layout_explorer.core import limits
@@ -42,27 +42,24 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
     stored = _memory(memory, shape, element_bytes, given["pick"], given["swizzle_unit"])
     if not (size := element_bytes or stored.element_bytes):
         raise LayoutError("Give --element-bytes, since the layout does not say.")
-    results = []
-    for role, stem in (("store", "st"), ("load", "ld")):
-        if (access := given[role]) is not None:
-            known = access in PATTERNS
-            fragment, op = (
-                pattern(access, stored.shape, size, role == "load")
-                if known
-                else (text_of(access), stem)
+    accesses = {}
+    for role in ROLES:
+        if (source := given[role]) is not None:
+            accesses[role] = Access(
+                source if source in PATTERNS else text_of(source), given[f"{role}_op"]
             )
-            results.append(bank_conflicts(fragment, stored, size, given[f"{role}_op"] or op))
-    if not results:
+    if not accesses:
         raise LayoutError("Give --store, --load or both.")
+    studied = study(stored, size, accesses)
+    results = list(studied.results.values())
     facts = ("op", "wavefronts", "ideal", "ways")
     data: dict[str, Any] = {
         "accesses": [{name: getattr(r, name) for name in facts} for r in results]
     }
-    worst, advice = max(results, key=lambda result: (not result.ok, result.ways)), ""
-    if worst.ways > 1:
-        suggestion = suggest_layout(
-            [(result.fragment, result.op) for result in results], stored, size
-        )
+    worst = max(results, key=lambda result: (not result.ok, result.ways))
+    advice = "\n".join(map(str, studied.narrowed.values()))
+    data["narrowed"] = [finding.message for finding in studied.narrowed.values()]
+    if suggestion := studied.suggestion:
         best = suggestion.best
         data["suggestion"] = {
             name: getattr(best, name)
@@ -73,7 +70,7 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
             *(f"{name}: {text}" for name, text in best.spellings.items()),
         ]
         advice = "\n".join(
-            ["", table_text(options_table(suggestion)), "", f"Best: {best.description}", *lines]
+            [advice, table_text(options_table(suggestion)), "", f"Best: {best.description}", *lines]
         )
     return Report(worst, lambda: data, grids=0, postscript=advice)
 

@@ -1,5 +1,6 @@
 """Open the notebooks in JupyterLab, from a working folder of the user's own."""
 
+import filecmp
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ import click
 
 TOUR, APP = "00_tour.ipynb", "app.ipynb"
 LOOPBACK = "127.0.0.1"
+IDLE_SECONDS = 1800
 
 
 def shipped_notebooks() -> Path:
@@ -27,6 +29,18 @@ def copy_notebooks(folder: Path) -> list[Path]:
     sources = sorted(shipped_notebooks().glob("*.ipynb"))
     missing = [source for source in sources if not (folder / source.name).exists()]
     return [Path(shutil.copyfile(source, folder / source.name)) for source in missing]
+
+
+def trust_unedited(folder: Path) -> None:
+    """JupyterLab shows no widgets in a notebook with outputs that it has not seen signed."""
+    import nbformat
+    from nbformat.sign import NotebookNotary
+
+    notary = NotebookNotary()
+    for source in shipped_notebooks().glob("*.ipynb"):
+        if filecmp.cmp(source, folder / source.name, shallow=False):
+            notary.sign(nbformat.read(source, as_version=nbformat.NO_CONVERT))
+    notary.store.close()
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -46,11 +60,13 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     """
     try:
         copied = copy_notebooks(folder)
+        trust_unedited(folder)
     except OSError as error:
         raise click.UsageError(f"Cannot copy the notebooks into {folder}: {error}") from None
     click.echo(f"Your notebooks are in {folder.resolve()} ({len(copied)} newly copied).")
-    chosen = any(re.match(r"--(\w+\.)?ip\b", option) for option in jupyter_options)
-    ours = [] if chosen else [f"--ip={LOOPBACK}"]
+    ours = [] if _sets(jupyter_options, "ip") else [f"--ip={LOOPBACK}"]
+    if not _sets(jupyter_options, "root_dir|notebook[-_]dir"):  # a config file may name another
+        ours.append(f"--ServerApp.root_dir={folder.resolve()}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most GPU containers
         ours.append("--allow-root")
     opening = f"--LabApp.default_url=/lab/tree/{TOUR}"
@@ -65,10 +81,24 @@ def app(ip: str, voila_options: tuple[str, ...]) -> None:
 
     Other options, such as --port or --no-browser, go to Voila.
     """
-    serve(
-        [sys.executable, "-m", "voila", APP, f"--Voila.ip={ip}", *voila_options],
-        shipped_notebooks(),
-    )
+    paths = [str(Path(__file__).parent / "app_page"), os.environ.get("JUPYTER_PATH", "")]
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
+    ours = {
+        "template": "layout-explorer",
+        "MappingKernelManager.cull_idle_timeout": IDLE_SECONDS,
+        "MappingKernelManager.cull_connected": True,  # its address keeps the state
+    }
+    options = [
+        f"--{name}={value}"
+        for name, value in ours.items()
+        if not _sets(voila_options, name.rpartition(".")[2])
+    ]
+    command = [sys.executable, "-m", "voila", APP, f"--Voila.ip={ip}", *options, *voila_options]
+    serve(command, shipped_notebooks())
+
+
+def _sets(options: tuple[str, ...], setting: str) -> bool:
+    return any(re.match(rf"--(\w+\.)?({setting})\b", option) for option in options)
 
 
 def serve(command: list[str], folder: Path) -> None:

@@ -68,6 +68,7 @@ class Fragment(Result):
     replicate_size: int
     name: str
     warp_size: int
+    element_bits: int | None  # where its source says, as an instruction does
     _rows: Placements  # as built: duplicate replicas included
     _formulas: Formulas
     _remarks: tuple[Finding, ...]
@@ -150,6 +151,7 @@ class Fragment(Result):
         fields["threads"] = fields["threads"] or range(int(rows.thread.max(initial=0)) + 1)
         fields["num_values"] = fields.get("num_values") or int(rows.slot.max(initial=0)) + 1
         fields["warp_size"] = Target(fields["warp_size"]).warp_size
+        fields.setdefault("element_bits", None)
         fields["name"] = str(fields["name"])
         limits.check_table(len(fields["threads"]), fields["num_values"])
         self.__dict__.update(fields)

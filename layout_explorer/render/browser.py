@@ -1,11 +1,8 @@
-"""A scene as data for the browser, and the scripts that draw it there with BokehJS."""
+"""A scene as data for the browser."""
 
 import json
-import re
 import zlib
 from dataclasses import asdict
-from functools import cache
-from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,22 +15,9 @@ from layout_explorer.scene.marks import STYLES, Mark
 from layout_explorer.scene.model import Grid, Scene
 from layout_explorer.scene.table import Derived, Ints, Table, template_parts
 
-# In import order. They are joined into one module, so their top-level names must not clash.
-_MODULES = ("dom", "unpack", "cells", "arrange", "paint", "pane", "words", "view")
+_MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
 
 
-def asset(name: str) -> str:
-    return (files("layout_explorer.render") / "js" / name).read_text(encoding="utf-8")
-
-
-@cache
-def script(entry: str) -> str:
-    """The drawing code and the module `entry`, as one ES module."""
-    source = "\n".join(asset(f"{name}.js") for name in (*_MODULES, entry))
-    return re.sub(r"^import .*\n", "", source, flags=re.MULTILINE)
-
-
-@cache
 def packed_bokeh() -> bytes:
     """BokehJS from the installed package, which is found without the cost of importing it."""
     spec = find_spec("bokeh")
@@ -42,13 +26,17 @@ def packed_bokeh() -> bytes:
     return zlib.compress(bundle.read_bytes())
 
 
+_MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
+
+
 def pack(scene: Scene) -> tuple[str, bytes]:
-    """JSON that describes the scene, and the compressed arrays that it refers to."""
+    """JSON that describes the scene, and the arrays that it refers to."""
     arrays = _Arrays()
-    description = {
+    description: dict[str, Any] = {
         "summary": scene.summary,
         "caption": scene.caption,
         "grids": [_grid(grid, arrays) for grid in scene.grids],
+        "focus": scene.focus,
         "arrangement": scene.arrangement,
         "product": scene.product,
         "legend": [item._asdict() for item in scene.legend],
@@ -58,7 +46,10 @@ def pack(scene: Scene) -> tuple[str, bytes]:
         "bits": {"empty": Mark.EMPTY, "void": Mark.VOID, "fault": Mark.FAULT},
         "emptyColour": palette.code_of(palette.EMPTY),
     }
-    return json.dumps(description), zlib.compress(b"".join(arrays.chunks), 1)
+    content = b"".join(arrays.chunks)
+    deflated = len(content) > _MOST_SENT_PLAIN
+    description["deflated"] = deflated
+    return json.dumps(description), zlib.compress(content, 1) if deflated else content
 
 
 class _Arrays:

@@ -5,7 +5,7 @@ import csv
 import html
 import io
 
-from layout_explorer.render import browser
+from layout_explorer.render import assets, browser
 from layout_explorer.render.text import as_text
 from layout_explorer.scene.model import Scene
 from layout_explorer.scene.table import Table
@@ -44,11 +44,11 @@ def _as_html(scene: Scene) -> str:
     description, arrays = browser.pack(scene)
     return _PAGE.format(
         title=html.escape(scene.summary),
-        css=browser.asset("scene.css"),
-        bokeh=base64.b64encode(browser.packed_bokeh()).decode(),
+        css=assets.text("scene.css"),
+        bokeh=base64.b64encode(assets.packed_bokeh()).decode(),
         arrays=base64.b64encode(arrays).decode(),
         description=html.escape(description),
-        script=browser.script("page"),
+        script=assets.script("page"),
     )
 
 

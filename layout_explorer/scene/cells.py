@@ -26,9 +26,12 @@ def entries_at(scene: Scene, cell: Cell) -> Table:
 
 
 def crowd_lines(label: Label, heads: list[str], tail: str, entries: int) -> list[str]:
-    """The lines of a label, given the heads of the first two entries."""
+    """The lines of a label, given the heads of the first two entries.
+
+    `tail` is empty if the entries of a crowded cell differ in it.
+    """
     if entries > 2:
-        return [", ".join(heads), f"… ×{entries}"]
+        return [", ".join(heads), f"… ×{entries} {tail}".rstrip()]
     if entries == 2 and not label.tail:
         return heads
     return [", ".join(heads), tail] if label.tail else heads
@@ -76,7 +79,12 @@ class Cells:
         counts = self.count[row, column] if label.crowds else np.ones_like(starts)
         first = self.grid.table.take(self._order[starts])
         second = self.grid.table.take(self._order[starts + (counts > 1)])
-        texts = first.format(label.head), second.format(label.head), first.format(label.tail)
+        last = self.grid.table.take(self._order[starts + counts - 1])
+        tails = first.format(label.tail)
+        if counts.max(initial=0) > 1:
+            others = zip(tails, second.format(label.tail), last.format(label.tail), strict=True)
+            tails = [tail if tail == b == c else "" for tail, b, c in others]
+        texts = first.format(label.head), second.format(label.head), tails
         return {
             (r, c): crowd_lines(label, [a, b][:n], tail, n)
             for r, c, n, a, b, tail in zip(

@@ -135,6 +135,7 @@ class Scene:
     legend: tuple[LegendItem, ...] = ()
     notes: tuple[Note, ...] = ()
     tables: tuple[TextTable, ...] = ()
+    focus: tuple[Cell, ...] = ()  # pointed to, and brought into view, until something is pinned
     arrangement: tuple[tuple[int, ...], ...] = ()  # rows of grid numbers; empty: whatever fits
     product: bool = (
         False  # the arrangement is 2x2, and all but its first grid share rows and columns

@@ -1,6 +1,7 @@
 """A fragment as two linked grids: who holds this element, and what does this thread hold?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from layout_explorer.core.finding import Coordinates, Finding, LayoutError
 from layout_explorer.core.formula import REPLICA, coordinate_names
 from layout_explorer.core.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
-from layout_explorer.core.wording import cell, count, listing, span, times
+from layout_explorer.core.wording import cell, count, listing, named, span, times
 from layout_explorer.scene import palette
 from layout_explorer.scene.cells import cells_of, highlighted
 from layout_explorer.scene.marks import Mark
@@ -33,7 +34,6 @@ from layout_explorer.views.shared import (
     fault_count,
     mark_legend,
     notes,
-    swatches,
     warp_columns,
 )
 from layout_explorer.views.tile import Tile
@@ -41,6 +41,7 @@ from layout_explorer.views.tile import Tile
 TILE, THREAD_VALUE = 0, 1
 _LINKS = (Link("element", "element"), Link("thread", "thread", faint=True))
 _STRIP_ROWS = 16
+_MOST_POINTED_TO = 4096
 
 
 def fragment_scene(
@@ -51,33 +52,45 @@ def fragment_scene(
     warp: int | None = None,
     flip: bool = False,
     highlight: Sequence[Coordinates] = (),
+    copy: int | None = None,
 ) -> Scene:
-    """`thread` or `warp` is isolated; `flip` puts threads across, as TileLang does."""
+    """`thread` or `warp` is isolated, or one `copy` of a replicated tile is shown alone.
+
+    `flip` puts threads across, as TileLang does.
+    """
     limits.one_of(colour_by, COLOURINGS, "colour_by")
     table = placement_table(fragment)
     fill, legend = colouring(colour_by, fragment.threads, fragment.warp_size, fragment.num_values)
     drawn = table
-    if thread is not None and warp is not None:
-        raise LayoutError("Isolate a thread or a warp, not both.")
+    caption = _example(fragment)
+    isolated = None
+    if sum(choice is not None for choice in (thread, warp, copy)) > 1:
+        raise LayoutError("Isolate a thread, a warp or a copy: one at a time.")
     if thread is not None or warp is not None:
         key, number = ("warp", warp) if thread is None else ("thread", thread)
         drawn, fill = _isolated(fragment, table, fill, key, number)
         table = table.take(np.flatnonzero(table[key] == number))
-        if key == colour_by and number is not None:
-            legend = swatches(key, range(number, number + 1), fill.palette[:-1])
+        isolated = table.take(slice(_MOST_POINTED_TO))
+        if len(fill.palette) == 2:
+            legend = [LegendItem(f"{key} {number}", (palette.code_of(fill.palette[0]),))]
         legend.append(LegendItem(f"not {key} {number}", (palette.code_of(palette.FADED),)))
     grids = (tile_grid(fragment, drawn, fill), thread_value_grid(fragment, drawn, fill, flip))
+    if copy is not None:
+        grids, caption = _one_copy(fragment, grids, copy)
     legend += mark_legend(grids, {Mark.REPLICA: "replicated", Mark.FAULT: "fault"})
     if any(finding.code in ("holes", "idle_threads", "unowned") for finding in fragment.findings):
         legend.append(LegendItem("empty", mark=Mark.EMPTY))
     names = (*coordinate_names(len(fragment.shape)), "thread", "warp", "lane", "slot")
     scene = Scene(
         summary=summary(fragment),
-        caption=_example(fragment),
+        caption=caption,
         grids=grids,
         data=Table({name: table.columns[name] for name in ("element", *names)}),
         legend=tuple(legend),
         notes=notes(fragment.findings, lambda finding: _witness_cells(fragment, grids, finding)),
+        focus=tuple(
+            cell for n, grid in enumerate(grids) if isolated for cell in cells_of(n, grid, isolated)
+        ),
     )
     chosen = Tile(fragment.shape).chosen(fragment.name, highlight)
     return highlighted(scene, _element_cells(fragment, grids, chosen))
@@ -157,7 +170,6 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
     if not fragment.ok:
         faulty = (fragment._occupancy > 1) | (fragment.tv >= fragment.size)
         marks = (faulty.T if flip else faulty).astype(np.uint8, order="C") * np.uint8(Mark.FAULT)
-    strips = min(len(block) // _STRIP_ROWS, 8, 16 // fragment.num_values)
     return Grid(
         "What does this thread hold?",
         table,
@@ -172,7 +184,7 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
         ),
         links=_LINKS,
         marks=marks,
-        strips=strips if strips > 1 and len(block) % strips == 0 else 1,
+        strips=_strips(len(block), fragment.num_values),
     )
 
 
@@ -194,24 +206,65 @@ def _isolated(
         message = f"{fragment.name} has no {key} {number}; it has {span(first, last)}."
         raise LayoutError(message, argument=key)
     chosen = table[key] == number
+    if fill.key in (key, "warp"):  # one colour in all, and its own might be grey
+        fill = Fill(fill.key, palette.ORANGE[None])
     colour = np.where(chosen, table[fill.key] % len(fill.palette), len(fill.palette))
     # The chosen entries go first, since a cell takes its colour and label from its first.
     ordered = table.extended(colour=colour).take(np.argsort(~chosen, kind="stable"))
     return ordered, Fill("colour", np.vstack([fill.palette, palette.FADED]))
 
 
+def copy_count(fragment: Fragment) -> int:
+    """How many whole copies can be shown one by one: 1 unless every element has that many."""
+    copies = fragment._copies
+    return int(copies[0]) if fragment.ok and (copies == copies[0]).all() else 1
+
+
+def _one_copy(
+    fragment: Fragment, grids: tuple[Grid, Grid], copy: int
+) -> tuple[tuple[Grid, Grid], str]:
+    """The grids with only each element's nth owner, and only the threads that this leaves."""
+    copies = copy_count(fragment)
+    limits.whole_number(copy, "copy", 0, copies - 1)
+    tile, held = grids
+    table = tile.table.take(slice(copy, None, copies))
+    threads, place = np.unique(table["thread"], return_inverse=True)
+    flipped = held.columns.key == "thread"
+    axis = replace(held.columns if flipped else held.rows, size=len(threads), start=int(threads[0]))
+    if threads[-1] - threads[0] >= len(threads):  # with gaps
+        names = tuple(f"T{thread}" for thread in threads.tolist())
+        axis = Axis("place", len(threads), "thread", names=names)
+        table = table.extended(place=place)
+    rows, columns = (held.rows, axis) if flipped else (axis, held.columns)
+    strips = _strips(len(threads), fragment.num_values)
+    held = replace(held, table=table, rows=rows, columns=columns, strips=strips)
+    caption = (
+        f"This is copy {copy} of {span(0, copies - 1)}, on {named('thread', threads.tolist(), 4)}. "
+        "Each copy holds the whole tile."
+    )
+    return (replace(tile, table=table), held), caption
+
+
+def _strips(threads: int, slots: int) -> int:
+    strips = min(threads // _STRIP_ROWS, 8, 16 // slots)
+    return strips if strips > 1 and threads % strips == 0 else 1
+
+
 def _element_cells(fragment: Fragment, grids: Sequence[Grid], elements: Ints) -> Iterator[Cell]:
     if len(elements):
         yield from Tile(fragment.shape).cells(TILE, elements)
-        rows = fragment.placements.where(np.isin(fragment.placements.element, elements))
-        yield from cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table(rows._asdict()))
+        held = grids[THREAD_VALUE]
+        entries = held.table.take(np.flatnonzero(np.isin(held.table["element"], elements)))
+        yield from cells_of(THREAD_VALUE, held, entries)
 
 
 def _witness_cells(fragment: Fragment, grids: Sequence[Grid], finding: Finding) -> list[Cell]:
     elements = Tile(fragment.shape).numbers(finding.cells)
     slots = np.array([*finding.slots, *((thread, 0) for thread in finding.threads)], int)
     thread, slot = slots.reshape(-1, 2).T
-    held = cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table({"thread": thread, "slot": slot}))
+    held: list[Cell] = []
+    if "place" not in grids[THREAD_VALUE].table.columns:  # one copy's threads are not all there
+        held = cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table({"thread": thread, "slot": slot}))
     return list(dict.fromkeys([*_element_cells(fragment, grids, elements), *held]))[:1024]
 
 

@@ -47,6 +47,7 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
         _register(gather, row, first),
     )
     rows, columns = np.nonzero(gather._origin >= 0)
+    element, size = gather._origin[rows, columns], gather.src.itemsize
     return Scene(
         summary=f"{times(gather.valid_shape)} {gather.src.dtype} from a source of "
         f"{times(gather.src.shape)}, in "
@@ -54,7 +55,13 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
         caption=f"One offset fetches {BLOCK_BYTES} bytes, or {gather._block} elements. {EVIDENCE}",
         grids=grids,
         data=Table(
-            {"row": rows, "column": columns, "source_element": gather._origin[rows, columns]}
+            {
+                "row": rows,
+                "column": columns,
+                "source_element": element,
+                "source_byte": element * size,
+                "block_offset": element * size // BLOCK_BYTES * BLOCK_BYTES,
+            }
         ),
         legend=(
             LegendItem("source block", tuple(map(palette.code_of, _HUES))),
@@ -147,7 +154,7 @@ def _destination(gather: Gather, offsets: Table) -> Grid:
         Label("{text}"),
         Tooltip(
             "row {row}, from column {start}",
-            footer="source elements {text}",
+            footer="source elements {text}, from byte {offset}",
             empty="left unchanged",
         ),
         _LINKS,
@@ -169,10 +176,17 @@ def _register(gather: Gather, row: int, first: int) -> Grid:
             "colour": _colour(block),
             "target": first * per + lane,
             "text": lane,
+            "byte": lane,
             "row": Derived.digit("lane", BLOCK_BYTES),
             "column": Derived.digit("lane", 1, BLOCK_BYTES),
         },
-        {"text": [str(element) if element >= 0 else "?" for element in origin.tolist()]},
+        {
+            "text": [str(element) if element >= 0 else "?" for element in origin.tolist()],
+            "byte": [
+                str(element * gather.src.itemsize) if element >= 0 else "?"
+                for element in origin.tolist()
+            ],
+        },
     )
     return Grid(
         f"The register for row {row}, from column {first * per}: {len(lane)} of {length} active",
@@ -181,6 +195,10 @@ def _register(gather: Gather, row: int, first: int) -> Grid:
         Axis("column", BLOCK_BYTES, prefix="+", heavy_every=per),
         _FILL,
         Label("{text}"),
-        Tooltip("to column {target}", footer="source element {text}", empty="masked: not stored"),
+        Tooltip(
+            "to column {target}",
+            footer="source element {text}, at byte {byte}",
+            empty="masked: not stored",
+        ),
         _LINKS,
     )

@@ -1,5 +1,6 @@
 """Which notebook cell shows which explorer, so that one is freed when its cell is run again."""
 
+import os
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -8,13 +9,19 @@ from IPython.core.getipython import get_ipython
 _showing: dict[str, tuple[str, list[Any]]] = {}
 
 
-def displayed(explorer: Any) -> list[Any]:
-    """Note that the running cell shows `explorer`. Returns those that no cell shows any longer."""
+def displayed(explorer: Any) -> tuple[str, list[Any]]:
+    """Note that the running cell shows `explorer`.
+
+    Returns a name for its place that outlasts the kernel, and those that no cell shows any longer.
+    """
     kernel = getattr(get_ipython(), "kernel", None)
     request = kernel.get_parent() if hasattr(kernel, "get_parent") and kernel else {}
     if (cell := request.get("metadata", {}).get("cellId")) is None:
-        return []
+        return "", []
     run = request["header"]["msg_id"]
     earlier_run, earlier = _showing.get(cell, (run, []))
     _showing[cell] = (run, [*earlier, explorer] if earlier_run == run else [explorer])
-    return [old for old in earlier if not any(old in shown for _, shown in _showing.values())]
+    place = f"{os.environ.get('JPY_SESSION_NAME', '')}:{cell}:{len(_showing[cell][1])}"
+    return place, [
+        old for old in earlier if not any(old in shown for _, shown in _showing.values())
+    ]

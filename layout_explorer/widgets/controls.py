@@ -1,132 +1,156 @@
-"""Labelled controls, and the rows that hold them."""
+"""The kinds of control: how each is built from ipywidgets, and how it is made to show a value."""
 
-import html
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar
 
 import ipywidgets as w
+import traitlets
 
-from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.wording import brief
+from layout_explorer.panels.outcome import Outcome
 
-
-def styled(widget: Any, *classes: str) -> Any:
-    for name in classes:
-        widget.add_class(f"lx-{name}")
-    return widget
+_LONGEST_SHOWN = 200_000
+_MOST_ROWS = 16
 
 
-def field(label: str, control: Any, width: int = 0, grow: bool = False) -> Any:
-    """`control` under its label. The label is its own description, so screen readers get it."""
-    control.description = label
-    control.layout.width = f"{width}px" if width else "auto"
-    control.layout.flex = f"{int(grow)} 1 auto"
-    return styled(control, "field")
+@cache
+def bare(kind: type) -> type:
+    """`kind` without its own Layout and Style, which are two more models for the page to keep."""
+    none = {
+        name: traitlets.Any(None).tag(sync=True)
+        for name in ("layout", "style")
+        if hasattr(kind, name)
+    }
+    return type(kind.__name__, (kind,), none)
 
 
-def text(label: str, width: int, placeholder: str = "", grow: bool = False, tip: str = "") -> Any:
-    box = w.Text(placeholder=placeholder, continuous_update=False, tooltip=tip or None)
-    return field(label, box, width, grow)
+def box(kind: type, *classes: str, children: Iterable[Any] = ()) -> Any:
+    return bare(kind)(tuple(children), _dom_classes=[f"lx-{name}" for name in classes])
 
 
-def text_area(label: str, placeholder: str, rows: int = 3) -> Any:
-    return field(label, w.Textarea(placeholder=placeholder, rows=rows), 420, grow=True)
+@dataclass(frozen=True)
+class Control:
+    """`key` is its place in the panel's state. `size` names a width in panel.css."""
+
+    key: str
+    label: str
+    size: str = "small"
+    hint: str = ""
+    look: ClassVar[str] = "field"
+
+    def built(self, on_change: Callable[[Any], object]) -> Any:
+        widget = self._widget()
+        if isinstance(widget, w.Button):
+            widget.on_click(lambda _: on_change(None))
+        else:
+            widget.observe(lambda change: on_change(change.new), "value")
+        return widget
+
+    def _made(self, kind: type, *classes: str, **traits: Any) -> Any:
+        names = [f"lx-{name}" for name in (self.look, self.size, *classes)]
+        return bare(kind)(description=self.label, _dom_classes=names, **traits)
+
+    def _widget(self) -> Any:
+        raise NotImplementedError
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        widget.value = value
 
 
-def choice(label: str, options: Iterable[Any] | Mapping[str, Any], width: int) -> Any:
-    items = list(options.items() if isinstance(options, Mapping) else options)
-    return field(label, w.Dropdown(options=items), width)
+class Text(Control):
+    def _widget(self) -> Any:
+        return self._made(w.Text, continuous_update=False, placeholder=self.hint)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        widget.value = value
+        widget.placeholder = outcome.placeholders.get(self.key) or self.hint
 
 
-def slider(label: str, stops: Iterable[int], width: int = 130) -> Any:
-    return field(label, w.SelectionSlider(options=list(stops)), width)
+class Area(Control):
+    """It grows with its text. A large upload is not sent back to the browser."""
+
+    def _widget(self) -> Any:
+        return self._made(w.Textarea, rows=2, placeholder=self.hint)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        hint = outcome.placeholders.get(self.key) or self.hint
+        if len(value) > _LONGEST_SHOWN and widget.value != value:
+            value, hint = "", f"A text of {len(value):,} characters is in use. Type to replace it."
+        most = 4 if self.key.endswith(".text") else _MOST_ROWS  # a dump is not there to be read
+        widget.value, widget.placeholder = value, hint
+        widget.rows = min(max(value.count("\n") + 1, 2), most)
 
 
-def checkbox(label: str) -> Any:
-    return styled(w.Checkbox(description=label, indent=False, layout={"width": "auto"}), "check")
+@dataclass(frozen=True)
+class Menu(Control):
+    """`options` are values, or values by label, unless the outcome gives them."""
+
+    options: Mapping[str, Any] | tuple[Any, ...] = ()
+
+    def _widget(self) -> Any:
+        return self._made(w.Dropdown)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        given = outcome.options.get(self.key, self.options)
+        options = dict(given) if isinstance(given, Mapping) else {str(x): x for x in given}
+        if value not in options.values():
+            options[str(value or "its own")] = value
+        if tuple(widget.options) != tuple(options.items()):
+            widget.options = tuple(options.items())
+        widget.value = value
 
 
-def button(label: str, action: Callable[[], object], tip: str = "") -> Any:
-    control = w.Button(description=label, tooltip=tip or None, layout={"width": "auto"})
-    control.on_click(lambda _: action())
-    return styled(control, "button")
+@dataclass(frozen=True)
+class Slider(Control):
+    stops: tuple[int, ...] = ()
+
+    def _widget(self) -> Any:
+        return self._made(w.SelectionSlider, options=self.stops)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        if value not in widget.options:
+            widget.options = sorted([*self.stops, value])
+        widget.value = value
 
 
-def toggle(label: str) -> Any:
-    return styled(w.ToggleButton(description=label, layout={"width": "auto"}), "button")
+class Stepper(Control):
+    def _widget(self) -> Any:
+        return self._made(w.IntSlider, max=1)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        widget.max = max(outcome.shown.get(f"{self.key}.count", 0) - 1, 1)
+        widget.value = value
 
 
-def upload(receive: Callable[[bytes], object]) -> Any:
-    control = w.FileUpload(description="Upload", layout={"width": "auto"})
+class Check(Control):
+    look = "check"
 
-    def deliver(change: Any) -> None:
-        if change.new:
-            control.value = ()  # frees the bytes, and lets the same file be chosen again
-            receive(change.new[0].content.tobytes())
-
-    control.observe(deliver, "value")
-    return styled(control, "button")
+    def _widget(self) -> Any:
+        return self._made(w.Checkbox, indent=False)
 
 
-def decoded(content: bytes) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise LayoutError("The file is not UTF-8 text. Save it as UTF-8, or paste it.") from None
+class Toggle(Control):
+    look = "button"
+
+    def _widget(self) -> Any:
+        return self._made(w.ToggleButton)
 
 
-def number(typed: str, argument: str) -> int:
-    try:
-        return int(typed)
-    except ValueError:
-        message = f"{argument} must be a whole number, but it is {brief(typed)}."
-        raise LayoutError(message, argument=argument) from None
+class Button(Control):
+    """The outcome may give it another label."""
+
+    look = "button"
+
+    def _widget(self) -> Any:
+        return self._made(w.Button)
+
+    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
+        widget.description = outcome.shown.get(self.key, self.label)
 
 
-class Row(w.VBox):  # type: ignore[misc]
-    """Controls side by side, with room under them for a message."""
+class Upload(Button):
+    """`uploads.js` opens the file dialog, since FileUpload's label always ends in a count."""
 
-    def __init__(self, *controls: Any) -> None:
-        self.controls = controls
-        self._message = styled(w.HTML(), "message")
-        super().__init__([styled(w.HBox(controls), "controls"), self._message])
-
-    def say(self, message: str) -> None:
-        self._message.value = message and f'<div role="alert">{html.escape(message)}</div>'
-
-
-class Code(w.HTML):  # type: ignore[misc]
-    """Lines to copy, each after a label."""
-
-    def show(self, lines: Mapping[str, str]) -> None:
-        self.value = "".join(
-            f'<div class="lx-code"><span>{html.escape(label)}</span>'
-            f"<code>{html.escape(line)}</code></div>"
-            for label, line in lines.items()
-        )
-
-
-class Fold(w.VBox):  # type: ignore[misc]
-    """Rows that stay hidden until `toggle` is pressed."""
-
-    def __init__(self, label: str, *rows: Any) -> None:
-        super().__init__(rows, layout={"display": "none"})
-        self.toggle = toggle(label)
-        self.toggle.observe(self._follow, "value")
-
-    def _follow(self, change: Any) -> None:
-        self.layout.display = None if change.new else "none"
-
-
-def descendants(widget: Any) -> list[Any]:
-    return [widget, *(d for child in getattr(widget, "children", ()) for d in descendants(child))]
-
-
-def close_all(widget: Any) -> None:
-    """Close what a box holds; ipywidgets would keep it alive for as long as the kernel."""
-    for child in getattr(widget, "children", ()):
-        close_all(child)
-        child.close()
-    for part in ("layout", "style"):
-        if isinstance(owned := getattr(widget, part, None), w.Widget):
-            owned.close()
+    def built(self, on_change: Callable[[Any], object]) -> Any:
+        return self._made(w.Button, self.key.replace(".", "-"))

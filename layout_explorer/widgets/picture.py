@@ -1,73 +1,65 @@
-"""The widget that shows a scene, and hears what the user picks in it."""
+"""The widget that shows an outcome: its scene or its problem, and its lines to copy."""
 
 from collections.abc import Callable
 from typing import Any
 
-import anywidget
 import traitlets
 
+from layout_explorer.panels.outcome import Outcome
 from layout_explorer.render import browser
 from layout_explorer.render.files import FORMATS, file_bytes
-from layout_explorer.scene.cells import highlighted, with_partners
-from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.scene.model import Scene
+from layout_explorer.widgets.carrier import Carried
+
+_CELL = 3  # numbers in a pin; a finding has one
 
 
-class Picture(anywidget.AnyWidget):
+class Picture(Carried):
     """Everything that the browser needs is synced state, so a reloaded page redraws itself."""
 
-    _esm = browser.script("widget")
-    _css = browser.asset("scene.css") + browser.asset("panel.css")
-
-    bokeh = traitlets.Bytes().tag(sync=True)
     packed = traitlets.Dict().tag(sync=True)
     selection = traitlets.Dict().tag(sync=True)
-    detail = traitlets.Unicode().tag(sync=True)
-    stale = traitlets.Bool(False).tag(sync=True)
+    words = traitlets.Dict().tag(sync=True)
     formats: traitlets.List[str] = traitlets.List().tag(sync=True)
 
-    def __init__(self, explain: Callable[[Cell], str]) -> None:
-        super().__init__(bokeh=browser.packed_bokeh(), formats=list(FORMATS))
-        self.scene: Scene | None = None
-        self._explain = explain
+    def __init__(
+        self, on_pin: Callable[[tuple[int, ...]], object], as_seen: Callable[[], Scene]
+    ) -> None:
+        super().__init__("picture", formats=list(FORMATS))
+        self._on_pin, self._as_seen = on_pin, as_seen
+        self._scene: Scene | None = None
+        self._panel = ""  # that the scene came from
         self.on_msg(self._receive)
 
-    def show(self, scene: Scene) -> None:
-        description, arrays = browser.pack(scene)
-        self.scene = scene
+    def show(self, panel: str, outcome: Outcome, pinned: tuple[int, ...], notice: str) -> None:
+        """With a problem, the panel's last picture stays, dimmed and without its verdict."""
         with self.hold_sync():
-            revision = self.packed.get("revision", 0) + 1
-            self.packed = {"revision": revision, "description": description, "arrays": arrays}
-            self.stale = False
-            self.pin(None)
-
-    @property
-    def pinned(self) -> Cell | None:
-        return Cell(*self.selection["cell"]) if "cell" in self.selection else None
-
-    def pin(self, cell: Cell | None) -> None:
-        self._select({"cell": list(cell)} if cell else {})
-
-    def _select(self, selection: dict[str, Any]) -> None:
-        with self.hold_sync():
-            self.selection = selection
-            self.detail = self._explain(self.pinned) if self.pinned else ""
+            if outcome.scene and outcome.scene is not self._scene:
+                description, arrays = browser.pack(outcome.scene)
+                revision = self.packed.get("revision", 0) + 1
+                self.packed = {"revision": revision, "description": description, "arrays": arrays}
+                self._scene, self._panel = outcome.scene, panel
+            if len(pinned) == _CELL:
+                self.selection = {"cell": list(pinned)}
+            else:
+                self.selection = {"note": pinned[0]} if pinned else {}
+            unread = [lines for key, lines in outcome.lines.items() if key.endswith(".unread")]
+            self.words = {
+                "problem": outcome.problem,
+                "isQuestion": outcome.is_question,
+                "blank": self._panel != panel,
+                "notice": notice,
+                "detail": outcome.explanation(pinned),
+                "code": list(outcome.lines.get("code", {}).items()) if outcome.scene else [],
+                "unread": [line for lines in unread for line in lines.items()],
+            }
 
     def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
-        if (format := message.get("format")) in FORMATS:
+        if (format := message.get("format")) in FORMATS and not self.words["problem"]:
             reply = {"asker": message["asker"], "name": f"layout.{format}"}
-            self.send(reply, [file_bytes(self.as_seen(), format)])
-        elif message.get("revision") == self.packed["revision"]:
-            self._select(message["selection"])
+            self.send(reply, [file_bytes(self._as_seen(), format)])
+        elif message.get("revision") == self.packed.get("revision"):
+            chosen = message["selection"]
+            self._on_pin((chosen["note"],) if "note" in chosen else tuple(chosen.get("cell", ())))
         else:  # a click on a picture that has since been replaced
             self.send_state("selection")
-
-    def as_seen(self) -> Scene:
-        """The scene, with the pinned cell or the chosen finding outlined."""
-        assert self.scene is not None
-        if self.pinned:
-            return highlighted(self.scene, with_partners(self.scene, self.pinned))
-        chosen = self.selection.get("note")
-        return highlighted(self.scene, () if chosen is None else self.scene.notes[chosen].cells)
-
-    def __repr__(self) -> str:
-        return self.scene.summary if self.scene else "Picture()"

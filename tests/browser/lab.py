@@ -128,7 +128,7 @@ class Page:
     def __init__(self, browser, origin, **context):
         context.setdefault("viewport", {"width": 1366, "height": 768})
         self.page = browser.new_context(**context).new_page()
-        self.errors, self.outside, self.sent = [], [], []
+        self.errors, self.outside, self.sent, self.received = [], [], [], []
         local = (origin, "data:", "blob:")
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
@@ -138,6 +138,7 @@ class Page:
     def _listen(self, socket):
         if "/api/kernels/" in socket.url:
             socket.on("framesent", lambda frame: self.sent.append(frame))
+            socket.on("framereceived", lambda frame: self.received.append(len(frame)))
 
     def wait_for_kernel(self):
         self.page.wait_for_function(
@@ -228,9 +229,14 @@ class Explorer:
         self.root.locator("button:visible", has_text=label).first.click()
 
     def tab(self, title):
-        self.root.locator(".lm-TabBar-tab", has_text=title).click()
-        expect(self.root.locator(".lm-mod-current.lm-TabBar-tab")).to_have_text(title)
-        self.wait()
+        tab = self.root.get_by_role("tab", name=title)
+        tab.click()
+        expect(tab).to_have_attribute("aria-selected", "true")
+        drawn = "(view) => !view.busy && !view.waiting"
+        self.page.wait_for_function(
+            f"(root) => ({drawn})(root.querySelector('.lx-scene').sceneView)",
+            arg=self.root.element_handle(),
+        )
 
     def view(self, script, argument=None):
         return self.scene.evaluate(f"(root, arg) => ({script})(root.sceneView, arg)", argument)
@@ -252,7 +258,7 @@ class Explorer:
         """Rows of the data that Bokeh is drawing in one layer."""
         rows = self.view(
             """(view, [g, layer, fields]) => view.frames[g].panes.flatMap((pane) => {
-                 const data = pane.sources[layer].data;
+                 const data = layer === "labels" ? pane.labels.data : pane.sources[layer].data;
                  return [...data[fields[0]]].map((_, n) => fields.map((field) => data[field][n]));
                })""",
             [grid, layer, fields],

@@ -64,13 +64,13 @@ def test_two_explorers_are_independent_and_survive_a_reload(notebook):
     first, second = page.explorer(0), page.explorer(1)
     expect(second.part("summary")).to_contain_text("<i>$x$ (4): 4 elements")
     first.set("Preset", "Replicated row vector")
-    assert (first.labels(0)[0, 3], second.labels(0)[0, 3]) == ("T3, T11 … ×16", "T3 V0")
+    assert (first.labels(0)[0, 3], second.labels(0)[0, 3]) == ("T3, T11 … ×16 V0", "T3 V0")
 
     page.command("docmanager:save")
     page.page.reload()
     page.wait_for_kernel()
     first = page.explorer(0)
-    assert first.labels(0)[0, 3] == "T3, T11 … ×16"
+    assert first.labels(0)[0, 3] == "T3, T11 … ×16 V0"
     first.set("Shape", "4")
     assert page.python("print(first.layout.shape)") == "(4,)"
 

@@ -1,11 +1,19 @@
+import json
 import sys
+import time
+import urllib.request
 
+import psutil
 from playwright.sync_api import expect
 
 from layout_explorer.cli.launch import TOUR
 from tests.browser.lab import Page, jupyter_lab, serving
 
 COMMAND = [sys.executable, "-m", "layout_explorer"]
+SELECT_FIRST_CODE_CELL = """() => {
+  const {content} = jupyterapp.shell.currentWidget;
+  content.activeCellIndex = content.widgets.findIndex((cell) => cell.model.type === "code");
+}"""
 
 
 def works(explorer):
@@ -28,11 +36,63 @@ def test_notebook_7(browser, tmp_path):
         works(page.explorer())
 
 
-def test_the_app(browser, tmp_path):
-    with serving([*COMMAND, "app", "--no-browser"], tmp_path) as (address, _):
+def test_a_root_dir_in_the_users_config_does_not_hide_the_tour(browser, tmp_path):
+    config = tmp_path / ".home" / "JUPYTER_CONFIG_DIR"
+    config.mkdir(parents=True)
+    (config / "jupyter_server_config.py").write_text(f"c.ServerApp.root_dir = {str(config)!r}")
+    with jupyter_lab(browser, tmp_path, [*COMMAND, "lab"]) as lab:
+        listing = f"{lab.address}/api/contents/{TOUR}?token={lab.token}"
+        with urllib.request.urlopen(listing) as reply:
+            assert json.load(reply)["name"] == TOUR
+
+
+def test_a_fresh_tour_is_live_after_a_save_and_a_reload(browser, tmp_path):
+    with (
+        jupyter_lab(browser, tmp_path, [*COMMAND, "lab"]) as lab,
+        lab.notebook(name=TOUR, run=False) as page,
+    ):
+        page.page.evaluate(SELECT_FIRST_CODE_CELL)
+        page.command("notebook:run-cell")
+        page.explorer().set("Preset", "Broken: slots collide")
+        page.command("docmanager:save")
+        page.page.reload()
+        page.wait_for_kernel()
+        expect(page.explorer().part("summary")).to_contain_text("1 fault")
+        works(page.explorer())
+
+
+def test_the_app_keeps_its_state_in_its_address_and_ends_its_kernels(browser, tmp_path):
+    with serving([*COMMAND, "app", "--no-browser"], tmp_path) as (address, pid):
         page = Page(browser, address)
-        page.page.route(lambda url: not url.startswith(address), lambda route: route.abort())
         page.page.goto(address)
         works(page.explorer())
+        expect(page.page).to_have_title("Layout explorer")
+        expect(page.page.locator("h1")).to_contain_text("Layout explorer")
         page.explorer().tab("Banks")
+        page.explorer().set("Row padding", "8")
+        page.page.wait_for_timeout(500)
+        for _ in range(2):
+            page.page.reload()
+            expect(page.explorer().part("summary")).to_contain_text("no conflict")
+        page.page.goto(f"{address}#state=broken")
+        expect(page.page.get_by_role("alert")).to_contain_text("damaged")
+        assert page.outside == []
+
+        page.page.goto("about:blank")
+        server = psutil.Process(pid)
+        deadline = time.monotonic() + 30
+        while server.children() and time.monotonic() < deadline:
+            time.sleep(0.2)
+        assert server.children() == []
         page.page.context.close()
+
+
+def test_the_app_says_when_its_server_has_stopped(browser, tmp_path):
+    with serving([*COMMAND, "app", "--no-browser"], tmp_path) as (address, _):
+        page = Page(browser, address)
+        page.page.goto(address)
+        explorer = page.explorer()
+    explorer.type("Shape", "4x4")
+    expect(explorer.part("silence")).to_contain_text("reload the page")
+    expect(explorer.scene).to_have_css("opacity", "0.4")
+    page.page.context.close()

@@ -23,11 +23,12 @@ def test_rapid_changes_reruns_and_a_restart(notebook):
     assert page.python("print(explorer.layout.replicate_size)") == "16"
     expect(presets.locator("option:checked")).to_have_text("Replicated row vector")
 
-    alive = page.python(WIDGETS)
+    alive = set()
     for _ in range(5):
         page.command("notebook:run-cell")
         explorer.wait()
-    assert page.python(WIDGETS) == alive
+        alive.add(page.python(WIDGETS))
+    assert len(alive) == 1
 
     page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     page.wait_for_kernel()

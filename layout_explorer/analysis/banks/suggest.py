@@ -62,6 +62,21 @@ class Storage(NamedTuple):
         return ", ".join(parts) or "no swizzle or padding"
 
 
+def spellings(layout: MemoryLayout, size: int, storage: Storage | None) -> dict[str, str]:
+    """With its `storage`, CuTe's swizzle is given both on elements and on bytes."""
+    texts = in_every_notation(layout, ("tilelang", "cute", "triton"))
+    cute = {"CuTe": texts.pop("CuTe")}
+    if storage and storage.swizzle.bits:
+        plain = write(storage._replace(swizzle=NO_SWIZZLE).layout(size), "cute")
+        pointer = f"smem_ptr[{8 * size}b](unset)"
+        cute = {
+            "CuTe, on elements": f"{storage.swizzle} o 0 o {plain}",
+            "CuTe, on bytes": f"{storage.swizzle.on_bytes(8 * size)} o {pointer} o {plain}",
+        }
+    in_c = {"C": layout.formula.text.replace("//", "/")} if layout.formula else {}
+    return cute | texts | in_c
+
+
 @dataclass(frozen=True, eq=False)
 class Option:
     """A candidate layout, with its analysis under each access."""
@@ -86,19 +101,7 @@ class Option:
     @property
     def spellings(self) -> dict[str, str]:
         """The layout in each notation, or the reason why it has no form there."""
-        texts, bits = (
-            in_every_notation(self.layout, ("tilelang", "cute", "triton")),
-            8 * self.accesses[0].element_bytes,
-        )
-        cute = {"CuTe": texts.pop("CuTe")}
-        if (swizzle := self._storage.swizzle).bits:
-            plain = write(self._storage._replace(swizzle=NO_SWIZZLE).layout(bits // 8), "cute")
-            pointer = f"smem_ptr[{bits}b](unset)"
-            cute = {
-                "CuTe, on elements": f"{swizzle} o 0 o {plain}",
-                "CuTe, on bytes": f"{swizzle.on_bytes(bits)} o {pointer} o {plain}",
-            }
-        return cute | texts | {"C": str(self.layout.formula).replace("//", "/")}
+        return spellings(self.layout, self.accesses[0].element_bytes, self._storage)
 
     def __repr__(self) -> str:
         cost = f"{self.wavefronts:,} wavefronts, {self.wasted_bytes:,} bytes wasted"

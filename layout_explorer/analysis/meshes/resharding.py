@@ -56,8 +56,8 @@ def reshard(a: Sharding, b: Sharding) -> Resharding:
             raise LayoutError(f"reshard takes two results of shard(), but got {brief(side)}.")
     if a.shape != b.shape:
         raise LayoutError(f"The shapes differ: {times(a.shape)} against {times(b.shape)}.")
-    planned = list(_plan(a, b))
     collectives, findings = choose(a, b)
+    planned = list(_plan(a, b, {collective.root for collective in collectives}))
     return Resharding(
         before=a,
         after=b,
@@ -77,7 +77,8 @@ def _summands(sharding: Sharding) -> dict[int, dict[int, int]]:
     }
 
 
-def _plan(a: Sharding, b: Sharding) -> Iterator[Transfer]:
+def _plan(a: Sharding, b: Sharding, roots: set[int | None]) -> Iterator[Transfer]:
+    """Of several holders, a collective's root sends; failing that, the least busy one."""
     same_mesh, sent = a.mesh.tolist() == b.mesh.tolist(), Counter[int]()
     holders = defaultdict(list)
     for device, position in _summands(a).items():
@@ -91,6 +92,7 @@ def _plan(a: Sharding, b: Sharding) -> Iterator[Transfer]:
                 for x, y in zip(held, b.regions[target], strict=True)
             )
             if all(region) and all(goes_to.get(axis, 0) == at for axis, at in wanted.items()):
-                source = target if target in devices else min(devices, key=sent.__getitem__)
+                senders = [device for device in devices if device in roots] or devices
+                source = target if target in devices else min(senders, key=sent.__getitem__)
                 sent[source] += source != target
                 yield Transfer(source, target, region)

@@ -32,6 +32,7 @@ class Sharding(Result):
     mesh: Ints
     placements: tuple[str, ...]
     name: str
+    _remarks: tuple[Finding, ...] = ()
 
     @cached_property
     def regions(self) -> dict[int, Region]:
@@ -59,13 +60,13 @@ class Sharding(Result):
     def findings(self) -> tuple[Finding, ...]:
         sizes = [times(map(len, region)) for region in self.regions.values()]
         if len(set(sizes)) == 1:
-            return ()
+            return self._remarks
         message = f"{self.name} is cut unevenly, as DTensor does it: into {listing(sizes, 8)}."
         found = [Finding("uneven", "note", message, "nvFuser and JAX reject uneven shards.")]
         if empty := [device for device, region in self.regions.items() if not all(region)]:
             message = f"{self.name} has an empty shard on {named('device', empty)}."
             found.append(Finding("empty_shard", "note", message))
-        return tuple(found)
+        return (*self._remarks, *found)
 
     def _described(self) -> str:
         return f"{', '.join(self.placements)} on {self.mesh.tolist()}"
@@ -107,7 +108,19 @@ def shard(
             f"but got {brief(placements)}.",
             argument="placements",
         )
-    return Sharding(sizes, devices, tuple(_placement(part, sizes) for part in parts), str(name))
+    spelt = tuple(_placement(part, sizes) for part in parts)
+    return Sharding(sizes, devices, spelt, str(name), _remarks_on(mesh, devices))
+
+
+def _remarks_on(mesh: Any, devices: Ints) -> tuple[Finding, ...]:
+    """A bare `4` is easily meant as four devices."""
+    is_bare = devices.size == 1 and str(mesh).strip().isdecimal()
+    if not is_bare or (device := int(devices.item())) < 2:
+        return ()
+    message = f"The mesh {device} is read as one device, whose id is {device}."
+    ids = list(range(device)) if device <= 8 else f"[0, 1, ..., {device - 1}]"
+    hint = f"For {device} devices, write {ids}. For that one alone, write [{device}]."
+    return (Finding("lone_device", "warning", message, hint),)
 
 
 def _placement(text: str, shape: tuple[int, ...]) -> str:

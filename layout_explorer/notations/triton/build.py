@@ -61,7 +61,13 @@ def with_shape(
     bits = sum(len(bases.of[level]) for level in (REGISTER, LANE, WARP))
     limits.check_placements(2 ** min(bits, 64), f"This {encoding.kind} layout")
     lanes = limits.whole_number(2 ** len(bases.of[LANE]), "The number of lanes", most=1024)
-    return lambda: Fragment.from_table(shape, bases.table(), warp_size=lanes)
+    element_bits = 8 * hints.element_bytes if hints.element_bytes else None
+
+    def build() -> Fragment:
+        fragment = Fragment.from_table(shape, bases.table(), warp_size=lanes)
+        return fragment._replace(element_bits=element_bits)
+
+    return build
 
 
 def _shared(

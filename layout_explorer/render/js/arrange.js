@@ -7,6 +7,8 @@ const LARGEST_FONT = 17;
 const GRID_GAP = 22;
 const RIGHT_BORDER = 8;
 const HEADING_HEIGHT = 44;
+const PHONE_WIDTH = 560;
+const MOST_LABELLED_ROWS = 48;
 
 export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT) + 8;
 
@@ -75,7 +77,7 @@ function sizeRow(grids, folded, form, width, height) {
 }
 
 /** Rows of `{number, windows, across, cellWidth, cellHeight}`: the most legible of a few tries. */
-export function arrange(grids, fixed, width, height) {
+function arrange(grids, fixed, width, height) {
   const all = grids.map((_, number) => number);
   const choices = fixed.length ? [fixed] : [[all], all.map((number) => [number])];
   let best = { score: -Infinity };
@@ -102,7 +104,7 @@ export function arrange(grids, fixed, width, height) {
 }
 
 /** A matrix product: B above C and A beside it, in cells of one size. The first grid takes the corner. */
-export function arrangeProduct(grids, width, height) {
+function arrangeProduct(grids, width, height) {
   const [corner, b, a, c] = grids;
   const border = Math.max(leftBorder(corner), leftBorder(a));
   const room = width - border - leftBorder(c) - 2 * RIGHT_BORDER - GRID_GAP - 2;
@@ -116,4 +118,15 @@ export function arrangeProduct(grids, width, height) {
     cellHeight: snapped(Math.min(Math.max(b.height * cellHeight, 120) / corner.height, 24)),
   };
   return [[sized(0, { ...frame, ...fitted }), sized(1)], [sized(2, frame), sized(3)]];
+}
+
+/** The rows for a whole scene, or for its `maximised` grid alone. */
+export function arrangeScene({ grids, arrangement, product }, maximised, width, windowHeight, roomForControls) {
+  const alone = (number, height) => arrange([grids[number]], [], width, height)[0].map((size) => ({ ...size, number }));
+  if (maximised !== null) return { rows: [alone(maximised, Math.max(300, windowHeight - 190))], product: false };
+  if (width < PHONE_WIDTH) return { rows: grids.map((_, number) => alone(number, 520)), product: false };
+  // A large tile is worth a little scrolling: the controls may leave the screen.
+  const isLarge = !arrangement.length && grids.some((grid) => grid.height > MOST_LABELLED_ROWS && grid.width > 8);
+  const height = clamp(windowHeight - (isLarge ? Math.min(roomForControls, 230) : roomForControls), 300, isLarge ? 1100 : 720);
+  return { rows: product ? arrangeProduct(grids, width, height) : arrange(grids, arrangement, width, height), product };
 }

@@ -11,9 +11,57 @@ function derive(value, terms) {
   return total;
 }
 
+const isPowerOfTwo = (number) => (number & (number - 1)) === 0;
+
+/** Add one term of `source` to `values`. Most are bit fields, which need no division. */
+function addTerm(values, source, [divisor, modulus, scale]) {
+  if (isPowerOfTwo(divisor) && isPowerOfTwo(modulus)) {
+    const [shift, mask] = [31 - Math.clz32(divisor), modulus - 1];
+    for (let n = 0; n < values.length; n++) values[n] += Math.imul((source[n] >> shift) & mask, scale);
+    return;
+  }
+  for (let n = 0; n < values.length; n++) {
+    const quotient = Math.floor(source[n] / divisor);
+    values[n] += (modulus ? quotient - Math.floor(quotient / modulus) * modulus : quotient) * scale;
+  }
+}
+
+/** For each entry, its cell; or -1 if that is outside the grid. */
+function cellNumbers(rows, columns, top, left, height, width, arena) {
+  const cells = arena.take(rows.length);
+  for (let entry = 0; entry < cells.length; entry++) {
+    const row = rows[entry] - top;
+    const column = columns[entry] - left;
+    cells[entry] = row < 0 || row >= height || column < 0 || column >= width ? -1 : row * width + column;
+  }
+  return cells;
+}
+
+/** Each cell's first entry, and each entry's next in its cell; `next` is null if none has one. */
+function chains(cellOf, cells, arena) {
+  const first = arena.take(cells, -1);
+  let next = null;
+  for (let entry = cellOf.length - 1; entry >= 0; entry--) {
+    const cell = cellOf[entry];
+    if (cell < 0) continue;
+    if (first[cell] >= 0) (next ??= arena.take(cellOf.length, -1))[entry] = first[cell];
+    first[cell] = entry;
+  }
+  return { first, next };
+}
+
+function crowds(cellOf, cells) {
+  const counts = new Int32Array(cells);
+  let most = 1;
+  for (let entry = 0; entry < cellOf.length; entry++) {
+    if (cellOf[entry] >= 0) most = Math.max(most, ++counts[cellOf[entry]]);
+  }
+  return { counts, most };
+}
+
 class Table {
-  constructor(description, read) {
-    Object.assign(this, description, { read, whole: new Map() });
+  constructor(description, read, arena) {
+    Object.assign(this, description, { read, arena, whole: new Map() });
   }
 
   value(name, entry) {
@@ -26,13 +74,8 @@ class Table {
     if (!column.terms) return this.read(column);
     if (!this.whole.has(name)) {
       const source = this.column(column.source);
-      const values = new Int32Array(source.length);
-      for (const [divisor, modulus, scale] of column.terms) {
-        for (let n = 0; n < values.length; n++) {
-          const quotient = Math.floor(source[n] / divisor);
-          values[n] += (modulus ? quotient - Math.floor(quotient / modulus) * modulus : quotient) * scale;
-        }
-      }
+      const values = this.arena.take(source.length);
+      for (const term of column.terms) addTerm(values, source, term);
       this.whole.set(name, values);
     }
     return this.whole.get(name);
@@ -57,55 +100,50 @@ export function tickText(axis, position) {
 
 /** A grid's entries, chained by cell. Cells are numbered row-major. */
 export class Cells {
-  constructor(grid, read, bits) {
-    Object.assign(this, grid, { bits, height: grid.rows.size, width: grid.columns.size });
-    this.table = new Table(grid.table, read);
+  constructor(grid, read, bits, arena) {
+    Object.assign(this, grid, { bits, arena, height: grid.rows.size, width: grid.columns.size });
+    this.table = new Table(grid.table, read, arena);
     this.marks = grid.marks && read(grid.marks);
     const { height, width, table } = this;
     const [rows, columns] = [table.column(grid.rows.key), table.column(grid.columns.key)];
-    const [top, left] = [grid.rows.start, grid.columns.start];
-    const first = (this.first = new Int32Array(height * width).fill(-1));
-    const count = (this.count = new Int32Array(height * width));
-    const next = (this.next = new Int32Array(table.length));
-    const cellOf = (this.cellOf = new Int32Array(table.length).fill(-1));
-    let most = 0;
-    for (let entry = table.length - 1; entry >= 0; entry--) {
-      const row = rows[entry] - top;
-      const column = columns[entry] - left;
-      if (row < 0 || row >= height || column < 0 || column >= width) continue;
-      const cell = (cellOf[entry] = row * width + column);
-      next[entry] = first[cell];
-      first[cell] = entry;
-      if (++count[cell] > most) most = count[cell];
-    }
-    const label = grid.label;
+    this.cellOf = cellNumbers(rows, columns, grid.rows.start, grid.columns.start, height, width, arena);
+    Object.assign(this, chains(this.cellOf, height * width, arena));
+    const { counts, most } = this.next ? crowds(this.cellOf, height * width) : { counts: null, most: 1 };
+    this.counts = counts;
     this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
-    if (!label?.crowds) most = 1;
-    this.widestLabel = label && this.crowdLines(Array(most > 1 ? 2 : 1).fill(label.widestHead), label.widestTail, most);
+    const label = grid.label;
+    const crowd = label?.crowds ? most : 1;
+    this.widestLabel = label && this.crowdLines(Array(Math.min(crowd, 2)).fill(label.widestHead), label.widestTail, crowd);
+  }
+
+  count(cell) {
+    return this.counts ? this.counts[cell] : Number(this.first[cell] >= 0);
   }
 
   entries(cell, limit = Infinity) {
     const found = [];
-    for (let entry = this.first[cell]; entry >= 0 && found.length < limit; entry = this.next[entry]) found.push(entry);
+    for (let entry = this.first[cell]; entry >= 0 && found.length < limit; entry = this.next?.[entry] ?? -1) found.push(entry);
     return found;
   }
 
   marksAt(cell) {
     const given = this.marks ? this.marks[cell] : 0;
-    return this.count[cell] || given & this.bits.void ? given : given | this.bits.empty;
+    return this.count(cell) || given & this.bits.void ? given : given | this.bits.empty;
   }
 
   crowdLines(heads, tail, entries) {
     const joined = heads.join(", ");
-    if (entries > 2) return [joined, `… ×${entries}`];
+    if (entries > 2) return [joined, `… ×${entries} ${tail}`.trimEnd()];
     return this.label.tail.length ? [joined, tail] : heads;
   }
 
   labelLines(cell) {
-    const count = this.label.crowds ? this.count[cell] : 1;
+    const count = this.label.crowds ? this.count(cell) : 1;
     const entries = this.entries(cell, Math.min(count, 2));
     const heads = entries.map((entry) => this.table.format(this.label.head, entry));
-    return this.crowdLines(heads, this.table.format(this.label.tail, entries[0]), count);
+    const witnesses = count > 2 ? [...entries, this.entries(cell).at(-1)] : entries;
+    const tails = new Set(witnesses.map((entry) => this.table.format(this.label.tail, entry)));
+    return this.crowdLines(heads, tails.size === 1 ? [...tails][0] : "", count);
   }
 
   ink(cell) {
@@ -121,7 +159,7 @@ export class Cells {
       const named = place.filter(([axis]) => axis.title).map(([axis, at]) => `${axis.title} ${tickText(axis, at)}`);
       return [named.join(", "), text(this.tooltip.empty)];
     }
-    const hidden = this.count[cell] - entries.length;
+    const hidden = this.count(cell) - entries.length;
     return [
       text(this.tooltip.heading),
       ...entries.map((entry) => text(this.tooltip.line, entry)),

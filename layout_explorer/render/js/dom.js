@@ -30,3 +30,14 @@ ruler.font = `100px ${LABEL_FONT}`;
 
 /** The width of `text` in ems, with every digit as wide as 0. */
 export const ems = (text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100;
+
+/** Call each handler now, and again at its event of a widget's model. Returns what undoes that. */
+export function follow(model, handlers) {
+  for (const [event, handler] of Object.entries(handlers)) {
+    model.on(event, handler);
+    handler();
+  }
+  return () => {
+    for (const [event, handler] of Object.entries(handlers)) model.off(event, handler);
+  };
+}

@@ -5,10 +5,26 @@ import { ems } from "./dom.js";
 
 export const DETAIL_PIXELS = 7; // below this, lines and shapes would hide the colours
 
-const pixelOf = (code) => {
-  const channels = code.slice(1).padEnd(8, "f").match(/../g).map((pair) => parseInt(pair, 16));
-  return new Uint32Array(Uint8Array.from(channels).buffer)[0];
-};
+/** #rrggbb or #rrggbbaa, as an image holds it: red in the lowest byte. */
+function pixelOf(code) {
+  const value = parseInt(code.slice(1).padEnd(8, "f"), 16);
+  return ((value >>> 24) | ((value >>> 8) & 0xff00) | ((value & 0xff00) << 8) | (value << 24)) >>> 0;
+}
+
+/** Each cell's pixel. The entries go last to first, so that a cell keeps the colour of its first. */
+function cellPixels(grid, scene) {
+  const palette = Int32Array.from(grid.palette, pixelOf);
+  const [colours, size, { cellOf, marks }] = [grid.table.column(grid.fillKey), palette.length, grid];
+  const pixels = grid.arena.take(grid.height * grid.width, pixelOf(scene.emptyColour));
+  for (let cell = 0; marks && cell < marks.length; cell++) {
+    if (marks[cell] & scene.bits.void) pixels[cell] = 0;
+  }
+  for (let entry = cellOf.length - 1; entry >= 0; entry--) {
+    const colour = colours[entry];
+    if (cellOf[entry] >= 0) pixels[cellOf[entry]] = palette[colour >= 0 && colour < size ? colour : ((colour % size) + size) % size];
+  }
+  return pixels;
+}
 
 function* visibleCells(grid, { top, left, bottom, right }) {
   for (let row = top; row < bottom; row++) {
@@ -28,14 +44,12 @@ function columnsOf(...names) {
 export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, cellHeight]) {
   const [across, down] = [cellWidth, cellHeight].map((size) => Math.max(1, Math.ceil(0.999 / size)));
   const [width, height] = [Math.ceil((right - left) / across), Math.ceil((bottom - top) / down)];
-  const palette = Uint32Array.from(grid.palette, pixelOf);
-  const [empty, colours, size] = [pixelOf(scene.emptyColour), grid.table.column(grid.fillKey), palette.length];
+  const colours = (grid.pixels ??= cellPixels(grid, scene));
   const small = Math.min(cellWidth, cellHeight) < DETAIL_PIXELS;
   const floods = scene.styles.filter((style) => small && style.floods);
   const floodBits = floods.reduce((bits, style) => bits | style.bit, 0);
   const floodPixels = floods.map((style) => pixelOf(style.colour));
-  const { first, marks } = grid;
-  const voidBit = scene.bits.void;
+  const { marks, width: pitch } = grid;
   const pixels = new Uint32Array(width * height);
   for (let y = 0; y < height; y++) {
     const rowEnd = Math.min(bottom, top + (y + 1) * down);
@@ -44,16 +58,14 @@ export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, ce
       let red = 0, green = 0, blue = 0, alpha = 0, cells = 0, seen = 0;
       for (let row = top + y * down; row < rowEnd; row++) {
         for (let column = left + x * across; column < columnEnd; column++, cells++) {
-          const cell = row * grid.width + column;
-          const bits = marks ? marks[cell] : 0;
-          const entry = first[cell];
-          const colour = entry >= 0 ? palette[((colours[entry] % size) + size) % size] : bits & voidBit ? 0 : empty;
+          const cell = row * pitch + column;
+          const colour = colours[cell];
           const weight = colour >>> 24;
           red += (colour & 255) * weight;
           green += ((colour >>> 8) & 255) * weight;
           blue += ((colour >>> 16) & 255) * weight;
           alpha += weight;
-          seen |= bits;
+          if (marks) seen |= marks[cell];
         }
       }
       // Bokeh draws an image's first row at its lowest y, which on our downward axis is the top.
@@ -82,7 +94,7 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
   rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), theme.heavy, detailed ? 2.5 : 1.5);
   if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
     const groups = grid.table.column(grid.boundary);
-    const differ = (a, b) => grid.count[a] && grid.count[b] && groups[grid.first[a]] !== groups[grid.first[b]];
+    const differ = (a, b) => grid.count(a) && grid.count(b) && groups[grid.first[a]] !== groups[grid.first[b]];
     const edges = [];
     for (const [row, column, cell] of visibleCells(grid, window)) {
       if (column > left && differ(cell, cell - 1)) edges.push([column, row, column, row + 1]);
@@ -129,7 +141,7 @@ export function labels(grid, window, cellSize) {
   const { font, joiner } = labelFit(grid, ...cellSize);
   if (font < SMALLEST_FONT) return { data, font: 0 };
   for (const [row, column, cell] of visibleCells(grid, window)) {
-    if (grid.count[cell]) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell));
+    if (grid.count(cell)) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell));
   }
   return { data, font };
 }

@@ -1,15 +1,18 @@
 // One Bokeh plot, showing a grid or one strip of it. Data coordinates are in cells, y downwards.
 import { TICK_FONT, leftBorder } from "./arrange.js";
 import { LABEL_FONT, clamp, element } from "./dom.js";
+import { Ink } from "./ink.js";
 import { labels, lines, marks, raster, ticks } from "./paint.js";
 
 const LARGEST_CELL = 90;
 const MOST_LIT = 20000;
+const TOP_BORDER = 18;
 
 export class Pane {
   constructor(Bokeh) {
     this.Bokeh = Bokeh;
-    this.element = element("div", "lx-pane");
+    this.ink = new Ink();
+    this.element = element("div", "lx-pane", this.ink.canvas);
     for (const type of ["pointerdown", "pointermove", "pointerup", "pointerleave", "wheel"]) {
       // Captured, so that Bokeh's own gestures never see the wheel. Only our own leaving counts.
       this.element.addEventListener(type, (event) => this.owner?.hear(this, event), { capture: type !== "pointerleave", passive: false });
@@ -24,22 +27,18 @@ export class Pane {
     };
     const same = (...names) => Object.fromEntries(names.map((name) => [name, name]));
     const box = same("left", "right", "top", "bottom");
-    const text = layer("labels", "Text", { ...same("x", "y", "text"), text_color: "colour" }, {
-      text_align: "center", text_baseline: "middle", text_font: { value: LABEL_FONT }, text_line_height: 1,
-    });
-    this.textGlyph = text.glyph;
-    // Overlay glyphs repaint alone, which keeps hovering quick however many labels there are.
+    const pointer = { ...same("x", "y", "marker", "angle", "size") };
+    // Overlay glyphs repaint alone, which keeps hovering quick.
     const renderers = [
       layer("image", "ImageRGBA", same("image", "x", "y", "dw", "dh")),
       layer("lines", "Segment", { ...same("x0", "y0", "x1", "y1"), line_color: "colour", line_width: "width" }),
       layer("outlines", "Quad", { ...box, line_color: "colour" }, { fill_color: null, line_width: 2 }),
       layer("shapes", "Patches", { ...same("xs", "ys"), fill_color: "colour" }, { line_color: null }),
-      text,
       layer("faint", "Quad", { ...box, fill_alpha: "alpha" }, { fill_color: "#000", line_color: "#000", line_alpha: 0.55 }, "overlay"),
       layer("halo", "Quad", box, { fill_color: null, line_color: "#fff", line_width: 5 }, "overlay"),
       layer("strong", "Quad", { ...box, line_color: "colour" }, { fill_color: null, line_width: 2.5 }, "overlay"),
-      layer("pointers", "Scatter", { ...same("x", "y", "marker", "angle", "size"), fill_alpha: "alpha" },
-        { fill_color: "#111", line_color: "#111", line_width: 2 }, "overlay"),
+      layer("pointerHalos", "Scatter", pointer, { fill_color: null, line_color: "#fff", line_width: 6 }, "overlay"),
+      layer("pointers", "Scatter", { ...pointer, fill_alpha: "alpha", fill_color: "colour", line_color: "colour" }, { line_width: 2.5 }, "overlay"),
     ];
     this.axes = [0, 1].map(() => make("LinearAxis", {
       ticker: make("FixedTicker", { ticks: [] }),
@@ -50,7 +49,7 @@ export class Pane {
       x_range: make("Range1d", { start: 0, end: 1 }), y_range: make("Range1d", { start: 1, end: 0 }),
       renderers, above: [this.axes[0]], left: [this.axes[1]], title: null, toolbar_location: null,
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
-      min_border: 0, min_border_top: 18, min_border_right: 8, min_border_bottom: 3,
+      min_border: 0, min_border_top: TOP_BORDER, min_border_right: 8, min_border_bottom: 3,
       frame_width: 10, frame_height: 10, context_menu: null,
     });
   }
@@ -71,9 +70,22 @@ export class Pane {
     return pane;
   }
 
+  /** Make spare panes ahead of need, while the kernel is still at work. */
+  static prepare(Bokeh, count) {
+    const spares = (Bokeh.layoutExplorerSpares ??= []);
+    while (spares.length < count) spares.push(new Pane(Bokeh));
+    spares.forEach((pane) => pane.mount());
+  }
+
+  /** Give a layer new data. An empty one that stays empty would cost a repaint for nothing. */
+  fill(name, data) {
+    const source = this.sources[name];
+    if (source.get_length() || Object.values(data)[0].length) source.data = data;
+  }
+
   release() {
     this.element.remove();
-    this.owner = this.scene = this.grid = this.whole = this.grab = null;
+    this.owner = this.scene = this.grid = this.whole = this.grab = this.spotlight = null;
     this.Bokeh.layoutExplorerSpares.push(this);
   }
 
@@ -107,18 +119,20 @@ export class Pane {
     const { pixels, width, height, x, y, dw, dh } = raster(grid, scene, window, cellSize);
     const { Uint32NDArray } = this.Bokeh.require("core/util/ndarray");
     sources.image.data = { image: [new Uint32NDArray(pixels.buffer, [height, width])], x: [x], y: [y], dw: [dw], dh: [dh] };
-    sources.lines.data = lines(grid, window, cellSize, this.theme);
+    this.fill("lines", lines(grid, window, cellSize, this.theme));
     const { shapes, outlines } = marks(grid, scene, window, cellSize);
-    sources.shapes.data = shapes;
-    sources.outlines.data = outlines;
-    const { data, font } = labels(grid, window, cellSize);
-    sources.labels.data = data;
-    if (font) this.textGlyph.text_font_size = { value: `${font}px` };
-    this.labelled = font > 0 || (!grid.label && Math.min(...cellSize) > 10);
+    this.fill("shapes", shapes);
+    this.fill("outlines", outlines);
+    this.labels = labels(grid, window, cellSize);
+    this.labelled = this.labels.font > 0 || (!grid.label && Math.min(...cellSize) > 10);
+    this.drawInk();
     const found = [
       ticks(grid.columns, range.left, range.right, cellSize[0], true),
       ticks(grid.rows, range.top, range.bottom, cellSize[1], false),
     ];
+    const ticking = JSON.stringify([found.map((texts) => [...texts]), this.theme.muted]);
+    if (ticking === this.ticking) return; // new ticks make Bokeh lay the plot out again
+    this.ticking = ticking;
     this.axes.forEach((axis, n) => {
       axis.ticker.ticks = [...found[n].keys()];
       // PlainText, or Bokeh would read a tick with dollar signs in it as mathematics.
@@ -127,14 +141,23 @@ export class Pane {
     });
   }
 
-  /** Outline cells. `layers` are `{strong, faint, colour}`; a tiny or hidden cell is pointed to. */
+  drawInk() {
+    const { range, ink } = this;
+    const [cellWidth, cellHeight] = this.cellSize;
+    const place = (x, y) => [(x - range.left) * cellWidth, (y - range.top) * cellHeight];
+    ink.reset([leftBorder(this.grid), TOP_BORDER], this.size, place);
+    if (this.spotlight) ink.veil(this.spotlight, this.theme.page);
+    ink.write(this.labels.data, this.labels.font);
+  }
+
+  /** Outline cells. `layers` are `{strong, faint, colour, spotlit}`. A tiny or hidden cell is pointed to. */
   light(layers) {
     const { range, grid } = this;
     const [cellWidth, cellHeight] = this.cellSize;
     const tiny = Math.min(cellWidth, cellHeight) < 5;
     const boxes = () => ({ left: [], right: [], top: [], bottom: [], colour: [], alpha: [] });
     const data = { strong: boxes(), faint: boxes() };
-    const pointers = { x: [], y: [], marker: [], angle: [], size: [], alpha: [] };
+    const pointers = { x: [], y: [], marker: [], angle: [], size: [], alpha: [], colour: [] };
     const point = (...values) => Object.values(pointers).forEach((column, n) => column.push(values[n]));
     for (const layer of layers) {
       for (const kind of ["strong", "faint"]) {
@@ -151,19 +174,25 @@ export class Pane {
           if (visible) for (const name in box) data[kind][name].push(box[name]);
           if (kind === "faint" || pointers.x.length >= 16) continue;
           const [x, y] = [column + 0.5, row + 0.5];
-          if (visible && tiny && layer.strong.size <= 4) point(x, y, "circle", 0, 20, 0);
+          if (visible && tiny && layer.strong.size <= 4) point(x, y, "circle", 0, 20, 0, layer.colour);
           if (!visible) {
             const edgeX = clamp(x, range.left + 9 / cellWidth, range.right - 9 / cellWidth);
             const edgeY = clamp(y, range.top + 9 / cellHeight, range.bottom - 9 / cellHeight);
-            point(edgeX, edgeY, "triangle_pin", Math.atan2((edgeX - x) * cellWidth, (edgeY - y) * cellHeight), 14, 1);
+            point(edgeX, edgeY, "triangle_pin", Math.atan2((edgeX - x) * cellWidth, (edgeY - y) * cellHeight), 14, 1, layer.colour);
           }
         }
       }
     }
-    this.sources.faint.data = data.faint;
-    this.sources.halo.data = tiny ? boxes() : { ...data.strong };
-    this.sources.strong.data = data.strong;
-    this.sources.pointers.data = pointers;
+    this.fill("faint", data.faint);
+    this.fill("halo", tiny && data.strong.left.length > 1024 ? boxes() : { ...data.strong });
+    this.fill("strong", data.strong);
+    this.fill("pointerHalos", { ...pointers });
+    this.fill("pointers", pointers);
+    const spotlight = layers.some((layer) => layer.spotlit) ? data.strong : null;
+    if (spotlight || this.spotlight) {
+      this.spotlight = spotlight;
+      this.drawInk();
+    }
   }
 
   frameOrigin() {

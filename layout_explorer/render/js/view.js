@@ -1,9 +1,9 @@
 // A whole scene on the page: its panes, and what the pointer and the keyboard do to them.
-import { arrange, arrangeProduct } from "./arrange.js";
+import { arrangeScene } from "./arrange.js";
 import { Cells, linkedCells } from "./cells.js";
 import { button, clamp, element } from "./dom.js";
 import { Pane } from "./pane.js";
-import { arrayReader, inflate } from "./unpack.js";
+import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -12,7 +12,7 @@ const [HOVER_COLOUR, PIN_COLOUR] = ["#111111", "#5b21d6"];
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
-    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, roomForControls: 430 });
+    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null, roomForControls: 430 });
     const names = ["summary", "caption", "faults", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
     parts.tooltip.setAttribute("role", "status");
@@ -32,7 +32,7 @@ export class SceneView {
     this.resizing.disconnect();
     this.theming.disconnect();
     this.panes.splice(0).forEach((pane) => pane.release());
-    this.scene = this.pinned = this.hover = this.frames = null;
+    this.scene = this.arena = this.pinned = this.hover = this.frames = null;
     this.root.remove();
   }
 
@@ -60,11 +60,14 @@ export class SceneView {
   async load() {
     const { description, arrays, revision } = this.waiting;
     this.waiting = null;
-    const read = arrayReader(await inflate(arrays));
-    if (this.waiting) return;
     const scene = { ...JSON.parse(description), revision };
-    scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits));
+    const buffer = scene.deflated ? await inflate(arrays) : ownBuffer(arrays);
+    if (this.waiting || this.disposed) return;
+    const arena = (this.arena = new Arena(this.arena));
+    const read = arrayReader(buffer, arena);
+    scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits, arena));
     this.scene = scene;
+    this.pinned = this.hover = null;
     const { summary, caption, legend, faults, notes, tables } = this.parts;
     summary.textContent = scene.summary;
     summary.classList.toggle("lx-faulty", scene.notes.some((note) => note.severity === "error"));
@@ -80,12 +83,11 @@ export class SceneView {
   async draw() {
     const { scene } = this;
     this.width = this.root.clientWidth;
-    const height = clamp(window.innerHeight - this.roomForControls, 300, 720);
-    const rows = scene.product
-      ? arrangeProduct(scene.grids, this.width, height)
-      : arrange(scene.grids, scene.arrangement, this.width, height);
-    this.parts.grids.classList.toggle("lx-product", scene.product);
-    const structure = JSON.stringify(rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length])));
+    if (this.maximised >= scene.grids.length) this.maximised = null;
+    const { rows, product } = arrangeScene(scene, this.maximised, this.width, window.innerHeight, this.roomForControls);
+    this.parts.grids.classList.toggle("lx-product", product);
+    const frames = rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length]));
+    const structure = JSON.stringify([frames, this.maximised]);
     if (structure !== this.structure) await this.build(rows);
     if (this.disposed) return;
     this.structure = structure;
@@ -101,6 +103,9 @@ export class SceneView {
     this.point(null);
     this.select(this.selection);
     await Promise.all(this.panes.map((pane) => pane.view.ready));
+    const focus = String(scene.focus[0]);
+    if (this.focus && focus !== this.focus && scene.focus.length) this.scrollToGrids();
+    this.focus = focus;
     requestAnimationFrame(() => (this.root.dataset.revision = scene.revision));
   }
 
@@ -113,7 +118,10 @@ export class SceneView {
       this.panes.push(...panes);
       const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
       const [title, axes] = [element("span", "lx-title"), element("span", "lx-axes")];
-      const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0));
+      const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0),
+        this.maximised === null
+          ? button("lx-tool", "max", "Give this grid all the room", () => this.maximise(number))
+          : button("lx-tool", "back", "Show every grid again", () => this.maximise(null)));
       const body = element("div", across > 1 ? "lx-panes" : "lx-panes lx-stacked", ...panes.map((pane) => pane.element));
       body.tabIndex = 0;
       body.setAttribute("role", "application");
@@ -157,13 +165,26 @@ export class SceneView {
     this.point(null);
   }
 
-  zoom(number, factor) {
+  maximise(number) {
+    this.maximised = number;
+    this.refresh();
+  }
+
+  /** Zoom about `cell`, or else about whatever is pinned. */
+  zoom(number, factor, cell = null) {
+    cell ??= this.pinned?.[number].strong.values().next().value;
     for (const pane of this.frames[number].panes) {
-      const pinned = this.pinned?.[number].strong.values().next().value;
-      const [row, column] = [Math.floor(pinned / pane.grid.width), pinned % pane.grid.width];
+      const [row, column] = [Math.floor(cell / pane.grid.width), cell % pane.grid.width];
       pane.zoom(factor, pane.holds(row, column) ? [column + 0.5, row + 0.5] : undefined);
+      if (pane.holds(row, column)) pane.reveal(row, column);
     }
     this.point(null);
+  }
+
+  moveCursor(number, row, column) {
+    const pane = this.frames[number].panes.find((pane) => pane.holds(row, column));
+    pane.reveal(row, column);
+    this.point(pane, row * pane.grid.width + column, pane.centreOf(row, column));
   }
 
   press(number, event) {
@@ -174,11 +195,11 @@ export class SceneView {
       const [down, across] = ARROWS[event.key];
       const row = here === null ? Math.ceil(range.top) : clamp(Math.floor(here / grid.width) + down, 0, grid.height - 1);
       const column = here === null ? Math.ceil(range.left) : clamp((here % grid.width) + across, 0, grid.width - 1);
-      const pane = panes.find((pane) => pane.holds(row, column));
-      pane.reveal(row, column);
-      this.point(pane, row * grid.width + column, pane.centreOf(row, column));
+      this.moveCursor(number, row, column);
+    } else if (event.key === "+" || event.key === "-") {
+      this.zoom(number, event.key === "+" ? 2 : 0.5, here);
+      if (here !== null) this.moveCursor(number, Math.floor(here / grid.width), here % grid.width);
     } else if (event.key === "Enter" || event.key === " ") this.pin(panes[0], here);
-    else if (event.key === "+" || event.key === "-") this.zoom(number, event.key === "+" ? 2 : 0.5);
     else if (event.key === "Escape") this.choose({});
     else return;
     event.preventDefault();
@@ -212,7 +233,12 @@ export class SceneView {
 
   choose(selection) {
     this.select(selection);
+    if ("note" in selection) this.scrollToGrids();
     this.onSelect(selection, this.scene.revision);
+  }
+
+  scrollToGrids() {
+    this.parts.grids.scrollIntoView({ block: "nearest" });
   }
 
   select(selection) {
@@ -221,10 +247,10 @@ export class SceneView {
     if (!this.scene || this.waiting || this.panes.some((pane) => pane.scene !== this.scene)) return;
     const { grids, notes } = this.scene;
     const exists = ([number, row, column]) => row < grids[number]?.height && column < grids[number].width;
-    const cells = (selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? [])).filter(exists);
+    const cells = (selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? this.scene.focus)).filter(exists);
     const flat = ([number, row, column]) => row * grids[number].width + column;
     if (cells.length) {
-      this.pinned = selection.cell || notes[selection.note].linked
+      this.pinned = selection.cell || notes[selection.note]?.linked
         ? linkedCells(grids, cells[0][0], flat(cells[0]))
         : grids.map((_, number) => ({ strong: new Set(cells.filter((cell) => cell[0] === number).map(flat)), faint: new Set() }));
       for (const pane of this.panes) {
@@ -239,11 +265,11 @@ export class SceneView {
 
   light() {
     for (const pane of this.panes.filter((pane) => pane.scene === this.scene)) {
-      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR };
+      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR, spotlit: "note" in this.selection };
       const hovered = this.hover && { ...this.hover.lit[pane.number], colour: HOVER_COLOUR };
       if (pinned && hovered) pinned.faint = new Set();
       pane.light([pinned, hovered].filter(Boolean));
-      this.frames[pane.number].tools.classList.toggle("lx-needed", pane.zoomed || !pane.labelled);
+      this.frames[pane.number].tools.classList.toggle("lx-needed", pane.zoomed || !pane.labelled || this.maximised !== null);
     }
   }
 }

@@ -1,0 +1,276 @@
+"""The banks panel: a tile in shared memory, who stores and loads it, and what would be better."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from layout_explorer.analysis.banks.conflicts import ELEMENT_SIZES, BankConflicts, bank_conflicts
+from layout_explorer.analysis.banks.model import OPS
+from layout_explorer.analysis.banks.patterns import PATTERNS
+from layout_explorer.analysis.banks.study import ROLES, Access, Study, study
+from layout_explorer.analysis.banks.suggest import NO_SWIZZLE, Storage, spellings
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.wording import brief, times
+from layout_explorer.notations.writing import write
+from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
+from layout_explorer.panels.packing import Layout, pack, unpack
+from layout_explorer.panels.states import SENT, BanksState, PackedLayout, with_value
+from layout_explorer.scene.model import Note, Scene
+from layout_explorer.views.banks import (
+    banks_scene,
+    before_and_after_scene,
+    group_count,
+    options_table,
+)
+
+_MODES = {"none": "", "32-byte": "1, 4, 3", "64-byte": "2, 4, 3", "128-byte": "3, 4, 3"}
+_OTHER_MODE = "custom"
+_MOST_SEARCHED = 256 * 256  # a search of a larger tile would make the controls lag
+_FIXES = ("fix.0", "fix.1")
+_STEPS = ("instruction", "group")
+
+
+class _Tile(NamedTuple):
+    """`storage` is None for a sent layout that is not plain rows or columns."""
+
+    layout: MemoryLayout
+    storage: Storage | None
+
+
+def examine(state: BanksState) -> Outcome:
+    outcome = Outcome(hidden=set(_FIXES), disabled=set(_STEPS), shown=dict.fromkeys(_STEPS, 0))
+    with outcome.blaming("shape", own_keys(state) | {"op": "padding"}):
+        _fill_menus(state, outcome)
+        tile, studied = _studied(
+            replace(state, showing="load", instruction=-1, group=-1, before=None)
+        )
+        result = studied.results[state.showing]
+        scene = _stepped(state, result, outcome)
+        outcome.result, outcome.scene = result, _with_verdicts(scene, state.showing, studied)
+        for key, option in zip(_FIXES, studied.gains, strict=False):
+            outcome.shown[key] = f"Apply {option.description}"
+            outcome.hidden.discard(key)
+        if tile.layout.size <= _MOST_SEARCHED:
+            outcome.lines["code"] = spellings(tile.layout, state.element_bytes, tile.storage)
+    return outcome
+
+
+def _fill_menus(state: BanksState, outcome: Outcome) -> None:
+    by_swizzle = {swizzle: mode for mode, swizzle in _MODES.items()}
+    on_bytes = state.unit == "byte" or not state.swizzle
+    outcome.shown["mode"] = by_swizzle.get(state.swizzle, _OTHER_MODE) if on_bytes else _OTHER_MODE
+    outcome.options["mode"] = menu(*_MODES, _OTHER_MODE)
+    for role, stem in ROLES.items():
+        labels = {
+            f"{stem}{text}" if text.startswith("matrix") else text: name
+            for name, text in PATTERNS.items()
+        }
+        outcome.options[role] = labels | (
+            {"the fragment sent here": SENT} if state.fragment else {}
+        )
+    suffixes = {name[2:].lstrip("."): name[2:] for name in OPS if name.startswith("ld")}
+    outcome.options["op"] = {"widest": ""} | suffixes
+    if SENT not in (state.store, state.load):
+        outcome.hidden.add("op")
+    stored = outcome.options["stored"] = {"row-major": "rows", "column-major": "columns"}
+    if state.memory:
+        stored[f"mine: {_described(state.memory)}"] = SENT
+
+
+@lru_cache(maxsize=4)
+def _described(packed: PackedLayout) -> str:
+    try:
+        return write(unpack(packed), "cute")[:60]
+    except LayoutError:
+        return f"{packed.name} ({times(packed.shape)})"
+
+
+@lru_cache(maxsize=1)  # stepping through the instructions does not search again
+def _studied(state: BanksState) -> tuple[_Tile, Study]:
+    tile = _tile(state)
+    accesses = {}
+    for role, stem in ROLES.items():
+        if (name := getattr(state, role)) != SENT:
+            accesses[role] = Access(name)
+        elif state.fragment:
+            accesses[role] = Access(unpack(state.fragment), stem + state.op)
+        else:
+            raise LayoutError("Send a fragment here from another panel first.", argument=role)
+    return tile, study(tile.layout, state.element_bytes, accesses, _MOST_SEARCHED)
+
+
+def _tile(state: BanksState) -> _Tile:
+    """The order of storage first, then the padding, and then the swizzle."""
+    shape, size = limits.checked_shape(state.shape), state.element_bytes
+    padding = limits.whole_number(number(state.padding or "0", "padding"), "padding", 0, 1024)
+    swizzle = _swizzle(state)
+    if state.stored != SENT:
+        order = tuple(range(len(shape)))
+        storage = Storage(shape, order[::-1] if state.stored == "rows" else order, padding, swizzle)
+        return _Tile(storage.layout(size), storage)
+    base = unpack(state.memory) if state.memory else None
+    if not isinstance(base, MemoryLayout):
+        raise LayoutError("Send a memory layout here from another panel first.", argument="stored")
+    if base.shape != shape:
+        raise LayoutError(
+            f"Your layout is {times(base.shape)}. For another tile, choose another order.",
+            argument="shape",
+        )
+    dense = Storage(shape, base._order).layout(size)
+    if dense == base:
+        storage = Storage(shape, base._order, padding, swizzle)
+        return _Tile(
+            storage.layout(size)._replace(name=base.name, element_bytes=base.element_bytes or size),
+            storage,
+        )
+    if not padding and not swizzle.bits:
+        return _Tile(base, None)
+    row = dense.offsets // shape[base._order[0]]
+    offsets = swizzle(np.asarray(base.offsets + row * padding))
+    return _Tile(base._replace(offsets=offsets, _formula=None, _row_length=0), None)
+
+
+def _swizzle(state: BanksState) -> Swizzle:
+    if not state.swizzle.strip():
+        return NO_SWIZZLE
+    try:
+        if len(numbers := re.findall(r"-?[0-9.]+", state.swizzle)) != 3:
+            raise LayoutError(
+                f"A swizzle is B, M and S, such as 3, 3, 3, not {brief(state.swizzle)}."
+            )
+        swizzle = Swizzle(*(number(text, "swizzle") for text in numbers)).checked()
+        return swizzle.on_elements(8 * state.element_bytes) if state.unit == "byte" else swizzle
+    except LayoutError as error:
+        raise LayoutError(str(error), argument="swizzle") from None
+
+
+def _stepped(state: BanksState, result: BankConflicts, outcome: Outcome) -> Scene:
+    """The picture of one group of lanes, with the sliders that choose it."""
+    before = _before(state, result)
+    leading = before or result
+    instructions = len(leading.addresses)
+    instruction = (
+        state.instruction if 0 <= state.instruction < instructions else leading._worst()[0]
+    )
+    groups = min(group_count(side, instruction) for side in (leading, result))
+    group = (
+        state.group
+        if 0 <= state.group < groups
+        else int(leading._costs[instruction, :groups].argmax())
+    )
+    for key, value, total in zip(_STEPS, (instruction, group), (instructions, groups), strict=True):
+        outcome.shown[key], outcome.shown[f"{key}.count"] = value, total
+        if total > 1:
+            outcome.disabled.discard(key)
+    if before:
+        return before_and_after_scene(before, result, instruction, group)
+    return banks_scene(result, instruction=instruction, group=group)
+
+
+def _before(state: BanksState, result: BankConflicts) -> BankConflicts | None:
+    """None also if the old layout could not take this instruction at all."""
+    if state.before is None:
+        return None
+    try:
+        return bank_conflicts(
+            result.fragment, unpack(state.before), result.element_bytes, result.op
+        )
+    except LayoutError:
+        return None
+
+
+def _with_verdicts(scene: Scene, showing: str, studied: Study) -> Scene:
+    """The scene of one access, with all that the reader must know of the other."""
+    notes = [Note(finding.severity, finding.message) for finding in studied.narrowed.values()]
+    summary = scene.summary
+    for role, result in studied.results.items():
+        if role in studied.narrowed:
+            summary += f"; the {role} falls back to {result.op}"
+        if role != showing and result.ways > 1:
+            summary += f"; the {role} has {result.ways}-way conflicts"
+        elif role != showing:
+            notes.append(Note("note", f"The {role}, {result.op}, has no conflict."))
+    if suggestion := studied.suggestion:
+        notes += [Note(f.severity, f.message, f.hint) for f in suggestion.findings]
+        scene = replace(scene, tables=(options_table(suggestion),))
+    elif any(result.ways > 1 for result in studied.results.values()):
+        notes.append(
+            Note("note", "This tile is too large to search live.", "Call lx.suggest_layout.")
+        )
+    return replace(scene, summary=summary, notes=(*scene.notes, *notes))
+
+
+def edited(state: BanksState, key: str, value: Any, now: Outcome) -> BanksState:
+    if key == "group":
+        return replace(state, instruction=now.shown["instruction"], group=value)
+    if key == "instruction":
+        return replace(state, instruction=value, group=-1)
+    before = state.before if key == "showing" else None
+    state = replace(state, instruction=-1, group=-1, before=before)
+    if key in _FIXES:
+        return _fixed(state, _FIXES.index(key)) if key not in now.hidden else state
+    if key == "mode":
+        return replace(state, swizzle=_MODES[value], unit="byte") if value in _MODES else state
+    if key == "stored" and value == SENT and state.memory:
+        state = replace(state, shape=times(state.memory.shape))
+    return with_value(state, key, value)
+
+
+def _fixed(state: BanksState, choice: int) -> BanksState:
+    tile, studied = _studied(replace(state, showing="load"))
+    storage = studied.gains[choice]._storage
+    if tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
+        plain = Storage(storage.shape, storage.order).layout(state.element_bytes)
+        state = replace(state, memory=pack(plain))
+    worst = max(studied.results, key=lambda role: (studied.results[role].ways, role == "load"))
+    return replace(
+        state,
+        before=pack(tile.layout),
+        padding=str(storage.padding),
+        swizzle=", ".join(map(str, storage.swizzle)) if storage.swizzle.bits else "",
+        unit="element",
+        showing="load" if worst == "load" else "store",
+    )
+
+
+def loaded(state: BanksState, thing: Layout) -> BanksState:
+    """A fragment becomes the load, and a memory layout the tile. Each brings its element's size."""
+    state = replace(state, shape=times(thing.shape), instruction=-1, group=-1, before=None)
+    if isinstance(thing, Fragment):
+        bits = thing.element_bits
+        state = replace(state, fragment=pack(thing), load=SENT, op="", showing="load")
+        if state.stored == SENT and state.memory and state.memory.shape != thing.shape:
+            state = replace(state, stored="rows")
+    else:
+        bits = 8 * (thing.element_bytes or 0)
+        state = replace(state, memory=pack(thing), stored=SENT, swizzle="", padding="0")
+        state = _with_accesses_that_fit(state, thing)
+    if bits and bits / 8 not in ELEMENT_SIZES:
+        raise LayoutError(
+            f"{thing.name} has {bits}-bit elements, whose bank conflicts are not modelled."
+        )
+    return with_value(state, "element_bytes", bits // 8) if bits else state
+
+
+def _with_accesses_that_fit(state: BanksState, memory: MemoryLayout) -> BanksState:
+    """ldmatrix suits few tiles, and a sent fragment only its own."""
+    if state.fragment and state.fragment.shape == memory.shape and state.load == SENT:
+        return state
+    size = memory.element_bytes or state.element_bytes
+    try:
+        _studied(with_value(replace(state, showing="load"), "element_bytes", size))
+    except LayoutError:
+        return replace(state, store="scalar-rows", load="columns")
+    return state
+
+
+def sent(state: BanksState, now: Outcome) -> Layout:
+    layout: Layout = now.result.memory
+    return layout

@@ -1,0 +1,100 @@
+"""The compare panel: two layouts, and how far each element must travel between them."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from layout_explorer.analysis.compare.layouts import IncomparableError
+from layout_explorer.analysis.compare.sources import compare
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.panels import source
+from layout_explorer.panels.outcome import Outcome
+from layout_explorer.panels.packing import Layout, pack
+from layout_explorer.panels.states import CompareState, Source, with_value
+from layout_explorer.scene.cells import entries_at
+from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.views.compare import comparison_scene, unpaired_scene
+from layout_explorer.views.layout import explanation, rebuilding_line
+
+_SIDES = ("first", "second")
+_OTHER = {"first": "second", "second": "first"}
+
+
+def examine(state: CompareState) -> Outcome:
+    outcome = Outcome()
+    for side in _SIDES:
+        source.hide_questions(getattr(state, side), side, outcome)
+    error_side = next((side for side in _SIDES if _is_error(getattr(state, side))), None)
+    sides = _error_in(state, error_side, outcome) if error_side else _layouts(state, outcome)
+    if outcome.problem:
+        return outcome
+    with outcome.blaming(f"{error_side or 'first'}.text", {"warp_size": "warp_size"}):
+        try:
+            outcome.result = compare(*sides, warp_size=state.warp_size or None)
+            layouts, scene = (outcome.result.a, outcome.result.b), comparison_scene(outcome.result)
+        except IncomparableError as error:
+            layouts = (error.layouts[0], error.layouts[1])
+            scene = unpaired_scene(*layouts, str(error))
+        scope = [note for side in _SIDES for note in source.scope_notes(side, outcome)]
+        outcome.scene = replace(scene, notes=(*scene.notes, *scope))
+        outcome.explain = partial(_explain, layouts, scene, paired=outcome.result is not None)
+    return outcome
+
+
+def _is_error(side: Source) -> bool:
+    return source.panel_for_error(side.text) == "compare"
+
+
+def _error_in(state: CompareState, side: str, outcome: Outcome) -> list[Any]:
+    other = getattr(state, _OTHER[side])
+    outcome.placeholders[f"{_OTHER[side]}.text"] = "Not needed: the error has both layouts."
+    outcome.disabled.add("swap")
+    with outcome.blaming(f"{_OTHER[side]}.text"):
+        if other.text.strip() or other.sent:
+            raise LayoutError(f"The {side} box holds an error with both layouts. Empty one box.")
+    return [getattr(state, side).text]
+
+
+def _layouts(state: CompareState, outcome: Outcome) -> list[Any]:
+    layouts = []
+    for side in _SIDES:
+        given = getattr(state, side)
+        with outcome.blaming(f"{side}.text", source.blame_for(side)):
+            layouts.append(source.layout_of(given, side, outcome))
+            if given.sent:
+                outcome.shown[f"{side}.text"] = rebuilding_line(layouts[-1])
+    return layouts
+
+
+def _explain(layouts: tuple[Layout, Layout], scene: Scene, cell: Cell, paired: bool) -> str:
+    sides = list(zip(("From: ", "To:   "), layouts, strict=True))
+    shown = sides if paired else [("", layouts[cell.grid])]
+    elements = entries_at(scene, cell)["element"][:1].tolist()
+    return "\n".join(label + explanation(layout, e) for e in elements for label, layout in shown)
+
+
+def edited(state: CompareState, key: str, value: Any, now: Outcome) -> CompareState:
+    if key == "swap":
+        return replace(state, first=state.second, second=state.first)
+    side, _, question = key.partition(".")
+    if not question:
+        return with_value(state, key, value)
+    state = with_value(state, side, source.edited_source(getattr(state, side), question, value))
+    if question == "text" and _is_error(getattr(state, side)):
+        return with_value(state, _OTHER[side], Source())
+    return state
+
+
+def loaded(state: CompareState, thing: Layout | str) -> CompareState:
+    """A layout becomes the second. What was typed, or else the old second, is the first."""
+    if isinstance(thing, str):
+        return replace(state, first=Source(thing), second=Source())
+    examples = CompareState()
+    usable = [
+        side
+        for side in (state.first, state.second)
+        if (side.text.strip() or side.sent) and not _is_error(side)
+    ]
+    typed = [side for side in usable if side.text and side not in (examples.first, examples.second)]
+    kept = [*typed, *reversed(usable), examples.first][0]
+    return replace(state, first=kept, second=Source(sent=pack(thing)))

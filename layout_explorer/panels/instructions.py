@@ -1,0 +1,83 @@
+"""The instructions panel: find a tensor-core instruction, tile it, and follow its operands."""
+
+from functools import partial
+from typing import Any
+
+from layout_explorer.catalog.entry import TYPE_BITS, Instruction
+from layout_explorer.catalog.lookup import ARCHS, instructions
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.wording import times
+from layout_explorer.panels.outcome import Outcome, menu, own_keys
+from layout_explorer.panels.states import InstructionsState, with_value
+from layout_explorer.scene.cells import entries_at
+from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.views.fragment import arithmetic
+from layout_explorer.views.instruction import instruction_scene
+
+_ANY = "any"
+
+
+def examine(state: InstructionsState) -> Outcome:
+    inputs = [kind for kind in TYPE_BITS if kind not in ("s32", "i32")]
+    outcome = Outcome(
+        options={"arch": menu(_ANY, *ARCHS), "type": menu(_ANY, *inputs), "chosen": {"none": ""}},
+        shown={"chosen": ""},
+    )
+    with outcome.blaming("search", own_keys(state) | {"shape": "repeats"}):
+        if not (found := _matching(state)):
+            raise LayoutError("No instruction matches. Shorten the name, or set a filter to any.")
+        chosen = state.chosen if state.chosen in found else next(iter(found))
+        outcome.options["chosen"], outcome.shown["chosen"] = menu(*found), chosen
+        entry = found[chosen].tiled(state.warps, state.repeats)
+        scene = instruction_scene(entry)
+        outcome.result, outcome.scene = entry, scene
+        outcome.lines["code"] = {"Python": _python_line(entry)}
+        outcome.explain = partial(_explain, entry, scene)
+    return outcome
+
+
+def _title(entry: Instruction) -> str:
+    lanes = f", {entry.warp_size} lanes" if entry.archs[0].startswith("rdna") else ""
+    return f"{entry.name.replace('.sync.aligned', '')} ({entry.archs[0]}{lanes})"
+
+
+def _matching(state: InstructionsState) -> dict[str, Instruction]:
+    found = instructions(state.search, arch=None if state.arch == _ANY else state.arch)
+    return {
+        _title(entry): entry
+        for entry in found
+        if state.vendor in (_ANY, entry.vendor) and state.type in (_ANY, *entry.types[:2])
+    }
+
+
+def _python_line(entry: Instruction) -> str:
+    where = f', "{entry.archs[0]}", {entry.warp_size}' if entry.vendor == "AMD" else ""
+    is_tiled = max(*entry.warps, *entry.repeats) > 1
+    tiled = f".tiled({entry.warps}, {entry.repeats})" if is_tiled else ""
+    return f'lx.instruction("{entry.name}"{where}){tiled}'
+
+
+def _explain(entry: Instruction, scene: Scene, cell: Cell) -> str:
+    found = entries_at(scene, cell)
+    fragment = (None, entry.b, entry.a, entry.c)[cell.grid] if entry.a else entry.c
+    return arithmetic(fragment, int(found["element"][0])) if fragment and len(found) else ""
+
+
+def edited(state: InstructionsState, key: str, value: Any, now: Outcome) -> InstructionsState:
+    return with_value(state, key, value)
+
+
+def loaded(state: InstructionsState, entry: Any) -> InstructionsState:
+    if not isinstance(entry, Instruction):
+        raise LayoutError("The instructions panel takes an instruction, not a layout.")
+    return InstructionsState(
+        chosen=_title(entry), warps=times(entry.warps), repeats=times(entry.repeats)
+    )
+
+
+def sent(state: InstructionsState, now: Outcome) -> Fragment:
+    fragment: Fragment | None = getattr(now.result, state.operand.lower())
+    if fragment is None:
+        raise LayoutError(f"{state.operand} is not held in registers by this instruction.")
+    return fragment

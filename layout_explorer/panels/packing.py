@@ -1,0 +1,136 @@
+"""A layout as plain data, and back. Nothing that a picture or a finding shows is left out."""
+
+import base64
+import binascii
+import math
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.formula import Formulas
+from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.placements import Placements
+from layout_explorer.panels.states import PackedLayout, Remark
+
+Layout = Fragment | MemoryLayout
+_STEP = np.dtype("<i4")
+# So that a layout which is still in use is not built again.
+_alive: WeakValueDictionary[PackedLayout, Layout] = WeakValueDictionary()
+
+
+def pack(layout: Layout) -> PackedLayout:
+    remarks = tuple(Remark(f.code, f.severity, f.message, f.hint) for f in layout._remarks)
+    packed = PackedLayout(shape=layout.shape, name=layout.name, remarks=remarks)
+    if isinstance(layout, Fragment):
+        packed = replace(
+            packed,
+            threads=(layout.threads.start, layout.threads.stop),
+            slots=layout.num_values,
+            replicas=layout.replicate_size,
+            warp_size=layout.warp_size,
+            element_bits=layout.element_bits or 0,
+        )
+        formulas, columns = list(layout.formulas), list(layout._rows)
+    else:
+        bits = 8 * (layout.element_bytes or 0)
+        packed = replace(packed, kind="memory", element_bits=bits, row_length=layout._row_length)
+        formulas, columns = [layout.formula], [layout.offsets.ravel()]
+    short = replace(packed, formulas=tuple(formula.text for formula in formulas if formula))
+    packed = (
+        short
+        if all(formulas) and _gives(short, layout)
+        else replace(packed, table=_compressed(columns))
+    )
+    _alive[packed] = layout
+    return packed
+
+
+def _gives(packed: PackedLayout, layout: Layout) -> bool:
+    with suppress(LayoutError):
+        return _built(packed) == layout
+    return False
+
+
+def unpack(packed: PackedLayout) -> Layout:
+    if (layout := _alive.get(packed)) is None:
+        layout = _alive[packed] = _built(packed)
+    return layout
+
+
+def _built(packed: PackedLayout) -> Layout:
+    remarks = tuple(Finding(r.code, r.severity, r.message, r.hint) for r in packed.remarks)
+    shape = limits.checked_shape(packed.shape)
+    if min(packed.slots, packed.element_bits, packed.row_length, packed.replicas - 1) < 0:
+        raise _damaged()
+    layout = _fragment(packed, shape) if packed.kind == "fragment" else _memory(packed, shape)
+    return layout._replace(name=packed.name, _remarks=remarks)
+
+
+def _fragment(packed: PackedLayout, shape: tuple[int, ...]) -> Fragment:
+    if len(packed.threads) != 2 or not 0 <= packed.threads[0] < packed.threads[1]:
+        raise _damaged()
+    block = range(*packed.threads)
+    if len(packed.formulas) == 2:
+        thread, slot = packed.formulas
+        fragment = Fragment(shape, None, thread, packed.replicas, slot, threads=block)
+    else:
+        rows = Placements.of(*_columns(packed.table, len(Placements._fields)))
+        if rows.element.min(initial=0) < 0:
+            raise _damaged()
+        fragment = Fragment(1, "0, 0")._replace(
+            shape=shape,
+            threads=block,
+            replicate_size=packed.replicas,
+            _rows=rows,
+            _formulas=Formulas(),
+        )
+    return fragment._replace(
+        num_values=packed.slots,
+        warp_size=packed.warp_size,
+        element_bits=packed.element_bits or None,
+    )
+
+
+def _memory(packed: PackedLayout, shape: tuple[int, ...]) -> MemoryLayout:
+    if len(packed.formulas) == 1:
+        layout = MemoryLayout(shape, packed.formulas[0])
+    else:
+        (offsets,) = _columns(packed.table, 1)
+        if len(offsets) != math.prod(shape):
+            raise _damaged()
+        layout = MemoryLayout.from_offsets(offsets.reshape(shape))
+    return layout._replace(
+        element_bytes=packed.element_bits // 8 or None, _row_length=packed.row_length
+    )
+
+
+def _compressed(columns: Sequence[Ints]) -> str:
+    """As differences, which repeat in any regular table."""
+    steps = np.diff(np.array(columns, _STEP), axis=1, prepend=np.zeros((len(columns), 1), _STEP))
+    return base64.b64encode(zlib.compress(steps.tobytes())).decode()
+
+
+def _columns(table: str, count: int) -> Ints:
+    stream = zlib.decompressobj()
+    most = limits.MAX_PLACEMENTS * count * _STEP.itemsize
+    try:
+        raw = stream.decompress(base64.b64decode(table), most + 1)
+    except (binascii.Error, zlib.error, ValueError):
+        raise _damaged() from None
+    if not stream.eof or len(raw) > most or len(raw) % (count * _STEP.itemsize):
+        raise _damaged()
+    return np.cumsum(np.frombuffer(raw, _STEP).reshape(count, -1), axis=1, dtype=_STEP)
+
+
+def _damaged() -> LayoutError:
+    return LayoutError(
+        "This state is damaged: a layout in it cannot be unpacked.", argument="state"
+    )

@@ -1,0 +1,212 @@
+"""An explorer's state, its history, and every way in which it changes."""
+
+import os
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.panels.outcome import Outcome
+from layout_explorer.panels.states import (
+    PANEL_NAMES,
+    ExplorerState,
+    FragmentState,
+    value_at,
+    with_value,
+)
+from layout_explorer.scene.cells import highlighted, with_partners
+from layout_explorer.scene.model import Cell, Scene
+
+_SLIDERS = ("threads", "replicate", "vector", "instruction", "group", "step", "warps_per_group")
+_KEYSTROKE = 2  # the most characters by which one key changes a text's length
+
+
+def rules_of(panel: str) -> Any:
+    """The panel's module, which is imported when it is first opened."""
+    return import_module(f"layout_explorer.panels.{panel}")
+
+
+class Session:
+    """`names` are the panels that can be opened: all, or one alone."""
+
+    def __init__(self, state: ExplorerState, names: tuple[str, ...] = PANEL_NAMES) -> None:
+        self.names = names
+        self.state = self._within_reach(state)
+        self._past: list[ExplorerState] = []
+        self._future: list[ExplorerState] = []
+        self._gesture: object = None
+        self._outcomes: dict[str, tuple[Any, Outcome]] = {}
+        self._last_results: dict[str, Any] = {}
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    @property
+    def pinned(self) -> tuple[int, ...]:
+        outcome = self.outcome()
+        pinned = tuple(outcome.pin or self.state.pinned)
+        return pinned if outcome.holds(pinned) else ()
+
+    def scene_as_seen(self) -> Scene:
+        """With the pinned cell, or the chosen finding, outlined."""
+        scene = self.outcome().scene
+        if scene is None:
+            raise LayoutError(f"The explorer has no picture. {self.outcome().problem}")
+        match self.pinned:
+            case (note,):
+                return highlighted(scene, scene.notes[note].cells)
+            case (number, row, column):
+                return highlighted(scene, with_partners(scene, Cell(number, row, column)))
+        return scene
+
+    def last_result(self, panel: str) -> Any:
+        self._check_within_reach(panel)
+        problem = self.outcome(panel).problem
+        if panel not in self._last_results:
+            raise LayoutError(problem)
+        return self._last_results[panel]
+
+    def panel_state(self, panel: str) -> Any:
+        return getattr(self.state.panels, panel)
+
+    def outcome(self, panel: str | None = None) -> Outcome:
+        """Of the open panel, unless another is named."""
+        panel = panel or self.state.panel
+        state = self.panel_state(panel)
+        if panel not in self._outcomes or self._outcomes[panel][0] != state:
+            self._outcomes[panel] = (state, rules_of(panel).examine(state))
+            if (result := self._outcomes[panel][1].result) is not None:
+                self._last_results[panel] = result
+        return self._outcomes[panel][1]
+
+    def edit(self, panel: str, key: str, value: Any = None) -> None:
+        """One control changes, or one button is pressed."""
+        if key.startswith("send."):
+            self.send(panel, key.removeprefix("send."))
+        elif key.endswith(".text") and (home := self._home_of_error(value)) not in ("", panel):
+            self.load(home, value)
+        else:
+            before = self.panel_state(panel)
+            after = rules_of(panel).edited(before, key, value, self.outcome(panel))
+            self._change(panel, after, _gesture_of(panel, before, key, value))
+
+    def send(self, panel: str, target: str) -> None:
+        now = self.outcome(panel)
+        if now.result is None:
+            raise LayoutError("There is no layout to send until the message above is dealt with.")
+        self.load(target, rules_of(panel).sent(self.panel_state(panel), now))
+
+    def load(self, panel: str, thing: Any) -> None:
+        """Open a panel on a layout, an instruction or a text."""
+        self._check_within_reach(panel)
+        if not hasattr(rules := rules_of(panel), "loaded"):
+            raise LayoutError(f"The {panel} panel does not take a layout.")
+        self._change(panel, rules.loaded(self.panel_state(panel), thing))
+
+    def open_on(self, thing: Any) -> None:
+        """Take what a program hands over. Text that is wrong, and not merely short, is refused."""
+        from layout_explorer.catalog.entry import Instruction
+        from layout_explorer.notations.reading import parse
+
+        panel = "fragment" if "fragment" in self.names else self.state.panel
+        if isinstance(thing, Instruction):
+            self.load("instructions", thing)
+        elif not isinstance(thing, str | Exception):
+            self.load(panel, parse(thing))
+        elif home := self._home_of_error(str(thing)):
+            self.load(home, str(thing))
+        elif panel != "fragment":
+            self.load(panel, parse(thing))
+        else:
+            tried = rules_of(panel).examine(rules_of(panel).loaded(FragmentState(), str(thing)))
+            if tried.problem and not tried.is_question:
+                raise LayoutError(tried.problem)
+            self.load(panel, str(thing))
+
+    def turn_to(self, panel: str) -> None:
+        if panel in self.names and panel != self.state.panel:
+            self.state = replace(self.state, panel=panel, pinned=())
+            self._gesture = None
+
+    def pin(self, pinned: tuple[int, ...]) -> None:
+        """A click takes over from the box that named an element."""
+        if self.state.panel == "fragment" and self.state.panels.fragment.go_to:
+            self._remember(with_value(self.state, "panels.fragment.go_to", ""))
+        self.state = replace(self.state, pinned=pinned)
+
+    def restore(self, state: ExplorerState) -> None:
+        self._remember(self._within_reach(state))
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def forget_history(self) -> None:
+        self._past.clear()
+        self._future.clear()
+
+    def _check_within_reach(self, panel: str) -> None:
+        if panel not in self.names:
+            alone = self.state.panel
+            raise LayoutError(f"This explorer shows the {alone} panel alone, not {panel}.")
+
+    def _within_reach(self, state: ExplorerState) -> ExplorerState:
+        return (
+            state if state.panel in self.names else replace(state, panel=self.names[0], pinned=())
+        )
+
+    def _home_of_error(self, text: str) -> str:
+        home = rules_of("source").panel_for_error(text)
+        return home if home in self.names else ""
+
+    def _change(self, panel: str, after: Any, gesture: object = None) -> None:
+        state = replace(with_value(self.state, f"panels.{panel}", after), panel=panel, pinned=())
+        self._remember(state, gesture)
+
+    def _remember(self, state: ExplorerState, gesture: object = None) -> None:
+        """The steps of one `gesture`, such as a drag, are undone together."""
+        if state.panels != self.state.panels:
+            if gesture is None or gesture != self._gesture:
+                self._past.append(self.state)
+            self._future.clear()
+            self._gesture = gesture
+        self.state = state
+
+    def _travel(self, source: list[ExplorerState], other: list[ExplorerState]) -> None:
+        """It opens the panel that changes, so that nothing is undone out of sight."""
+        if not source:
+            return
+        left, arrived = self.state, source.pop()
+        other.append(left)
+        changed = [n for n in self.names if getattr(left.panels, n) != getattr(arrived.panels, n)]
+        if changed and arrived.panel not in changed:
+            arrived = replace(arrived, panel=changed[0], pinned=())
+        self.state, self._gesture = arrived, None
+
+
+def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
+    """What the steps of one drag, or the keys of one run of typing, have in common."""
+    if key in _SLIDERS and isinstance(value, int):
+        return panel, key
+    if (
+        key.endswith(".text")
+        or key in ("table", "offsets", "layouts")
+        or (panel, key) == ("loops", "source")
+    ):
+        old = value_at(state, key)
+        if abs(len(value) - len(old)) <= _KEYSTROKE and _differ_in_one_place(old, value):
+            return panel, key
+    return None
+
+
+def _differ_in_one_place(old: str, new: str) -> bool:
+    shorter, longer = sorted((old, new), key=len)
+    same = len(os.path.commonprefix([old, new]))  # noqa: RUF071
+    return longer.endswith(shorter[same:])

@@ -1,0 +1,150 @@
+"""A paste box's state: the layout that it gives, and the questions that it raises."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.wording import count, times
+from layout_explorer.notations.cute.build import likely_shapes
+from layout_explorer.notations.found import Hints, Layout, NeedsShapeError
+from layout_explorer.notations.reading import (
+    builder,
+    checked_hints,
+    layouts_of,
+    named_entries,
+    read,
+)
+from layout_explorer.notations.scanning import Entry, Reading
+from layout_explorer.notations.tilelang.errors import QUOTED_LOOP, ComplaintError, conflicts_in
+from layout_explorer.panels.outcome import Outcome, QuestionError, menu
+from layout_explorer.panels.packing import unpack
+from layout_explorer.panels.states import Source
+from layout_explorer.scene.model import Note
+
+_MOST_CHOICES = 2000
+_MOST_UNREAD = 10
+
+
+@lru_cache(maxsize=4)  # a dump is not read again for each layout that is picked
+def _reading(text: str, hints: Hints) -> Reading:
+    return read(text, hints)
+
+
+def panel_for_error(text: str) -> str:
+    """The panel that explains a compiler's error; empty if there is none, or no picture."""
+    if QUOTED_LOOP.search(text):
+        return "loops"
+    try:
+        return "compare" if any(conflicts_in(_reading(text, Hints()))) else ""
+    except LayoutError:
+        return ""
+
+
+def blame_for(prefix: str) -> dict[str, str]:
+    return {name: f"{prefix}.{name}" for name in ("shape", "swizzle_unit", "element_bytes")}
+
+
+def edited_source(source: Source, key: str, value: Any) -> Source:
+    """Answers outlast an edit of the text, except a shape that the new text gives itself."""
+    if key == "likely":
+        return replace(source, shape=value or source.shape)
+    if key != "text":
+        return replace(source, **{key: value})
+    source = replace(source, text=value, sent=None)
+    return replace(source, shape="") if source.shape and _has_own_shape(source) else source
+
+
+def _has_own_shape(source: Source) -> bool:
+    try:
+        _, entry = _picked(_reading(source.text, Hints()), source.pick)
+        layout = builder(entry)()
+    except LayoutError:
+        return False
+    return entry.found.notation != "cute" or not isinstance(layout, MemoryLayout)
+
+
+def _picked(reading: Reading, pick: str) -> tuple[str, Entry]:
+    """By default, the first that is meant and can be read; of definitions alone, the last."""
+    entries = named_entries(reading.entries)
+    if pick in entries:
+        return pick, entries[pick]
+    meant = [name for name, entry in entries.items() if not entry.found.spare] or [*entries][-1:]
+    name = next((name for name in meant if callable(entries[name].outcome)), meant[0])
+    return name, entries[name]
+
+
+def hide_questions(source: Source, prefix: str, outcome: Outcome) -> None:
+    """All but those that hold an answer."""
+    outcome.hidden |= {f"{prefix}.pick", f"{prefix}.likely"}
+    outcome.hidden |= {key for name, key in blame_for(prefix).items() if not getattr(source, name)}
+    outcome.shown[f"{prefix}.likely"] = ""
+
+
+def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
+    """Also shows, in `outcome`, the questions that the text raises and what it leaves unread."""
+    if source.sent:
+        return unpack(source.sent)
+    if not source.text.strip():
+        raise QuestionError("Paste a layout here.")
+    size = int(source.element_bytes) if source.element_bytes else None
+    hints = checked_hints(source.shape.strip() or None, size, source.swizzle_unit or None)
+    try:
+        reading = _reading(source.text, hints)
+        name, entry = _picked(reading, source.pick)
+        _offer_choice(reading, name, prefix, outcome)
+        layout = builder(entry)()
+    except NeedsShapeError as error:
+        _ask_shape(error.suggestions, prefix, outcome)
+        raise QuestionError(str(error), argument="shape") from None
+    except ComplaintError as error:
+        raise QuestionError(str(error)) from None
+    except LayoutError as error:
+        outcome.hidden.discard(f"{prefix}.{error.argument}")
+        raise
+    if hints.shape not in (None, layout.shape):
+        message = f"The text gives its own shape, {times(layout.shape)}. Empty this box."
+        raise LayoutError(message, argument="shape")
+    outcome.placeholders[f"{prefix}.shape"] = times(layout.shape)
+    if entry.found.notation == "cute" and isinstance(layout, MemoryLayout):
+        _ask_shape(likely_shapes(layout), prefix, outcome)
+    if any(finding.code == "swizzle_unit" for finding in layout.findings):
+        outcome.hidden -= {f"{prefix}.swizzle_unit", f"{prefix}.element_bytes"}
+    return layout
+
+
+def _offer_choice(reading: Reading, name: str, prefix: str, outcome: Outcome) -> None:
+    entries = named_entries(reading.entries)
+    if len(entries) < 2:
+        return
+    outcome.options[f"{prefix}.pick"] = menu(*list(entries)[:_MOST_CHOICES])
+    outcome.shown[f"{prefix}.pick"] = name
+    outcome.hidden.discard(f"{prefix}.pick")
+    if callable(entries[name].outcome):
+        unread = list(layouts_of(reading).unsupported.items())
+        shown = {f"Not read: {name}": reason for name, reason in unread[:_MOST_UNREAD]}
+        if len(unread) > _MOST_UNREAD:
+            shown["Not read"] = f"and {len(unread) - _MOST_UNREAD:,} more"
+        outcome.lines[f"{prefix}.unread"] = shown
+
+
+def _ask_shape(likely: list[tuple[int, ...]], prefix: str, outcome: Outcome) -> None:
+    outcome.hidden.discard(f"{prefix}.shape")
+    if likely:
+        outcome.options[f"{prefix}.likely"] = {"choose": ""} | menu(*map(times, likely))
+        outcome.hidden.discard(f"{prefix}.likely")
+
+
+def scope_notes(prefix: str, outcome: Outcome) -> tuple[Note, ...]:
+    """That a verdict is about one of the layouts in a text, if it has several."""
+    choices = outcome.options.get(f"{prefix}.pick", {})
+    if not choices:
+        return ()
+    message = (
+        f"This is about {outcome.shown[f'{prefix}.pick']} alone, of "
+        f"{count(len(choices), 'layout')} in the text."
+    )
+    if outcome.lines.get(f"{prefix}.unread"):
+        return (Note("warning", f"{message} Some of the others could not be read."),)
+    return (Note("note", message),)

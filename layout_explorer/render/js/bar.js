@@ -1,0 +1,126 @@
+// Draws `widgets/bar.py`: the tabs, undo and redo, and the ways to keep or share a view.
+import { button, element, follow } from "./dom.js";
+import { watchKernel, watchTyping } from "./health.js";
+import { keepLink, keptLink } from "./keeping.js";
+import { watchUploads } from "./uploads.js";
+
+const titleOf = (name) => name[0].toUpperCase() + name.slice(1);
+
+class Bar {
+  constructor(model, host, signal) {
+    Object.assign(this, { model, host, signal, asker: Math.random(), isApp: model.get("is_app") });
+    this.tabs = new Map();
+    this.undo = button("lx-tool", "Undo", "Undo the last change, in any panel", () => this.ask("undo"));
+    this.redo = button("lx-tool", "Redo", "Redo", () => this.ask("redo"));
+    const actions = element("div", "lx-bar-actions", this.undo, this.redo,
+      button("lx-tool", "Copy as code", "A cell that reopens this view", () => this.ask("code", this.asker)));
+    if (this.isApp) actions.append(button("lx-tool", "Copy link", "An address that reopens this view", () => this.copyLink()));
+    const tabs = element("div", "lx-tabs", ...model.get("groups").map((group) => this.group(...group)));
+    tabs.setAttribute("role", "tablist");
+    const way = this.isApp ? "reload the page" : "run the cell again, or reload";
+    const silence = element("div", "lx-banner lx-silence", `The kernel is not answering, so these controls do nothing: ${way}.`);
+    [this.offer, this.said] = [element("div", "lx-banner"), element("div", "lx-banner")];
+    host.append(element("div", "lx-bar", tabs, actions), silence, this.offer, this.said);
+  }
+
+  group(question, names) {
+    for (const name of names) {
+      const tab = button("lx-tab", titleOf(name), "", () => this.ask("tab", name));
+      tab.setAttribute("role", "tab");
+      this.tabs.set(name, tab);
+    }
+    return element("div", "lx-group", element("span", "lx-group-name", question), ...names.map((name) => this.tabs.get(name)));
+  }
+
+  ask(request, value, buffers) {
+    try {
+      this.model.send({ request, value }, undefined, buffers);
+    } catch {
+      this.root?.toggleAttribute("data-silent", true); // its channel has been closed
+    }
+  }
+
+  /** The controls are other widgets' views, so their events are heard where they meet ours. */
+  attach(root) {
+    const { signal } = this;
+    this.root = root;
+    watchTyping(root, signal);
+    this.answered = watchKernel(root, () => this.ask("ping"), signal);
+    watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), (why) => this.say(why), signal);
+    if (!this.isApp) return this.offerKept();
+    const openAddress = () => location.hash.includes("state=") && this.ask("restore", location.hash);
+    window.addEventListener("hashchange", openAddress, { signal });
+    openAddress();
+  }
+
+  update() {
+    const now = this.model.get("now");
+    const before = this.now;
+    this.now = now;
+    for (const [name, tab] of this.tabs) tab.setAttribute("aria-selected", name === now.panel);
+    this.undo.disabled = !now.canUndo;
+    this.redo.disabled = !now.canRedo;
+    if (!before?.panel) return;
+    this.said.replaceChildren();
+    if (this.isApp) history.replaceState(null, "", `#${now.link}`);
+    else if (this.model.get("place") && (now.canUndo || now.canRedo)) keepLink(this.model.get("place"), now.link);
+    if (!now.link) this.say("This view is too large to be kept in a link, or after a restart. Use Copy as code.");
+    if (before.panel !== now.panel && this.host.getBoundingClientRect().top < this.topOfView()) this.host.scrollIntoView();
+  }
+
+  /** JupyterLab's toolbars cover the top of the window. */
+  topOfView() {
+    return this.host.closest(".jp-WindowedPanel-outer")?.getBoundingClientRect().top ?? 0;
+  }
+
+  offerKept() {
+    const place = this.model.get("place");
+    const link = place && keptLink(place);
+    if (!link || link === this.now.link || this.now.canUndo) return;
+    const choice = (text, action) => button("lx-tool", text, "", () => {
+      this.offer.replaceChildren();
+      action();
+    });
+    this.offer.append("This cell held other settings before it was run again.",
+      choice("Bring them back", () => this.ask("restore", link)), choice("Forget them", () => keepLink(place, "")));
+  }
+
+  say(...content) {
+    this.said.replaceChildren(...content, button("lx-tool", "Close", "", () => this.said.replaceChildren()));
+  }
+
+  copyLink() {
+    if (this.now.link) this.copy(`${location.href.split("#")[0]}#${this.now.link}`);
+  }
+
+  /** The text is shown too, since a browser may keep its clipboard closed. */
+  async copy(text) {
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    this.say(copied ? "Copied." : "Select this, and copy it.", element("code", "lx-copied", text));
+  }
+
+  hear(message) {
+    if (message?.answer === "ping") this.answered?.();
+    if (message?.answer === "code" && message.asker === this.asker) this.copy(message.text);
+  }
+}
+
+export function renderBar({ model, el }) {
+  const stopping = new AbortController();
+  const bar = new Bar(model, el, stopping.signal);
+  // A view is drawn before it is put into its box, and first has a size once it is on the page.
+  const arriving = new ResizeObserver(() => {
+    const root = el.closest(".lx-explorer");
+    if (!root) return;
+    arriving.disconnect();
+    bar.attach(root);
+  });
+  arriving.observe(el);
+  const unfollow = follow(model, { "change:now": () => bar.update(), "msg:custom": (message) => bar.hear(message) });
+  return () => {
+    unfollow();
+    arriving.disconnect();
+    stopping.abort();
+    el.replaceChildren();
+  };
+}

@@ -1,0 +1,81 @@
+"""An explorer's widgets. They hold nothing of their own: each action ends in `refresh`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ipywidgets as w
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.panels import stored
+from layout_explorer.panels.session import Session
+from layout_explorer.widgets.bar import Bar
+from layout_explorer.widgets.binding import Binding
+from layout_explorer.widgets.controls import box
+from layout_explorer.widgets.forms import FORMS
+from layout_explorer.widgets.picture import Picture
+
+
+class Screen:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.bindings: dict[str, Binding] = {}
+        self.bar = Bar(session, self._requested)
+        self.picture = Picture(partial(self._act, session.pin), session.scene_as_seen)
+        self._above, self._below = box(w.VBox, "above"), box(w.VBox, "below")
+        self.refresh()
+        self.root = w.VBox(
+            [self.bar, self._above, self.picture, self._below],
+            _dom_classes=["lx-explorer", "lx-panel"],
+        )
+
+    def refresh(self, notice: str = "") -> None:
+        """`notice` says why an action changed nothing."""
+        session = self._session
+        panel, outcome = session.state.panel, session.outcome()
+        self.picture.show(panel, outcome, session.pinned, notice)
+        if panel not in self.bindings:
+            edit = partial(self._act, session.edit, panel)
+            self.bindings[panel] = Binding(FORMS[panel], len(session.names) > 1, edit, self.refresh)
+        above, below = self.bindings[panel].shown(session.panel_state(panel), outcome)
+        self._above.children, self._below.children = above, below
+        self.bar.follow()
+
+    def close(self) -> None:
+        """ipywidgets would keep each of them alive for as long as the kernel."""
+        parts = (self.bar, self._above, self.picture, self._below, *self.bindings.values())
+        for part in (self.root, self.root.layout, *parts):
+            part.close()
+
+    def _act(self, action: Callable[..., object], *arguments: Any) -> None:
+        try:
+            action(*arguments)
+        except LayoutError as error:
+            self.refresh(str(error))
+        else:
+            self.refresh()
+
+    def _requested(self, request: str, value: Any) -> None:
+        session = self._session
+        match request:
+            case "tab":
+                self._act(session.turn_to, value)
+            case "undo":
+                self._act(session.undo)
+            case "redo":
+                self._act(session.redo)
+            case "restore":
+                self._act(lambda: session.restore(stored.from_json(value)))
+            case "upload":
+                self._act(self._take_file, *value)
+
+    def _take_file(self, key: str, content: bytes) -> None:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise LayoutError(
+                "The file is not UTF-8 text. Save it as UTF-8, or paste it."
+            ) from None
+        if not text.strip():
+            raise LayoutError("The file is empty, so nothing has changed.")
+        self._session.edit(self._session.state.panel, key, text)
