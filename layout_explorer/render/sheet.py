@@ -1,5 +1,6 @@
 """A matplotlib page measured in points from its top left, with quick ways to draw many things."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,21 +9,25 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+from matplotlib import get_data_path
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 POINTS_PER_INCH = 72
-_FAMILY = "DejaVu Sans"  # comes with matplotlib, so a figure is the same on every machine
-_FONT = FontProperties(family=[_FAMILY], style="normal", weight="normal", size=100)
+# It comes with matplotlib, so a figure is the same on every machine. A path saves a search.
+_FONT_FILE = get_data_path() + "/fonts/ttf/DejaVuSans{}.ttf"
+_FONT = FontProperties(fname=_FONT_FILE.format(""), size=100)
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]  # of a box, from its left, top, right and bottom
+_FIXED_POINT = 65536  # FreeType's units in a pixel
 _HALF_DIGIT_HEIGHT = 0.36
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML forbids most
 # Few distinct pieces, and few for each label: "(12,345)" is "(12,", "34" and "5)".
@@ -38,13 +43,13 @@ def _glyph(character: str) -> tuple[Any, Any, float]:
     """Outline vertices, their codes, and the advance; in ems."""
     character = _printable(character)
     vertices, codes = text_to_path.get_text_path(_FONT, character, ismath=False)
-    with_it, without = (
-        text_to_path.get_text_width_height_descent(text, _FONT, ismath=False)[0]
-        for text in (f"|{character}|", "||")
-    )
-    return np.reshape(vertices, (-1, 2)) / 100, np.array(codes, np.uint8), (with_it - without) / 100
+    font = get_font(_FONT_FILE.format(""))
+    font.set_size(100, POINTS_PER_INCH)
+    advance = font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / _FIXED_POINT
+    return np.reshape(vertices, (-1, 2)) / 100, np.array(codes, np.uint8), advance / 100
 
 
+@lru_cache(maxsize=4096)
 def ems(text: str, bold: bool = False) -> float:
     return sum(_glyph(character)[2] for character in text) * (1.15 if bold else 1)
 
@@ -118,7 +123,7 @@ class Sheet:
         self, x: float, y: float, text: str, size: float, colour: str, bold: bool = False
     ) -> None:
         """Prose, starting at x and centred on y."""
-        font = FontProperties(family=[_FAMILY], size=size, weight="bold" if bold else "normal")
+        font = FontProperties(fname=_FONT_FILE.format("-Bold" if bold else ""), size=size)
         baseline = y + _HALF_DIGIT_HEIGHT * size
         text = _printable(text)
         self._axes.text(x, baseline, text, color=colour, font=font, parse_math=False, usetex=False)
@@ -129,7 +134,7 @@ class Sheet:
         """A short label centred on y. `align` is the share of it that lies left of x."""
         if text not in self._pieces:
             found = _PIECES.findall(text)
-            *starts, width = np.cumsum([0, *map(ems, found)]).tolist()
+            *starts, width = itertools.accumulate(map(ems, found), initial=0.0)
             self._pieces[text] = list(zip(found, starts, strict=True)), width
         pieces, width = self._pieces[text]
         for piece, start in pieces:
@@ -146,7 +151,9 @@ class Sheet:
 
     def coloured_boxes(self, edges: Any, colours: Any) -> None:
         """Rows of left, top, right and bottom, each with a row of RGBA bytes."""
-        distinct, which = np.unique(colours, axis=0, return_inverse=True)
+        packed = np.ascontiguousarray(colours).view(np.uint32).ravel()
+        _, first, which = np.unique(packed, return_index=True, return_inverse=True)
+        distinct = colours[first]
         paths = [
             Path.make_compound_path_from_polys(edges[which == n][:, _CORNERS])
             for n in range(len(distinct))

@@ -106,9 +106,9 @@ def test_the_app(tmp_path):
         window.expect("message", "shape")
         assert window.text("summary") == ""
         window.type("Shape (first)", "8x8")
-        window.expect("summary", "Identical")
+        window.expect("summary", "32 of 64")
         window.driver.refresh()
-        window.expect("summary", "Identical")
+        window.expect("summary", "32 of 64")
 
 
 def test_a_restart_in_jupyterlab(tmp_path):

@@ -25,6 +25,7 @@ function labelBoxes(grid) {
 /** The largest font at which every label fits a cell of this size, and how to join its lines. */
 export function labelFit(grid, cellWidth, cellHeight) {
   let best = { font: 0 };
+  if (Math.min(cellWidth, cellHeight) < SMALLEST_FONT) return best;
   for (const { width, height, joiner } of labelBoxes(grid)) {
     const font = Math.floor(Math.min(LARGEST_FONT, cellWidth / width, cellHeight / height));
     if (font > best.font) best = { font, joiner };
@@ -47,7 +48,7 @@ function cut(grid, folded) {
 function wantedWidth(grid, { rows, columns }, form, width, height) {
   const cellHeight = snapped(Math.min(height / rows, 46), 0.4);
   if (grid.arrows.length) return Math.min(width * 0.5, columns * 90); // room for the arrows to fan out
-  const box = labelBoxes(grid).at(form);
+  const box = cellHeight >= SMALLEST_FONT && labelBoxes(grid).at(form);
   if (box && cellHeight / box.height >= SMALLEST_FONT && columns * box.width * SMALLEST_FONT <= width) {
     return columns * Math.max(cellHeight, box.width * Math.min(LARGEST_FONT, cellHeight / box.height));
   }
@@ -67,7 +68,7 @@ function sizeRow(grids, folded, form, width, height) {
   return grids.map((grid, n) => {
     const { rows, columns, windows, across } = cuts[n];
     const cellWidth = snapped((wanted[n] * scale) / columns);
-    const twoLines = form && grid.widestLabel?.length > 1 && cellWidth >= 22 ? 32 : 0;
+    const twoLines = form && cellWidth >= 22 && grid.widestLabel?.length > 1 ? 32 : 0;
     const tallest = Math.max(Math.min(cellWidth, 46), twoLines, Math.min(20, 160 / rows));
     const cellHeight = snapped(Math.min(height / rows, tallest), 0.4);
     const { font } = labelFit(grid, cellWidth, cellHeight);

@@ -107,22 +107,38 @@ export class Cells {
     const { height, width, table } = this;
     const [rows, columns] = [table.column(grid.rows.key), table.column(grid.columns.key)];
     this.cellOf = cellNumbers(rows, columns, grid.rows.start, grid.columns.start, height, width, arena);
-    Object.assign(this, chains(this.cellOf, height * width, arena));
-    const { counts, most } = this.next ? crowds(this.cellOf, height * width) : { counts: null, most: 1 };
-    this.counts = counts;
     this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
-    const label = grid.label;
-    const crowd = label?.crowds ? most : 1;
-    this.widestLabel = label && this.crowdLines(Array(Math.min(crowd, 2)).fill(label.widestHead), label.widestTail, crowd);
+  }
+
+  /** Only labels, edges and the pointer need it, so a large picture is painted without it. */
+  get chained() {
+    if (!this.chains) {
+      const cells = this.height * this.width;
+      const { first, next } = chains(this.cellOf, cells, this.arena);
+      this.chains = { first, next, ...(next ? crowds(this.cellOf, cells) : { counts: null, most: 1 }) };
+    }
+    return this.chains;
+  }
+
+  get first() {
+    return this.chained.first;
+  }
+
+  get widestLabel() {
+    const { label } = this;
+    if (!label) return null;
+    const crowd = label.crowds ? this.chained.most : 1;
+    return this.crowdLines(Array(Math.min(crowd, 2)).fill(label.widestHead), label.widestTail, crowd);
   }
 
   count(cell) {
-    return this.counts ? this.counts[cell] : Number(this.first[cell] >= 0);
+    const { counts, first } = this.chained;
+    return counts ? counts[cell] : Number(first[cell] >= 0);
   }
 
   entries(cell, limit = Infinity) {
     const found = [];
-    for (let entry = this.first[cell]; entry >= 0 && found.length < limit; entry = this.next?.[entry] ?? -1) found.push(entry);
+    for (let entry = this.first[cell]; entry >= 0 && found.length < limit; entry = this.chained.next?.[entry] ?? -1) found.push(entry);
     return found;
   }
 

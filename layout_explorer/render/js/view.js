@@ -63,6 +63,7 @@ export class SceneView {
     const scene = { ...JSON.parse(description), revision };
     const buffer = scene.deflated ? await inflate(arrays) : ownBuffer(arrays);
     if (this.waiting || this.disposed) return;
+    this.panes.forEach((pane) => (pane.scene = null)); // their arrays are about to be reused
     const arena = (this.arena = new Arena(this.arena));
     const read = arrayReader(buffer, arena);
     scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits, arena));
