@@ -8,6 +8,7 @@ from layout_explorer.panels.fragment import PRESETS
 from layout_explorer.panels.states import PANEL_NAMES
 from tests import texts
 from tests.helpers import mma, replicated
+from tests.test_state import BLOCKED
 
 
 @pytest.fixture
@@ -153,3 +154,48 @@ def test_a_closed_explorer_comes_back_as_it_was(explorer):
     change(explorer, Shape="4x4")
     explorer.close()
     assert explorer.layout.shape == (4, 4)
+
+
+def test_an_answer_does_not_pass_to_another_kind_of_paste(explorer):
+    change(explorer, Paste_a_layout=BLOCKED, Shape="32x32")
+    change(explorer, Paste_a_layout="(32,32):(1,32)")
+    assert isinstance(explorer.result, lx.MemoryLayout)
+
+
+def test_spare_threads_do_not_limit_the_next_layout(explorer):
+    explorer.layout = lx.distribute((4, 4), threads=64)
+    change(explorer, Shape="16x16", Thread_formula="i * 16 + j", Slot_formula="0")
+    assert (explorer.result.ok, len(explorer.result.threads)) == (True, 256)
+
+
+def test_an_edited_operand_keeps_its_type(explorer):
+    explorer.layout = "m16n8k8.row.col.f32.tf32:A"
+    change(explorer, Slot_formula=control(explorer, "Slot formula").value + " + 0")
+    control(explorer, "Send to Banks").click()
+    assert (explorer.result.element_bytes, explorer.result.ways) == (4, 2)
+
+
+def test_replicas_keep_a_slot_formula_that_uses_them(explorer):
+    change(explorer, Thread_formula="i * 8 + j", Slot_formula="rep", Replicas=2)
+    assert explorer.result.owners(0, 1) == [(1, 0), (1, 1)]
+
+
+def test_undo_returns_text_that_was_typed_and_then_deleted(explorer):
+    text = "(4,8):(8,1)"
+    for length in [*range(1, len(text) + 1), *reversed(range(len(text)))]:
+        change(explorer, Paste_a_layout=text[:length])
+    explorer._screen._requested("undo", None)
+    assert control(explorer, "Paste a layout").value == text
+
+
+def test_a_swizzle_on_a_swizzled_layout_is_said(explorer):
+    explorer.layout = "Sw<3,3,3> o 0 o (16,64):(64,1)"
+    control(explorer, "Send to Banks").click()
+    change(explorer, Swizzle="128-byte")
+    assert any("cancels out" in note.message for note in explorer._scene().notes)
+
+
+def test_a_conflict_in_the_fragment_panel_alone_gives_its_first_layout_and_says_so():
+    explorer = lx.explore(texts.ATTENTION_CONFLICT, panel="fragment")
+    assert explorer.layout == lx.parse_all(texts.ATTENTION_CONFLICT)["loop"]
+    assert any("only one of them" in note.message for note in explorer._scene().notes)

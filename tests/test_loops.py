@@ -283,3 +283,9 @@ def test_the_rule_agrees_with_plain_sets(a, b, c, writes):
         sorted(a[i]) * (common[i] == a[i]) if writes else sorted(common[i])[:1] for i in range(3)
     ]
     assert (check.iteration_threads, check.ok) == (expected, all(expected))
+
+
+def test_without_a_layout_no_thread_is_drawn_for_an_iteration(tmp_path):
+    check = lx.check_loop("for i in T.Parallel(4): out[i] = 0", {})
+    text = lx.save(check, tmp_path / "loop.txt").read_text(encoding="utf-8")
+    assert (text.count("?"), "T0" in text) == (4, False)

@@ -35,6 +35,12 @@ _OTHER_MODE = "custom"
 _MOST_SEARCHED = 256 * 256  # a search of a larger tile would make the controls lag
 _FIXES = ("fix.0", "fix.1")
 _STEPS = ("instruction", "group")
+_ON_TOP = Note(
+    "warning",
+    "Your layout has a swizzle or padding of its own, and these are applied on top of it. The "
+    "same swizzle twice cancels out.",
+    "To replace yours instead, choose another Order.",
+)
 
 
 class _Tile(NamedTuple):
@@ -54,6 +60,8 @@ def examine(state: BanksState) -> Outcome:
         result = studied.results[state.showing]
         scene = _stepped(state, result, outcome)
         outcome.result, outcome.scene = result, _with_verdicts(scene, state.showing, studied)
+        if tile.storage is None and (state.swizzle.strip() or state.padding not in ("", "0")):
+            outcome.scene = replace(outcome.scene, notes=(*outcome.scene.notes, _ON_TOP))
         for key, option in zip(_FIXES, studied.gains, strict=False):
             outcome.shown[key] = f"Apply {option.description}"
             outcome.hidden.discard(key)
@@ -66,7 +74,7 @@ def _fill_menus(state: BanksState, outcome: Outcome) -> None:
     by_swizzle = {swizzle: mode for mode, swizzle in _MODES.items()}
     on_bytes = state.unit == "byte" or not state.swizzle
     outcome.shown["mode"] = by_swizzle.get(state.swizzle, _OTHER_MODE) if on_bytes else _OTHER_MODE
-    outcome.options["mode"] = menu(*_MODES, _OTHER_MODE)
+    outcome.options["mode"] = menu(*_MODES, outcome.shown["mode"])
     for role, stem in ROLES.items():
         labels = {
             f"{stem}{text}" if text.startswith("matrix") else text: name

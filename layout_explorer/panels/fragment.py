@@ -14,11 +14,11 @@ from layout_explorer.core.limits import sizes
 from layout_explorer.core.memory import MemoryLayout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief, times
-from layout_explorer.panels.outcome import Outcome, QuestionError, menu, number, own_keys
+from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import Layout, pack
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
 from layout_explorer.scene.cells import entries_at
-from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.scene.model import Cell, Note, Scene
 from layout_explorer.views.fragment import TILE, copy_count, fragment_scene
 from layout_explorer.views.layout import explanation, rebuilding_line
 from layout_explorer.views.memory import memory_scene
@@ -75,9 +75,7 @@ def examine(state: FragmentState) -> Outcome:
             outcome.disabled |= _ONLY_FOR_FRAGMENTS
             scene = memory_scene(layout)
         if pasted:
-            from layout_explorer.panels.source import scope_notes
-
-            scene = replace(scene, notes=(*scene.notes, *scope_notes("paste", outcome)))
+            scene = replace(scene, notes=(*scene.notes, *_notes_on(state.paste, outcome)))
         outcome.pin = _gone_to(state.go_to, layout)
         outcome.lines["code"] = _lines(layout, state.notations)
         outcome.explain = partial(_explain, layout, scene)
@@ -109,7 +107,7 @@ def _layout(state: FragmentState, outcome: Outcome) -> Layout:
         shape = sizes(state.shape, "shape")
         layout = Fragment(
             shape, None, state.thread_formula, state.replicate, slot, threads=block, name=state.name
-        )
+        )._replace(element_bits=max(state.element_bits, 0) or None)
     else:
         outcome.shown |= dict.fromkeys(_FORMULAS, "")
         shape = sizes(state.shape, "shape")
@@ -125,14 +123,21 @@ def _layout(state: FragmentState, outcome: Outcome) -> Layout:
 
 
 def _pasted(paste: Source, outcome: Outcome) -> Layout:
-    from layout_explorer.analysis.compare.sources import compare
     from layout_explorer.panels import source
 
     source.hide_questions(paste, "paste", outcome)
-    if source.panel_for_error(paste.text) == "compare":
-        comparison = compare(paste.text)
-        raise QuestionError(f"{comparison.sentence} {comparison.findings[0]}")
     return source.layout_of(paste, "paste", outcome)
+
+
+def _notes_on(paste: Source, outcome: Outcome) -> tuple[Note, ...]:
+    """A conflict stays in this panel only if it is shown alone. Each of its layouts is sound."""
+    from layout_explorer.panels import source
+
+    notes = source.scope_notes("paste", outcome)
+    if source.panel_for_error(paste.text) != "compare":
+        return notes
+    message = "The text is a compiler's error about two layouts, and this is only one of them."
+    return (Note("error", message, 'Open it with explore(error, panel="compare").'), *notes)
 
 
 def _boxes(state: FragmentState, layout: Layout) -> dict[str, Any]:
@@ -226,11 +231,17 @@ def edited(state: FragmentState, key: str, value: Any, now: Outcome) -> Fragment
         return with_value(state, key, value)
     state = replace(_taken_over(state, now), **{key: value})
     # Formulas are evaluated over the shape and the replicas, so those leave them alone.
-    keeps = key == "shape" or (key == "replicate" and "rep" in state.thread_formula)
+    keeps = key == "shape" or (
+        key == "replicate" and "rep" in state.thread_formula + state.slot_formula
+    )
+    is_sound = isinstance(now.result, Fragment) and now.result.ok
+    if key in ("shape", "thread_formula", "replicate") and is_sound and state.block[:1] == (0,):
+        state = replace(state, block=())  # threads to spare are no limit on the next layout
     if key in _FORMULAS or (keeps and state.own_formulas):
         state = replace(state, own_formulas=True)
     else:
-        state = replace(state, own_formulas=False, thread_formula="", slot_formula="", block=())
+        state = replace(state, own_formulas=False, thread_formula="", slot_formula="")
+        state = replace(state, block=(), element_bits=0)
     return _with_new_layout(state)
 
 
@@ -252,6 +263,7 @@ def _taken_over(state: FragmentState, now: Outcome) -> FragmentState:
         return state
     in_use = range(int(layout.placements.thread.max(initial=0)) + 1)
     block = () if layout.threads == in_use else (layout.threads.start, layout.threads.stop)
+    state = replace(state, element_bits=layout.element_bits or 0)
     return replace(state, block=block, name=layout.name, warp_size=layout.warp_size)
 
 

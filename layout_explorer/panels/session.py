@@ -202,7 +202,7 @@ def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
     ):
         old = value_at(state, key)
         if abs(len(value) - len(old)) <= _KEYSTROKE and _differ_in_one_place(old, value):
-            return panel, key
+            return panel, key, len(value) > len(old)  # so that what is deleted was kept whole
     return None
 
 

@@ -47,13 +47,23 @@ def blame_for(prefix: str) -> dict[str, str]:
 
 
 def edited_source(source: Source, key: str, value: Any) -> Source:
-    """Answers outlast an edit of the text, except a shape that the new text gives itself."""
+    """Answers outlast an edit of the text, but not its replacement by another kind of text."""
     if key == "likely":
         return replace(source, shape=value or source.shape)
     if key != "text":
         return replace(source, **{key: value})
+    notations = {_notation_of(source.text), _notation_of(value)} - {""}
+    if not value.strip() or len(notations) > 1:
+        return Source(value)
     source = replace(source, text=value, sent=None)
     return replace(source, shape="") if source.shape and _has_own_shape(source) else source
+
+
+def _notation_of(text: str) -> str:
+    try:
+        return _picked(_reading(text, Hints()), "")[1].found.notation
+    except LayoutError:
+        return ""
 
 
 def _has_own_shape(source: Source) -> bool:

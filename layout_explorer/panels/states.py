@@ -65,6 +65,7 @@ class FragmentState:
     slot_formula: str = ""
     block: tuple[int, ...] = ()  # with own formulas: the first thread, and one past the last
     name: str = "A"
+    element_bits: int = 0  # with own formulas: that of the layout which they came from
     paste: Source = Source()
     warp_size: int = 0  # 0: the layout's own
     colour_by: Literal["thread", "warp", "lane", "slot"] = "thread"

@@ -15,7 +15,7 @@ def examine(state: WarpsState) -> Outcome:
     has_table = state.checking and bool(state.table.strip())
     with outcome.blaming("table" if has_table else "block", own_keys(state)):
         block = Block.of(state.block)
-        extent = number(state.thread_extent, "thread_extent")
+        extent = number(state.thread_extent.strip() or "0", "thread_extent")
         if has_table:
             outcome.result = validate_table(
                 state.table,

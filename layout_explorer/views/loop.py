@@ -32,6 +32,11 @@ def loop_scene(check: LoopCheck) -> Scene:
         [demand.threads for demand in check._demands],
         len(colours) - 1,
     )
+    if not check.fragments:  # nothing says where an iteration runs
+        unknown = np.zeros(total, np.int32)
+        columns = {"short": unknown, "threads": unknown, "colour": unknown + len(colours) - 1}
+        words = {"short": ["?"], "threads": ["threads that no given layout decides"]}
+        table, legend = Table({**table.columns, **columns}, words), []
     where = ", ".join(
         f"{literal(name)} = {{{axis}}}" for name, axis in zip(extents, tile.names, strict=True)
     )
@@ -51,7 +56,9 @@ def loop_scene(check: LoopCheck) -> Scene:
     for layout in check.fragments.values():
         grids.append(_fragment_grid(check, layout, colours, unused_keys))
         unused_keys += layout.size
-    faded = LegendItem("not touched", (palette.code_of(palette.FADED),))
+    faded = LegendItem(
+        "not touched" if check.fragments else "not known", (palette.code_of(palette.FADED),)
+    )
     return Scene(
         summary=f"{count(total, 'iteration')}: {check.verdict}",
         caption="An iteration must run on the threads that hold what it touches.",

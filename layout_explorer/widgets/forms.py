@@ -64,7 +64,7 @@ _THREAD_STOPS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 _FRAGMENT = (
     _row(
         Menu("preset", "Preset", "wide"),
-        Text("shape", "Shape", hint="such as 16x8"),
+        Text("shape", "Shape", hint="16x8"),
         Slider("threads", "Threads", "medium", stops=_THREAD_STOPS),
         Slider("replicate", "Replicas", "medium", stops=(1, 2, 3, 4, 8, 16, 32)),
         Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
@@ -184,7 +184,7 @@ _LOOPS = (
         Menu("example", "Example", "wide"),
         Text("threads", "Threads", hint="as needed"),
         Text("constants", "Names", "grow", "block_M=64, block_N=32"),
-        Text("line", "Loop at line", hint="the only one"),
+        Text("line", "Loop at line", hint="any"),
         Button("fix", "Apply the suggested layouts"),
     ),
     _row(

@@ -47,7 +47,7 @@ class Picture(Carried):
             self.words = {
                 "problem": outcome.problem,
                 "isQuestion": outcome.is_question,
-                "blank": self._panel != panel,
+                "blank": self._panel != panel or outcome.is_question,
                 "notice": notice,
                 "detail": outcome.explanation(pinned),
                 "code": list(outcome.lines.get("code", {}).items()) if outcome.scene else [],

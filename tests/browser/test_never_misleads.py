@@ -49,6 +49,7 @@ def test_banks_takes_a_layouts_own_type_and_order(notebook):
     expect(box(explorer, "Element")).to_have_value("fp32 (4)")
     expect(explorer.part("summary")).to_contain_text("2-way")
     expect(explorer.part("bar")).to_be_in_viewport()
+    expect(explorer.root.get_by_role("tab", name="Banks")).to_be_focused()
 
     page.python("explorer.layout = '(_32,_32):(_1,_32)'")
     explorer.press("Send to Banks")
@@ -110,7 +111,9 @@ def test_every_column_of_a_table_is_checked(notebook):
 
 
 def test_a_restart_is_said_and_the_cell_gets_its_settings_back(notebook):
-    page = notebook("lx.explore()")
+    page = notebook(
+        "explorer = lx.explore(); explorer.layout = lx.distribute((16, 8), 8); explorer"
+    )
     explorer = page.explorer()
     explorer.set("Thread formula", "j * 16 + i")
     page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
@@ -175,6 +178,21 @@ def test_whatever_is_stale_is_marked(notebook):
     explorer.view("(view) => view.panes[0].moveTo(0, 0, 8, 8)")
     box(explorer, "Go to element").press("Enter")
     assert explorer.lit(0) == {(100, 70)}
+
+
+def test_a_late_reply_leaves_alone_what_is_being_typed(notebook):
+    page = notebook("lx.explore()")
+    explorer = page.explorer()
+    page.page.evaluate(
+        """void jupyterapp.shell.currentWidget.sessionContext.session.kernel
+             .requestExecute({code: "import time; time.sleep(1)"})"""
+    )
+    with explorer.repainting():
+        explorer.type("Shape", "4x4")
+        box(explorer, "Thread formula").fill("j * 4")
+    page.python("")
+    page.page.keyboard.type(" + i\n")
+    expect(explorer.part("lines")).to_contain_text('"j * 4 + i, ')
 
 
 def test_replicas_are_stepped_through_with_both_grids_labelled(notebook):

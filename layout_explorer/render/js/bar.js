@@ -17,6 +17,7 @@ class Bar {
     if (this.isApp) actions.append(button("lx-tool", "Copy link", "An address that reopens this view", () => this.copyLink()));
     const tabs = element("div", "lx-tabs", ...model.get("groups").map((group) => this.group(...group)));
     tabs.setAttribute("role", "tablist");
+    tabs.dataset.lmSuppressShortcuts = "true";
     const way = this.isApp ? "reload the page" : "run the cell again, or reload";
     const silence = element("div", "lx-banner lx-silence", `The kernel is not answering, so these controls do nothing: ${way}.`);
     [this.offer, this.said] = [element("div", "lx-banner"), element("div", "lx-banner")];
@@ -65,7 +66,15 @@ class Bar {
     if (this.isApp) history.replaceState(null, "", `#${now.link}`);
     else if (this.model.get("place") && (now.canUndo || now.canRedo)) keepLink(this.model.get("place"), now.link);
     if (!now.link) this.say("This view is too large to be kept in a link, or after a restart. Use Copy as code.");
-    if (before.panel !== now.panel && this.host.getBoundingClientRect().top < this.topOfView()) this.host.scrollIntoView();
+    if (before.panel !== now.panel) this.arriveAt(now.panel);
+  }
+
+  /** The control that led here is gone, and would take the keyboard's focus with it. */
+  arriveAt(panel) {
+    const hadFocus = document.activeElement === document.body || this.root?.matches(":focus-within");
+    if (!hadFocus) return;
+    this.tabs.get(panel)?.focus({ preventScroll: true });
+    if (this.host.getBoundingClientRect().top < this.topOfView()) this.host.scrollIntoView();
   }
 
   /** JupyterLab's toolbars cover the top of the window. */
@@ -76,7 +85,7 @@ class Bar {
   offerKept() {
     const place = this.model.get("place");
     const link = place && keptLink(place);
-    if (!link || link === this.now.link || this.now.canUndo) return;
+    if (!link || link === this.now.link) return;
     const choice = (text, action) => button("lx-tool", text, "", () => {
       this.offer.replaceChildren();
       action();
