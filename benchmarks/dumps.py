@@ -10,7 +10,7 @@ from tests.texts import DUMP
 def dump(megabytes):
     """Many passes, each of which redefines the aliases and now and then changes a shape."""
     passes = int(megabytes * 1e6 / len(DUMP))
-    return "".join(DUMP.replace("16x64x", f"{2 ** (4 + n // 10 % 6)}x64x") for n in range(passes))
+    return "".join(DUMP.replace("16x64", f"{2 ** (4 + n // 10 % 6)}x64") for n in range(passes))
 
 
 def run():

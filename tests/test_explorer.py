@@ -175,11 +175,6 @@ def test_an_edited_operand_keeps_its_type(explorer):
     assert (explorer.result.element_bytes, explorer.result.ways) == (4, 2)
 
 
-def test_replicas_keep_a_slot_formula_that_uses_them(explorer):
-    change(explorer, Thread_formula="i * 8 + j", Slot_formula="rep", Replicas=2)
-    assert explorer.result.owners(0, 1) == [(1, 0), (1, 1)]
-
-
 def test_undo_returns_text_that_was_typed_and_then_deleted(explorer):
     text = "(4,8):(8,1)"
     for length in [*range(1, len(text) + 1), *reversed(range(len(text)))]:

@@ -288,4 +288,4 @@ def test_the_rule_agrees_with_plain_sets(a, b, c, writes):
 def test_without_a_layout_no_thread_is_drawn_for_an_iteration(tmp_path):
     check = lx.check_loop("for i in T.Parallel(4): out[i] = 0", {})
     text = lx.save(check, tmp_path / "loop.txt").read_text(encoding="utf-8")
-    assert (text.count("?"), "T0" in text) == (4, False)
+    assert text.split()[-4:] == ["-"] * 4

@@ -231,9 +231,7 @@ def edited(state: FragmentState, key: str, value: Any, now: Outcome) -> Fragment
         return with_value(state, key, value)
     state = replace(_taken_over(state, now), **{key: value})
     # Formulas are evaluated over the shape and the replicas, so those leave them alone.
-    keeps = key == "shape" or (
-        key == "replicate" and "rep" in state.thread_formula + state.slot_formula
-    )
+    keeps = key == "shape" or (key == "replicate" and "rep" in state.thread_formula)
     is_sound = isinstance(now.result, Fragment) and now.result.ok
     if key in ("shape", "thread_formula", "replicate") and is_sound and state.block[:1] == (0,):
         state = replace(state, block=())  # threads to spare are no limit on the next layout

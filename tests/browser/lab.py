@@ -197,7 +197,7 @@ class Explorer:
 
     @contextmanager
     def repainting(self):
-        before = self.scene.get_attribute("data-revision")
+        before = self.root.locator(".lx-scene").get_attribute("data-revision")
         yield
         self.wait(after=before)
 

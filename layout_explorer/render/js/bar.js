@@ -62,6 +62,7 @@ class Bar {
     this.undo.disabled = !now.canUndo;
     this.redo.disabled = !now.canRedo;
     if (!before?.panel) return;
+    this.answered?.();
     this.said.replaceChildren();
     if (this.isApp) history.replaceState(null, "", `#${now.link}`);
     else if (this.model.get("place") && (now.canUndo || now.canRedo)) keepLink(this.model.get("place"), now.link);

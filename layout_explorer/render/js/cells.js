@@ -39,12 +39,12 @@ function cellNumbers(rows, columns, top, left, height, width, arena) {
 
 /** Each cell's first entry, and each entry's next in its cell; `next` is null if none has one. */
 function chains(cellOf, cells, arena) {
-  const first = arena.take(cells, -1);
+  const first = arena.take(cells).fill(-1);
   let next = null;
   for (let entry = cellOf.length - 1; entry >= 0; entry--) {
     const cell = cellOf[entry];
     if (cell < 0) continue;
-    if (first[cell] >= 0) (next ??= arena.take(cellOf.length, -1))[entry] = first[cell];
+    if (first[cell] >= 0) (next ??= arena.take(cellOf.length).fill(-1))[entry] = first[cell];
     first[cell] = entry;
   }
   return { first, next };
@@ -74,7 +74,7 @@ class Table {
     if (!column.terms) return this.read(column);
     if (!this.whole.has(name)) {
       const source = this.column(column.source);
-      const values = this.arena.take(source.length);
+      const values = this.arena.take(source.length).fill(0);
       for (const term of column.terms) addTerm(values, source, term);
       this.whole.set(name, values);
     }

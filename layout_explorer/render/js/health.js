@@ -1,5 +1,6 @@
 // Marks the explorer whenever its picture may not be that of its boxes.
 
+const QUICK_REPLY_MS = 500;
 const PATIENCE_MS = 4000;
 
 const NATIVE_VALUE = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
@@ -67,13 +68,15 @@ export function watchTyping(root, signal) {
   });
 }
 
-/** A kernel that is gone, or busy. Each use of a control asks it for a sign of life. */
+/** A kernel that is gone, or busy. If using a control brings no reply, it is asked for one. */
 export function watchKernel(root, ping, signal) {
   let timer = null;
   const ask = (event) => {
     if (timer || !event.target.closest(".lx-controls, .lx-bar")) return;
-    timer = setTimeout(() => root.toggleAttribute("data-silent", true), PATIENCE_MS);
-    ping();
+    timer = setTimeout(() => {
+      timer = setTimeout(() => root.toggleAttribute("data-silent", true), PATIENCE_MS - QUICK_REPLY_MS);
+      ping();
+    }, QUICK_REPLY_MS);
   };
   for (const type of ["change", "click", "keyup"]) root.addEventListener(type, ask, { signal });
   signal.addEventListener("abort", () => clearTimeout(timer));

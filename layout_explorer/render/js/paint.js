@@ -14,16 +14,47 @@ function pixelOf(code) {
 /** Each cell's pixel. The entries go last to first, so that a cell keeps the colour of its first. */
 function cellPixels(grid, scene) {
   const palette = Int32Array.from(grid.palette, pixelOf);
-  const [colours, size, { cellOf, marks }] = [grid.table.column(grid.fillKey), palette.length, grid];
-  const pixels = grid.arena.take(grid.height * grid.width, pixelOf(scene.emptyColour));
+  const colours = grid.table.column(grid.fillKey);
+  const { cellOf, marks } = grid;
+  const pixels = grid.arena.take(grid.height * grid.width).fill(pixelOf(scene.emptyColour));
   for (let cell = 0; marks && cell < marks.length; cell++) {
     if (marks[cell] & scene.bits.void) pixels[cell] = 0;
   }
+  scatter(pixels, cellOf, colours, palette);
+  return pixels;
+}
+
+// The two loops over every cell stand alone, where the browser compiles them once and keeps them.
+function scatter(pixels, cellOf, colours, palette) {
+  const size = palette.length;
   for (let entry = cellOf.length - 1; entry >= 0; entry--) {
     const colour = colours[entry];
     if (cellOf[entry] >= 0) pixels[cellOf[entry]] = palette[colour >= 0 && colour < size ? colour : ((colour % size) + size) % size];
   }
-  return pixels;
+}
+
+/** The mean of `rows` by `columns` pixels from `start`, each weighted by its opacity. */
+function meanPixel(pixels, start, pitch, rows, columns) {
+  let red = 0, green = 0, blue = 0, alpha = 0;
+  for (let first = start; first < start + rows * pitch; first += pitch) {
+    for (let cell = first; cell < first + columns; cell++) {
+      const colour = pixels[cell];
+      const weight = colour >>> 24;
+      red += (colour & 255) * weight;
+      green += ((colour >>> 8) & 255) * weight;
+      blue += ((colour >>> 16) & 255) * weight;
+      alpha += weight;
+    }
+  }
+  return (red / alpha) | ((green / alpha) << 8) | ((blue / alpha) << 16) | ((alpha / (rows * columns)) << 24);
+}
+
+function allMarks(marks, start, pitch, rows, columns) {
+  let seen = 0;
+  for (let first = start; first < start + rows * pitch; first += pitch) {
+    for (let cell = first; cell < first + columns; cell++) seen |= marks[cell];
+  }
+  return seen;
 }
 
 function* visibleCells(grid, { top, left, bottom, right }) {
@@ -52,26 +83,15 @@ export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, ce
   const { marks, width: pitch } = grid;
   const pixels = new Uint32Array(width * height);
   for (let y = 0; y < height; y++) {
-    const rowEnd = Math.min(bottom, top + (y + 1) * down);
+    const rows = Math.min(down, bottom - top - y * down);
     for (let x = 0; x < width; x++) {
-      const columnEnd = Math.min(right, left + (x + 1) * across);
-      let red = 0, green = 0, blue = 0, alpha = 0, cells = 0, seen = 0;
-      for (let row = top + y * down; row < rowEnd; row++) {
-        for (let column = left + x * across; column < columnEnd; column++, cells++) {
-          const cell = row * pitch + column;
-          const colour = colours[cell];
-          const weight = colour >>> 24;
-          red += (colour & 255) * weight;
-          green += ((colour >>> 8) & 255) * weight;
-          blue += ((colour >>> 16) & 255) * weight;
-          alpha += weight;
-          if (marks) seen |= marks[cell];
-        }
-      }
+      const columns = Math.min(across, right - left - x * across);
+      const start = (top + y * down) * pitch + left + x * across;
+      const seen = marks && floodBits ? allMarks(marks, start, pitch, rows, columns) : 0;
       // Bokeh draws an image's first row at its lowest y, which on our downward axis is the top.
       pixels[y * width + x] = seen & floodBits
         ? floodPixels[floods.findLastIndex((style) => seen & style.bit)]
-        : (red / alpha) | ((green / alpha) << 8) | ((blue / alpha) << 16) | ((alpha / cells) << 24);
+        : meanPixel(colours, start, pitch, rows, columns);
     }
   }
   return { pixels, width, height, x: left, y: top, dw: width * across, dh: height * down };

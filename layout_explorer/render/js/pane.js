@@ -7,6 +7,7 @@ import { labels, lines, marks, raster, ticks } from "./paint.js";
 const LARGEST_CELL = 90;
 const MOST_LIT = 20000;
 const TOP_BORDER = 18;
+const ALWAYS_DRAWN = 2; // layers; the others are slow to set up, and join the plot when first used
 
 export class Pane {
   constructor(Bokeh) {
@@ -29,7 +30,7 @@ export class Pane {
     const box = same("left", "right", "top", "bottom");
     const pointer = { ...same("x", "y", "marker", "angle", "size") };
     // Overlay glyphs repaint alone, which keeps hovering quick.
-    const renderers = [
+    this.layers = [
       layer("image", "ImageRGBA", same("image", "x", "y", "dw", "dh")),
       layer("lines", "Segment", { ...same("x0", "y0", "x1", "y1"), line_color: "colour", line_width: "width" }),
       layer("outlines", "Quad", { ...box, line_color: "colour" }, { fill_color: null, line_width: 2 }),
@@ -47,7 +48,7 @@ export class Pane {
     }));
     this.plot = make("Plot", {
       x_range: make("Range1d", { start: 0, end: 1 }), y_range: make("Range1d", { start: 1, end: 0 }),
-      renderers, above: [this.axes[0]], left: [this.axes[1]], title: null, toolbar_location: null,
+      renderers: this.layers.slice(0, ALWAYS_DRAWN), above: [this.axes[0]], left: [this.axes[1]], title: null, toolbar_location: null,
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
       min_border: 0, min_border_top: TOP_BORDER, min_border_right: 8, min_border_bottom: 3,
       frame_width: 10, frame_height: 10, context_menu: null,
@@ -80,7 +81,11 @@ export class Pane {
   /** Give a layer new data. An empty one that stays empty would cost a repaint for nothing. */
   fill(name, data) {
     const source = this.sources[name];
-    if (source.get_length() || Object.values(data)[0].length) source.data = data;
+    if (!source.get_length() && !Object.values(data)[0].length) return;
+    source.data = data;
+    const { renderers } = this.plot;
+    if (renderers.some((layer) => layer.data_source === source)) return;
+    this.plot.renderers = this.layers.filter((layer) => layer.data_source === source || renderers.includes(layer));
   }
 
   release() {

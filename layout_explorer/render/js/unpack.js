@@ -29,11 +29,12 @@ export class Arena {
     this.taken = [];
   }
 
-  take(length, value = 0) {
+  /** Its values are whatever the last scene left. */
+  take(length) {
     const place = this.spare.findIndex((array) => array.length === length);
     const array = place < 0 ? new Int32Array(length) : this.spare.splice(place, 1)[0];
     this.taken.push(array);
-    return array.fill(value);
+    return array;
   }
 }
 

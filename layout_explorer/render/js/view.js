@@ -23,7 +23,10 @@ export class SceneView {
     host.append(this.root);
     this.resizing = new ResizeObserver(() => this.root.clientWidth !== this.width && this.refresh());
     this.resizing.observe(this.root);
-    this.theming = new MutationObserver(() => this.refresh());
+    this.theming = new MutationObserver(() => {
+      this.theme = null;
+      this.refresh();
+    });
     this.theming.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-jp-theme-light"] });
   }
 
@@ -92,8 +95,7 @@ export class SceneView {
     if (structure !== this.structure) await this.build(rows);
     if (this.disposed) return;
     this.structure = structure;
-    const style = getComputedStyle(this.root);
-    const theme = Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    const theme = (this.theme ??= this.readTheme());
     for (const size of rows.flat()) {
       const { title, axes, panes } = this.frames[size.number];
       title.closest(".lx-grid").style.width = size.frameWidth ? `${size.frameWidth}px` : "";
@@ -108,6 +110,11 @@ export class SceneView {
     if (this.focus && focus !== this.focus && scene.focus.length) this.scrollToGrids();
     this.focus = focus;
     requestAnimationFrame(() => (this.root.dataset.revision = scene.revision));
+  }
+
+  readTheme() {
+    const style = getComputedStyle(this.root);
+    return Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
   }
 
   /** Put the panes into new frames, reusing plots, since making one is slow. */
