@@ -3,8 +3,6 @@
 import json
 import zlib
 from dataclasses import asdict
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +12,6 @@ from layout_explorer.scene import palette
 from layout_explorer.scene.marks import STYLES, Mark
 from layout_explorer.scene.model import Grid, Scene
 from layout_explorer.scene.table import Derived, Ints, Table, template_parts
-
-_MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
-
-
-def packed_bokeh() -> bytes:
-    """BokehJS from the installed package, which is found without the cost of importing it."""
-    spec = find_spec("bokeh")
-    assert spec is not None and spec.origin is not None
-    bundle = Path(spec.origin).parent / "server" / "static" / "js" / "bokeh.min.js"
-    return zlib.compress(bundle.read_bytes())
-
 
 _MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
 

@@ -15,7 +15,9 @@ class FocusedBox {
     Object.defineProperty(input, "value", {
       configurable: true,
       get: () => NATIVE_VALUE.get.call(input),
-      set: (text) => this.write(text),
+      set: (text) => {
+        this.write(text);
+      },
     });
   }
 
