@@ -50,6 +50,30 @@ def tour(explorer):
     shoot(explorer, "mesh")
 
 
+def readings(page, ending):
+    """The views that are hardest to read: replicas, a large tile, one thread, and a fault."""
+    explorer = page.explorer()
+    explorer.tab("Fragment")
+    explorer.set("Preset", "Vectorised")
+    for _ in range(4):
+        explorer.slide("Threads")
+    for _ in range(3):
+        explorer.slide("Replicas")
+    shoot(explorer, f"replicated{ending}")
+
+    explorer.set("Preset", "128x128 accumulator")
+    shoot(explorer, f"large{ending}")
+
+    explorer.press("More")
+    explorer.set("Isolate", "T127")
+    shoot(explorer, f"isolated{ending}")
+    explorer.press("More")
+
+    explorer.set("Preset", "Broken: slots collide")
+    explorer.part("error-note").click()
+    shoot(explorer, f"broken{ending}")
+
+
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,

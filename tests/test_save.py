@@ -12,6 +12,7 @@ from PIL import Image
 
 import layout_explorer as lx
 from layout_explorer.render.files import FORMATS, file_bytes
+from layout_explorer.render.png import png_bytes
 from layout_explorer.scene.model import Scene
 from layout_explorer.scene.table import Table
 from tests.helpers import broken, mma, replicated
@@ -28,7 +29,7 @@ def colours(path):
 def stamped(figure):
     """The cell labels and ticks of a figure: text by position, read along each line."""
     lines = {}
-    for (piece, size, _), places in figure.axes[0].artists[0].places.items():
+    for (piece, size, _), places in figure.artists[0].places.items():
         for x, y in places:
             lines.setdefault(round(y - 0.36 * size), []).append((x, piece))
     return ["".join(piece for _, piece in sorted(lines[y])) for y in sorted(lines)]
@@ -49,6 +50,14 @@ def test_every_format(thing, format, tmp_path):
     content = lx.save(thing, tmp_path / "new" / f"a.{format.upper()}").read_bytes()
     assert content.startswith(STARTS.get(format, b""))
     assert len(content.splitlines()) > 1
+
+
+@pytest.mark.parametrize("height", [1, 32, 33, 70])
+def test_pillow_reads_our_png_back(height):
+    pixels = np.random.default_rng(height).integers(256, size=(height, 5, 4), dtype=np.uint8)
+    image = Image.open(BytesIO(png_bytes(pixels, 144)))
+    assert np.array_equal(image, pixels)
+    assert image.info["dpi"] == pytest.approx((144, 144), abs=0.02)
 
 
 def test_csv_is_the_table(tmp_path):

@@ -24,7 +24,7 @@ from layout_explorer.output.save import MOST_FORCED_LABELS
 from layout_explorer.render.figure import as_figure
 from layout_explorer.render.figure_grid import is_labelled
 from layout_explorer.render.files import FIGURE_FORMATS
-from layout_explorer.render.sheet import POINTS_PER_INCH, encoded
+from layout_explorer.render.sheet import POINTS_PER_INCH, blank_axes, encoded
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Scene
@@ -210,4 +210,5 @@ def _write(figure: Figure, folder: Folder, name: str, endings: Sequence[str]) ->
     paths = [] if folder is None else [Path(folder) / f"{name}.{ending}" for ending in endings]
     for path in paths:
         write_whole(path, encoded(figure, path.suffix[1:]))
+    blank_axes(figure)  # for the caller to draw on
     return paths

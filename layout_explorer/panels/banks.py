@@ -29,6 +29,7 @@ from layout_explorer.views.banks import (
     group_count,
     options_table,
 )
+from layout_explorer.views.layout import rebuilding_line
 
 _MODES = {"none": "", "32-byte": "1, 4, 3", "64-byte": "2, 4, 3", "128-byte": "3, 4, 3"}
 _OTHER_MODE = "custom"
@@ -67,6 +68,8 @@ def examine(state: BanksState) -> Outcome:
             outcome.hidden.discard(key)
         if tile.layout.size <= _MOST_SEARCHED:
             outcome.lines["code"] = spellings(tile.layout, state.element_bytes, tile.storage)
+        else:
+            outcome.lines["code"] = {"Python": rebuilding_line(tile.layout)}
     return outcome
 
 

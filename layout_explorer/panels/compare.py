@@ -17,6 +17,7 @@ from layout_explorer.views.compare import comparison_scene, unpaired_scene
 from layout_explorer.views.layout import explanation, rebuilding_line
 
 _SIDES = ("first", "second")
+_EXAMPLE_SHAPE = (8, 8)
 _OTHER = {"first": "second", "second": "first"}
 
 
@@ -89,12 +90,14 @@ def loaded(state: CompareState, thing: Layout | str) -> CompareState:
     """A layout becomes the second. What was typed, or else the old second, is the first."""
     if isinstance(thing, str):
         return replace(state, first=Source(thing), second=Source())
-    examples = CompareState()
+    examples = (CompareState().first, CompareState().second)
     usable = [
         side
         for side in (state.first, state.second)
         if (side.text.strip() or side.sent) and not _is_error(side)
     ]
-    typed = [side for side in usable if side.text and side not in (examples.first, examples.second)]
-    kept = [*typed, *reversed(usable), examples.first][0]
+    if thing.shape != _EXAMPLE_SHAPE:  # it would only be told that the shapes differ
+        usable = [side for side in usable if side not in examples]
+    typed = [side for side in usable if side.text and side not in examples]
+    kept = [*typed, *reversed(usable), Source()][0]
     return replace(state, first=kept, second=Source(sent=pack(thing)))

@@ -97,7 +97,7 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
     if source.sent:
         return unpack(source.sent)
     if not source.text.strip():
-        raise QuestionError("Paste a layout here.")
+        raise QuestionError("Paste a layout here, or send one from another panel.")
     size = int(source.element_bytes) if source.element_bytes else None
     hints = checked_hints(source.shape.strip() or None, size, source.swizzle_unit or None)
     try:

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from matplotlib import get_data_path
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -19,8 +21,11 @@ from matplotlib.font_manager import FontProperties, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
+
+from layout_explorer.render.png import png_bytes
 
 POINTS_PER_INCH = 72
 # It comes with matplotlib, so a figure is the same on every machine. A path saves a search.
@@ -29,6 +34,7 @@ _FONT = FontProperties(fname=_FONT_FILE.format(""), size=100)
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]  # of a box, from its left, top, right and bottom
 _FIXED_POINT = 65536  # FreeType's units in a pixel
 _HALF_DIGIT_HEIGHT = 0.36
+_BOLD_WIDENING = 1.15
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML forbids most
 # Few distinct pieces, and few for each label: "(12,345)" is "(12,", "34" and "5)".
 _PIECES = re.compile(r"\D*\d{1,2}[^\d\s]?|\D+")
@@ -39,25 +45,30 @@ def _printable(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _glyph(character: str) -> tuple[Any, Any, float]:
-    """Outline vertices, their codes, and the advance; in ems."""
-    character = _printable(character)
-    vertices, codes = text_to_path.get_text_path(_FONT, character, ismath=False)
+def _glyph(character: str) -> tuple[Any, Any]:
+    """Outline vertices in ems, and their codes."""
+    vertices, codes = text_to_path.get_text_path(_FONT, _printable(character), ismath=False)
+    return np.reshape(vertices, (-1, 2)) / 100, np.array(codes, np.uint8)
+
+
+@lru_cache(maxsize=4096)
+def _advance(character: str) -> float:
     font = get_font(_FONT_FILE.format(""))
     font.set_size(100, POINTS_PER_INCH)
-    advance = font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / _FIXED_POINT
-    return np.reshape(vertices, (-1, 2)) / 100, np.array(codes, np.uint8), advance / 100
+    glyph = font.load_char(ord(_printable(character)), LoadFlags.NO_HINTING)
+    return glyph.linearHoriAdvance / _FIXED_POINT / 100
 
 
 @lru_cache(maxsize=4096)
 def ems(text: str, bold: bool = False) -> float:
-    return sum(_glyph(character)[2] for character in text) * (1.15 if bold else 1)
+    width = sum(map(_advance, text))
+    return width * _BOLD_WIDENING if bold else width
 
 
 def _outline(text: str) -> Path:
-    vertices, codes, advances = zip(*map(_glyph, text), strict=True)
-    starts = np.cumsum([0, *advances[:-1]])
-    moved = [points + np.array([start, 0]) for points, start in zip(vertices, starts, strict=True)]
+    vertices, codes = zip(*map(_glyph, text), strict=True)
+    starts = itertools.accumulate(map(_advance, text), initial=0.0)
+    moved = [points + (start, 0) for points, start in zip(vertices, starts, strict=False)]  # noqa: RUF005
     return Path(np.concatenate(moved), np.concatenate(codes))
 
 
@@ -79,9 +90,8 @@ class _Stamps(Artist):
         for (piece, size, colour), places in self.places.items():
             if piece.strip():
                 scale = Affine2D().scale(float(np.asarray(renderer.points_to_pixels(size))))
-                where = Path(
-                    np.round(np.array(places) * (2, 1)) / (2, 1)
-                )  # keeps SVG coordinates short
+                halves = np.round(np.array(places) * (2, 1))  # keeps SVG coordinates short
+                where = Path(halves / (2, 1))
                 fill = to_rgba(colour)
                 renderer.draw_markers(
                     style, _outline(piece), scale, where, self.get_transform(), fill
@@ -97,26 +107,47 @@ class NotebookFigure(Figure):
 
 
 def encoded(figure: Figure, format: str) -> bytes:
+    if format == "png":
+        width, height = figure.canvas.get_width_height(physical=True)
+        renderer = RendererAgg(width, height, figure.dpi)
+        figure.draw(renderer)
+        return png_bytes(np.asarray(renderer.buffer_rgba()), figure.dpi)
     stream = BytesIO()
-    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if format == "png" else {}
-    figure.savefig(stream, format=format, dpi=figure.dpi, facecolor="white", **options)
+    figure.savefig(stream, format=format, dpi=figure.dpi, facecolor="white")
     return stream.getvalue()
 
 
+def blank_axes(figure: Figure) -> Axes:
+    """The figure's one Axes, which covers it and draws nothing of its own."""
+    if not figure.axes:
+        figure.add_axes((0, 0, 1, 1)).set_axis_off()
+    return figure.axes[0]
+
+
 class Sheet:
+    """Artists go straight into the figure, since an Axes takes long to make."""
+
     def __init__(self) -> None:
         self._figure = NotebookFigure(facecolor="white")
         self._figure.set_layout_engine("none")
-        self._axes = self._figure.add_axes((0, 0, 1, 1))
-        self._axes.set_axis_off()
+        self._to_fractions = Affine2D()  # of the page, whose size is known only at the end
+        self._transform = self._to_fractions + self._figure.transFigure
+        self._images: list[tuple[Any, tuple[float, float, float, float]]] = []
         self._stamps = _Stamps()
-        self._axes.add_artist(self._stamps)
+        self._add(self._stamps)
         self._pieces: dict[str, tuple[list[tuple[str, float]], float]] = {}
 
     def finish(self, width: float, height: float, dpi: float) -> Figure:
         self._figure.set_size_inches(width / POINTS_PER_INCH, height / POINTS_PER_INCH)
         self._figure.set_dpi(dpi)
-        self._axes.set(xlim=(0, width), ylim=(height, 0))
+        self._to_fractions.scale(1 / width, -1 / height).translate(0, 1)
+        if self._images:
+            axes = blank_axes(self._figure)
+            for pixels, extent in self._images:
+                axes.imshow(
+                    pixels, extent=extent, origin="upper", aspect="auto", interpolation="none"
+                )
+            axes.set(xlim=(0, width), ylim=(height, 0))
         return self._figure
 
     def text(
@@ -126,7 +157,11 @@ class Sheet:
         font = FontProperties(fname=_FONT_FILE.format("-Bold" if bold else ""), size=size)
         baseline = y + _HALF_DIGIT_HEIGHT * size
         text = _printable(text)
-        self._axes.text(x, baseline, text, color=colour, font=font, parse_math=False, usetex=False)
+        self._add(
+            Text(
+                x, baseline, text, color=colour, fontproperties=font, parse_math=False, usetex=False
+            )
+        )
 
     def stamp(
         self, x: float, y: float, text: str, size: float, colour: str, align: float = 0.5
@@ -147,7 +182,9 @@ class Sheet:
         """`corners` is by polygon, corner and coordinate."""
         if len(corners):
             path = Path.make_compound_path_from_polys(np.asarray(corners, float))
-            self._add(path, facecolor=fill, edgecolor=edge, linewidth=width, joinstyle="miter")
+            self._add(
+                PathPatch(path, facecolor=fill, edgecolor=edge, linewidth=width, joinstyle="miter")
+            )
 
     def coloured_boxes(self, edges: Any, colours: Any) -> None:
         """Rows of left, top, right and bottom, each with a row of RGBA bytes."""
@@ -158,10 +195,7 @@ class Sheet:
             Path.make_compound_path_from_polys(edges[which == n][:, _CORNERS])
             for n in range(len(distinct))
         ]
-        collection = PathCollection(
-            paths, facecolors=distinct / 255, linewidths=0, clip_on=False, zorder=0.5
-        )
-        self._axes.add_collection(collection, autolim=False)
+        self._add(PathCollection(paths, facecolors=distinct / 255, linewidths=0, zorder=0.5))
 
     def boxes(self, left: Any, top: Any, right: Any, bottom: Any, **style: Any) -> None:
         edges = np.column_stack(np.broadcast_arrays(np.atleast_1d(left), top, right, bottom))
@@ -172,7 +206,7 @@ class Sheet:
         points = np.stack(np.broadcast_arrays(*ends), axis=-1).reshape(-1, 2)
         if len(points):
             path = Path(points, np.tile([Path.MOVETO, Path.LINETO], len(points) // 2))
-            self._add(path, facecolor="none", edgecolor=colour, linewidth=width)
+            self._add(PathPatch(path, facecolor="none", edgecolor=colour, linewidth=width))
 
     def arrow(self, tail: Any, head: Any, colour: str) -> None:
         angles = np.arctan2(*(tail - head)[::-1]) + np.array([-0.35, 0.35])
@@ -180,10 +214,8 @@ class Sheet:
         self.segments((*head, [tail[0], *xs], [tail[1], *ys]), colour, 1)
 
     def image(self, pixels: Any, left: float, top: float, right: float, bottom: float) -> None:
-        extent = (left, right, bottom, top)
-        self._axes.imshow(
-            pixels, extent=extent, origin="upper", aspect="auto", interpolation="none"
-        )
+        self._images.append((pixels, (left, right, bottom, top)))
 
-    def _add(self, path: Path, **style: Any) -> None:
-        self._axes.add_artist(PathPatch(path, clip_on=False, **style))
+    def _add(self, artist: Artist) -> None:
+        artist.set_transform(self._transform)
+        self._figure.add_artist(artist)
