@@ -33,17 +33,23 @@ def by_the_rule(op, addresses):
 @pytest.mark.parametrize(
     ("op", "addresses", "cost"),
     [
-        ("ld.b32", [0] * 32, 1),
-        ("ld.b32", [8 * n for n in LANES], 2),
-        ("ld.b8", LANES, 1),
-        ("ld.b128", [16 * n for n in LANES], 4),
-        ("ld.b128", [16 * (n // 2) for n in LANES], 2),
-        ("st.b128", [16 * (n // 2) for n in LANES], 4),
-        ("ld.b64", [8 * n if n < 3 else None for n in LANES], 1),
-        ("ldmatrix.x2.trans", [128 * n for n in LANES], 16),
-        ("st.b32", [None] * 32, 0),
+        pytest.param("ld.b32", [0] * 32, 1, id="broadcast"),
+        pytest.param("ld.b32", [8 * n for n in LANES], 2, id="stride of two words"),
+        pytest.param("ld.b8", LANES, 1, id="bytes share words"),
+        pytest.param("ld.b128", [16 * n for n in LANES], 4, id="contiguous float4"),
+        pytest.param("ld.b128", [16 * (n // 2) for n in LANES], 2, id="paired loads merge"),
+        pytest.param("st.b128", [16 * (n // 2) for n in LANES], 4, id="paired stores do not"),
+        pytest.param(
+            "ld.b64", [8 * n if n < 3 else None for n in LANES], 1, id="three active lanes"
+        ),
+        pytest.param(
+            "ldmatrix.x2.trans",
+            [128 * n for n in LANES],
+            16,
+            id="two matrices in one column of banks",
+        ),
+        pytest.param("st.b32", [None] * 32, 0, id="no active lane"),
     ],
-    ids=range(9),
 )
 def test_one_instruction(op, addresses, cost):
     assert lx.wavefronts(op, addresses) == cost
@@ -100,31 +106,52 @@ def test_a_family_takes_its_widest_legal_member():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: lx.wavefronts("ld.b24", [0] * 32), "Unknown instruction"),
-        (lambda: lx.wavefronts("ld.b32", [0] * 31), "each of the 32 lanes"),
-        (lambda: lx.wavefronts("ld.b64", [4] * 32), "misaligned"),
-        (lambda: lx.wavefronts("ld.b32", [-4] * 32), "at least 0"),
-        (
+        pytest.param(
+            lambda: lx.wavefronts("ld.b24", [0] * 32), "Unknown instruction", id="unknown op"
+        ),
+        pytest.param(
+            lambda: lx.wavefronts("ld.b32", [0] * 31), "each of the 32 lanes", id="31 lanes"
+        ),
+        pytest.param(
+            lambda: lx.wavefronts("ld.b64", [4] * 32), "misaligned", id="misaligned address"
+        ),
+        pytest.param(
+            lambda: lx.wavefronts("ld.b32", [-4] * 32), "at least 0", id="negative address"
+        ),
+        pytest.param(
             lambda: lx.bank_conflicts(mma(), "(16,8):(8,1)", 2, "ld.b64"),
             r"A\[0, 1\] and A\[8, 0\].*not contiguous",
+            id="broken vector",
         ),
-        (
+        pytest.param(
             lambda: lx.bank_conflicts(mma(), "(16,8):(9,1)", 2, "ldmatrix.x2"),
             r"A\[1, 0\] is misaligned",
+            id="misaligned row",
         ),
-        (
+        pytest.param(
             lambda: lx.bank_conflicts(lx.distribute((16, 8), 32), "(16,8):(8,1)", 2, "ldmatrix.x2"),
             "pattern",
+            id="not a matrix pattern",
         ),
-        (lambda: lx.bank_conflicts(mma(), "(16,8):(8,1)", 4, "ldmatrix.x4.trans"), "2-byte"),
-        (
+        pytest.param(
+            lambda: lx.bank_conflicts(mma(), "(16,8):(8,1)", 4, "ldmatrix.x4.trans"),
+            "2-byte",
+            id="trans of fp32",
+        ),
+        pytest.param(
             lambda: lx.bank_conflicts(mma(), lx.parse("(8,16):(16,1)"), 2),
             "16x8, but the memory 8x16",
+            id="other shape",
         ),
-        (lambda: lx.bank_conflicts(broken(), "(16,8):(8,1)", 2), "Repair"),
-        (lambda: lx.bank_conflicts(mma(), "(16,8):(8,1)", 3), "element_bytes"),
+        pytest.param(
+            lambda: lx.bank_conflicts(broken(), "(16,8):(8,1)", 2), "Repair", id="faulty fragment"
+        ),
+        pytest.param(
+            lambda: lx.bank_conflicts(mma(), "(16,8):(8,1)", 3),
+            "element_bytes",
+            id="three-byte elements",
+        ),
     ],
-    ids=range(11),
 )
 def test_refusals(call, message):
     with pytest.raises(lx.LayoutError, match=message):
@@ -159,7 +186,9 @@ def test_the_classic_swizzles_are_found(shape, size, store, load, swizzle, tmp_p
         in_c(dict(zip("ij", np.indices(shape), strict=True))), best.layout.offsets
     )
     assert [lx.parse(text) for text in spellings.values()] == [best.layout] * 4
-    assert lx.save(suggestion, tmp_path / "a.svg").stat().st_size
+    assert (
+        f"Best: swizzle Sw&lt;{swizzle}&gt;" in lx.save(suggestion, tmp_path / "a.svg").read_text()
+    )
 
 
 def test_a_fruitless_search_says_so():

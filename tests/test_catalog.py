@@ -26,22 +26,38 @@ def test_mma_is_not_a_per_thread_product():
 @pytest.mark.parametrize(
     ("name", "operand", "point", "owners", "register"),
     [
-        ("v_mfma_f32_32x32x8_f16", "c", (13, 2), [(34, 5)], "v5"),
-        ("v_mfma_f64_16x16x4_f64", "c", (6, 2), [(34, 1)], "v[3:2]"),
-        ("v_mfma_i32_16x16x32_i8", "b", (13, 2), [(18, 5)], "v1.[15:8]"),
-        ("v_wmma_f16_16x16x16_f16@rdna3", "c", (5, 2), [(18, 2)], "v2.[15:0]"),
-        (
+        pytest.param("v_mfma_f32_32x32x8_f16", "c", (13, 2), [(34, 5)], "v5", id="mfma 32x32"),
+        pytest.param("v_mfma_f64_16x16x4_f64", "c", (6, 2), [(34, 1)], "v[3:2]", id="mfma f64"),
+        pytest.param("v_mfma_i32_16x16x32_i8", "b", (13, 2), [(18, 5)], "v1.[15:8]", id="mfma i8"),
+        pytest.param(
+            "v_wmma_f16_16x16x16_f16@rdna3",
+            "c",
+            (5, 2),
+            [(18, 2)],
+            "v2.[15:0]",
+            id="rdna3 padded f16",
+        ),
+        pytest.param(
             "v_wmma_f32_16x16x16_f16@rdna3@64",
             "a",
             (1, 3),
             [(1, 3), (17, 3), (33, 3), (49, 3)],
             "v1.[31:16]",
+            id="rdna3 copies",
         ),
-        ("v_wmma_f32_16x16x16_f16@rdna4", "a", (1, 13), [(17, 5)], "v2.[31:16]"),
-        ("v_wmma_f32_16x16x16_fp8_fp8@rdna4@64", "a", (1, 5), [(33, 1)], "v0.[15:8]"),
-        ("ldmatrix.x4", "c", (9, 5), [(6, 3)], "r1.[31:16]"),
+        pytest.param(
+            "v_wmma_f32_16x16x16_f16@rdna4", "a", (1, 13), [(17, 5)], "v2.[31:16]", id="rdna4 f16"
+        ),
+        pytest.param(
+            "v_wmma_f32_16x16x16_fp8_fp8@rdna4@64",
+            "a",
+            (1, 5),
+            [(33, 1)],
+            "v0.[15:8]",
+            id="rdna4 fp8 on 64 lanes",
+        ),
+        pytest.param("ldmatrix.x4", "c", (9, 5), [(6, 3)], "r1.[31:16]", id="ldmatrix"),
     ],
-    ids=range(8),
 )
 def test_owners_and_registers(name, operand, point, owners, register):
     assert lx.parse(f"{name}:{operand}").owners(*point) == owners
@@ -84,15 +100,30 @@ def test_tiling_is_that_of_a_cute_tiled_mma():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: lx.instruction("m16n8k16"), "ambiguous"),
-        (lambda: lx.instruction("v_wmma_f32_16x16x16_f16"), "rdna3.*rdna4"),
-        (lambda: lx.instruction(M16N8K16, "sm75"), "exists on sm80"),
-        (lambda: lx.instruction("nonsense"), "No instruction"),
-        (lambda: lx.instruction(M16N8K16).tiled((8, 8)), "at most 1,024"),
-        (lambda: lx.instruction(M16N8K16).simulate([1, 2, 3], 1), "32 rows of 8"),
-        (lambda: lx.parse("m64n8k16.f32.f16:B"), "not in registers"),
+        pytest.param(lambda: lx.instruction("m16n8k16"), "ambiguous", id="shape alone"),
+        pytest.param(
+            lambda: lx.instruction("v_wmma_f32_16x16x16_f16"),
+            "rdna3.*rdna4",
+            id="two architectures",
+        ),
+        pytest.param(
+            lambda: lx.instruction(M16N8K16, "sm75"), "exists on sm80", id="too old an architecture"
+        ),
+        pytest.param(lambda: lx.instruction("nonsense"), "No instruction", id="unknown"),
+        pytest.param(
+            lambda: lx.instruction(M16N8K16).tiled((8, 8)), "at most 1,024", id="too many warps"
+        ),
+        pytest.param(
+            lambda: lx.instruction(M16N8K16).simulate([1, 2, 3], 1),
+            "32 rows of 8",
+            id="too few values",
+        ),
+        pytest.param(
+            lambda: lx.parse("m64n8k16.f32.f16:B"),
+            "not in registers",
+            id="operand in shared memory",
+        ),
     ],
-    ids=range(7),
 )
 def test_refusals(call, message):
     with pytest.raises(lx.LayoutError, match=message):
@@ -100,10 +131,17 @@ def test_refusals(call, message):
 
 
 @pytest.mark.parametrize(
-    "name", [M16N8K8, "m64n256k16.f32.f16", "stmatrix.x2", "m8n8k4.col.row.f32"]
+    ("name", "words"),
+    [
+        (M16N8K8, ["A (f16)", "B (f16)", "C (f32)"]),
+        ("m64n256k16.f32.f16", ["B (f16), in shared memory"]),
+        ("stmatrix.x2", ["Who holds this element?"]),
+        ("m8n8k4.col.row.f32", ["A warp runs four at once."]),
+    ],
 )
-def test_figures(name, tmp_path):
-    assert lx.save(lx.instruction(name), tmp_path / "a.png").stat().st_size
+def test_figures(name, words, tmp_path):
+    figure = lx.save(lx.instruction(name), tmp_path / "a.svg").read_text()
+    assert [word for word in words if word not in figure] == []
 
 
 @pytest.mark.parametrize(

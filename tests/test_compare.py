@@ -28,15 +28,21 @@ def test_the_same_formulas_in_two_thread_ranges():
 @pytest.mark.parametrize(
     ("a", "b", "verdict"),
     [
-        (mma(), texts.MMA_TRITON, "identical"),
-        (texts.MMA_ENCODING, mma(), "identical"),
-        (mma(), lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2 * 2 + i // 8"), "registers"),
-        (mma(), lx.distribute((16, 8), 32), "shuffle"),
-        (replicated(), lx.distribute(8, 8), "identical"),
-        (lx.distribute(8, 8), replicated(), "shared_memory"),
-        ("(8,8):(8,1)", "Sw<3,0,3> o (8,8):(8,1)", "shared_memory"),
+        pytest.param(mma(), texts.MMA_TRITON, "identical", id="another notation"),
+        pytest.param(texts.MMA_ENCODING, mma(), "identical", id="shapeless encoding"),
+        pytest.param(
+            mma(),
+            lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2 * 2 + i // 8"),
+            "registers",
+            id="slots exchanged",
+        ),
+        pytest.param(mma(), lx.distribute((16, 8), 32), "shuffle", id="lanes differ"),
+        pytest.param(replicated(), lx.distribute(8, 8), "identical", id="dropping copies"),
+        pytest.param(lx.distribute(8, 8), replicated(), "shared_memory", id="making copies"),
+        pytest.param(
+            "(8,8):(8,1)", "Sw<3,0,3> o (8,8):(8,1)", "shared_memory", id="memory layouts"
+        ),
     ],
-    ids=range(7),
 )
 def test_verdicts(a, b, verdict, tmp_path):
     result = lx.compare(a, b)
@@ -47,12 +53,11 @@ def test_verdicts(a, b, verdict, tmp_path):
 @pytest.mark.parametrize(
     ("other", "reason"),
     [
-        (lx.distribute((8, 16), 32), "transpose"),
-        (lx.distribute(128, 32), "reshape"),
-        (lx.distribute(16, 32), "broadcast"),
-        ("(16,8):(8,1)", "memory layout"),
+        pytest.param(lx.distribute((8, 16), 32), "transpose", id="transpose"),
+        pytest.param(lx.distribute(128, 32), "reshape", id="reshape"),
+        pytest.param(lx.distribute(16, 32), "broadcast", id="broadcast"),
+        pytest.param("(16,8):(8,1)", "memory layout", id="memory layout"),
     ],
-    ids=range(4),
 )
 def test_what_cannot_be_compared_is_explained(other, reason):
     with pytest.raises(lx.LayoutError, match=reason):

@@ -61,15 +61,16 @@ def test_no_answer_and_nonsense_fail_without_raising(exercise):
 @pytest.mark.parametrize(
     ("exercise", "answer"),
     [
-        ("2.1", {10, 2, 6}),
-        ("2.4", lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2 * 2 + i // 8")),
-        ("6.2", "i * 33 + j"),
-        ("1.4", lambda i, j: (i * 2 + j // 4, j % 4)),
-        ("5.4", texts.MMA_TRITON),
-        ("7.2", lx.MemoryLayout((32, 32), "i * 32 + (i + j) % 32")),
-        ("8.1", lx.Fragment(16, "rep, i", replicate=32)),
+        pytest.param("2.1", {10, 2, 6}, id="a set"),
+        pytest.param(
+            "2.4", lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2 * 2 + i // 8"), id="other slots"
+        ),
+        pytest.param("6.2", "i * 33 + j", id="a formula"),
+        pytest.param("1.4", lambda i, j: (i * 2 + j // 4, j % 4), id="a function"),
+        pytest.param("5.4", texts.MMA_TRITON, id="Triton text"),
+        pytest.param("7.2", lx.MemoryLayout((32, 32), "i * 32 + (i + j) % 32"), id="a skew"),
+        pytest.param("8.1", lx.Fragment(16, "rep, i", replicate=32), id="full replication"),
     ],
-    ids=range(7),
 )
 def test_answers_are_judged_by_meaning(exercise, answer):
     assert lx.check_answer(exercise, answer)

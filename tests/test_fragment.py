@@ -213,15 +213,21 @@ def test_the_arithmetic_of_a_cell():
 @pytest.mark.parametrize(
     ("fragment", "line"),
     [
-        (broken(), 'lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2")'),
-        (replicated(), 'lx.Fragment((8,), "rep * 8 + i, 0", replicate=16)'),
-        (
+        pytest.param(broken(), 'lx.Fragment((16, 8), "i % 8 * 4 + j // 2, j % 2")', id="broken"),
+        pytest.param(
+            replicated(), 'lx.Fragment((8,), "rep * 8 + i, 0", replicate=16)', id="replicated"
+        ),
+        pytest.param(
             lx.Fragment(2, "i", threads=range(4, 8)),
             'lx.Fragment((2,), "i, 0", threads=range(4, 8))',
+            id="thread range",
         ),
-        (lx.Fragment.from_table([1], [[0, 0]]), "lx.Fragment.from_table((1,), [[0, 0]])"),
+        pytest.param(
+            lx.Fragment.from_table([1], [[0, 0]]),
+            "lx.Fragment.from_table((1,), [[0, 0]])",
+            id="no formula",
+        ),
     ],
-    ids=range(4),
 )
 def test_the_line_that_rebuilds_a_layout(fragment, line):
     assert python_line(fragment) == line

@@ -103,7 +103,9 @@ def test_a_257x128_source_byte_for_byte(dtype, tmp_path):
     result = lx.gather_blocks(src, offsets, (5, 128))
     assert result.values.tobytes() == b"".join(src.tobytes()[o : o + 32] for o in offsets.ravel())
     assert result.ok
-    assert lx.save(result, tmp_path / "a.png", step=4).stat().st_size
+    row = 2 if dtype is np.float32 else 4  # a row of 512 bytes takes two registers
+    figure = lx.save(result, tmp_path / "a.svg", step=4).read_text()
+    assert f"The register for row {row}, from column 0" in figure
 
 
 @pytest.mark.parametrize(

@@ -13,25 +13,28 @@ from tests import texts
 from tests.helpers import codes, finding, mma
 from tests.samples import BLOCKED, SAMPLES
 
-FORMS = [
-    texts.MMA_TILELANG,
-    texts.MMA_TILELANG.replace("(16, 8) -> (4,)", "[16, 8] -> [4]"),
-    "Partial" + texts.MMA_TILELANG.replace("replicate: 1", "replicate: 1 (combine 1 x copy 1)"),
-    "C inferred layout:\n  Shape: (16, 8) -> (4,)\n  Thread: _i % 8 * 4 + _j // 2\n"
+FORMS = {
+    "printed": texts.MMA_TILELANG,
+    "square brackets": texts.MMA_TILELANG.replace("(16, 8) -> (4,)", "[16, 8] -> [4]"),
+    "partial": "Partial"
+    + texts.MMA_TILELANG.replace("replicate: 1", "replicate: 1 (combine 1 x copy 1)"),
+    "listing": "C inferred layout:\n  Shape: (16, 8) -> (4,)\n  Thread: _i % 8 * 4 + _j // 2\n"
     "  Index:  (_i // 8 * 2 + _j % 2,)\n  Replicate:  1\n2 kernels compiled",
-    "(tl.Fragment(input_size=(16, 8), forward_vars=(_i, _j), forward_index=(_i // 8, _j % 2), "
+    "repr": "(tl.Fragment(input_size=(16, 8), forward_vars=(_i, _j), "
+    "forward_index=(_i // 8, _j % 2), "
     "replicate_var=_rep, forward_thread=_i % 8 * 4 + _j // 2, replicate_size=1, "
     "thread_range=None),)",
-    "c = T.Fragment([8, 8], forward_thread_fn=lambda r, c: r * 4 + c // 2).repeat([2, 1], False)",
-    'lx.Fragment((16, 8), "i % 8 * 4 + j // 2, i // 8 * 2 + j % 2")',
-    texts.MMA_CUTE,
-    "tv = ((4, 8), (2, 2)) : ((32, 1), (16, 8)).",
-    f"LayoutC_TV: {texts.MMA_CUTE}",
-    "Layout(((4, 8), (2, 2)), ((32, 1), (16, 8)))",
-    texts.MMA_TRITON,
-    "\n".join(reversed(texts.MMA_TRITON.splitlines())),
-    texts.MMA_ENCODING.replace("#ttg.", "#triton_gpu."),
-]
+    "constructor": "c = T.Fragment([8, 8], forward_thread_fn=lambda r, c: r * 4 + c // 2)"
+    ".repeat([2, 1], False)",
+    "our own": 'lx.Fragment((16, 8), "i % 8 * 4 + j // 2, i // 8 * 2 + j % 2")',
+    "CuTe": texts.MMA_CUTE,
+    "CuTe with spaces": "tv = ((4, 8), (2, 2)) : ((32, 1), (16, 8)).",
+    "CuTe field": f"LayoutC_TV: {texts.MMA_CUTE}",
+    "pycute": "Layout(((4, 8), (2, 2)), ((32, 1), (16, 8)))",
+    "Triton": texts.MMA_TRITON,
+    "alias after its use": "\n".join(reversed(texts.MMA_TRITON.splitlines())),
+    "old dialect": texts.MMA_ENCODING.replace("#ttg.", "#triton_gpu."),
+}
 
 
 def each_line(prefix):
@@ -61,7 +64,7 @@ PASTES = {
 
 
 @pytest.mark.parametrize("paste", PASTES)
-@pytest.mark.parametrize("text", FORMS, ids=range(len(FORMS)))
+@pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_every_form_however_it_is_pasted(text, paste):
     assert lx.parse(PASTES[paste](text), shape=(16, 8)) == mma()
 
@@ -69,32 +72,50 @@ def test_every_form_however_it_is_pasted(text, paste):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("hello", "No layout was recognised"),
-        (texts.MMA_TILELANG[:70], "expected a closing bracket"),
-        (texts.MMA_TILELANG.replace("(16, 8)", "(n, 8)"), "'n' in the shape.*symbolic"),
-        (texts.MMA_TILELANG.replace("(16, 8)", "(99999, 99999)"), "limit"),
-        ("T.Fragment((4,), lambda i: __import__('os'))", "not allowed"),
-        ("(?,8):(8,1)", "`\\?` is symbolic"),
-        ("(n,8):(8,1)", "`n` is symbolic"),
-        (
+        pytest.param("hello", "No layout was recognised", id="prose"),
+        pytest.param(texts.MMA_TILELANG[:70], "expected a closing bracket", id="cut short"),
+        pytest.param(
+            texts.MMA_TILELANG.replace("(16, 8)", "(n, 8)"),
+            "'n' in the shape.*symbolic",
+            id="symbolic shape",
+        ),
+        pytest.param(
+            texts.MMA_TILELANG.replace("(16, 8)", "(99999, 99999)"), "limit", id="too large"
+        ),
+        pytest.param("T.Fragment((4,), lambda i: __import__('os'))", "not allowed", id="a call"),
+        pytest.param("(?,8):(8,1)", "`\\?` is symbolic", id="dynamic size"),
+        pytest.param("(n,8):(8,1)", "`n` is symbolic", id="named size"),
+        pytest.param(
             "(4,8):(8;1)",
             "expected '\\)' or ',', but found ';'.\n  \\(4,8\\):\\(8;1\\)\n          \\^",
+            id="semicolon",
         ),
-        ("(4,8):((8,1),1)", "nested differently"),
-        ("Sw<3,3,1> o (8,8):(8,1)", "overlaps"),
-        ("(" * 60 + "2" + ")" * 60 + ":1", "nests over 40"),
-        (texts.MMA_ENCODING, r"shape=\(16, 8\)"),
-        (texts.MMA_TRITON.replace("= 2,", "2,"), "expected '='"),
-        ("tensor<16x8xf16, #mma>", "#mma is not defined"),
-        (texts.MMA_TRITON.replace("16x8", "?x8"), "symbolic"),
-        (texts.MMA_TRITON.replace("16x8", "24x8"), "powers of two"),
-        (texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 0]]}>"), "several CTAs"),
-        ("#a = #ttg.slice<{dim = 0, parent = #a}>\ntensor<4xf16, #a>", "not defined|nests"),
-        ("Mystery<3> o 0 o (8,64):(64,1)", "symbolic|Cannot read"),
-        (texts.MMA_TILELANG[:-1] + ", range: I.Range(32, 64))", "a field such as"),
-        (texts.DUMP, "holds 5 layouts"),
+        pytest.param("(4,8):((8,1),1)", "nested differently", id="unlike nesting"),
+        pytest.param("Sw<3,3,1> o (8,8):(8,1)", "overlaps", id="overlapping swizzle"),
+        pytest.param("(" * 60 + "2" + ")" * 60 + ":1", "nests over 40", id="deep nesting"),
+        pytest.param(texts.MMA_ENCODING, r"shape=\(16, 8\)", id="no shape"),
+        pytest.param(texts.MMA_TRITON.replace("= 2,", "2,"), "expected '='", id="lost equals sign"),
+        pytest.param("tensor<16x8xf16, #mma>", "#mma is not defined", id="undefined alias"),
+        pytest.param(texts.MMA_TRITON.replace("16x8", "?x8"), "symbolic", id="dynamic tensor"),
+        pytest.param(texts.MMA_TRITON.replace("16x8", "24x8"), "powers of two", id="odd size"),
+        pytest.param(
+            texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 0]]}>"), "several CTAs", id="cluster"
+        ),
+        pytest.param(
+            "#a = #ttg.slice<{dim = 0, parent = #a}>\ntensor<4xf16, #a>",
+            "not defined|nests",
+            id="alias cycle",
+        ),
+        pytest.param(
+            "Mystery<3> o 0 o (8,64):(64,1)", "symbolic|Cannot read", id="unknown function"
+        ),
+        pytest.param(
+            texts.MMA_TILELANG[:-1] + ", range: I.Range(32, 64))",
+            "a field such as",
+            id="unknown field",
+        ),
+        pytest.param(texts.DUMP, "holds 5 layouts", id="whole dump"),
     ],
-    ids=range(21),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(lx.LayoutError, match=message):
@@ -375,7 +396,7 @@ def test_gluon_is_written_with_its_shape():
 
 SEEDS = [
     *(sample.text for sample in SAMPLES.values()),
-    *FORMS,
+    *FORMS.values(),
     texts.DUMP,
     texts.QUAD_PAIRS,
     texts.ATTENTION_CONFLICT,

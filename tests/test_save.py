@@ -37,19 +37,22 @@ def stamped(figure):
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize(
-    "thing",
+    ("thing", "summary", "header"),
     [
-        lx.Fragment((1, 1), "0"),
-        broken(),
-        lx.shuffle_elect(96, 48),
-        lx.validate_table([1], 1, "lane_idx"),
+        pytest.param(lx.Fragment((1, 1), "0"), "A (1x1): 1 element", "element,i,j", id="single"),
+        pytest.param(broken(), "A (16x8): 128 elements", "element,i,j", id="broken"),
+        pytest.param(lx.shuffle_elect(96, 48), "shuffle_elect(48)", "thread,x,y", id="election"),
+        pytest.param(
+            lx.validate_table([1], 1, "lane_idx"), "Your table", "thread,lane_idx", id="validation"
+        ),
     ],
-    ids=["single", "broken", "election", "validation"],
 )
-def test_every_format(thing, format, tmp_path):
+def test_every_format(thing, summary, header, format, tmp_path):
     content = lx.save(thing, tmp_path / "new" / f"a.{format.upper()}").read_bytes()
-    assert content.startswith(STARTS.get(format, b""))
-    assert len(content.splitlines()) > 1
+    starts = STARTS | {"txt": summary.encode(), "csv": header.encode()}
+    assert content.startswith(starts[format])
+    if format in ("svg", "html"):
+        assert summary.encode() in content
 
 
 @pytest.mark.parametrize("height", [1, 32, 33, 70])

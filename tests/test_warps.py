@@ -68,33 +68,38 @@ def rows(form, order=THREADS):
 @pytest.mark.parametrize(
     "table",
     [
-        WRONG,
-        np.array(WRONG).reshape(2, 32),
-        np.array(WRONG, float),
-        {"warp_idx": WRONG},
-        str(WRONG),
-        str(list(np.array(WRONG))),
-        str(np.array(WRONG)),
-        str(np.array(WRONG, float)),
-        repr(np.array(WRONG, np.int32).reshape(2, 32)),
-        f"Out[3]: tensor({WRONG}, device='cuda:0', dtype=torch.int32)",
-        f"```\nwarp ids of run 2:\n{WRONG}\n```",
-        f"shape [64] = {WRONG}",
-        " ".join(map(str, WRONG)),
-        rows("{v}"),
-        "My results\n\n" + rows("{v}\r\n"),
-        "warp\n" + rows("{v}"),
-        rows("{t} {v}", THREADS[::-1]),
-        rows("thread {t}: warp={v}", THREADS[::-1]),
-        rows("thread {t}: {v}"),
-        "\ufeffThread,Warp Idx\n" + rows("{t},{v}", THREADS[::-1]),
-        "Run 7\n;\ntid;get_warp_idx();\n" + rows("{t};{v};") + "\n;;",
-        '"threadIdx.x"\t"WARP_IDX"\tnote\n' + rows('{t}\t"{v}"\tsome text'),
-        "thread,value\n" + rows("{t}, {v}"),
-        "  thread  warp_idx\n" + rows("{t}  {t}  {v}"),
-        "| tid | warp |\n|---|---|\n" + rows("| {t} | {v} |"),
+        pytest.param(WRONG, id="list"),
+        pytest.param(np.array(WRONG).reshape(2, 32), id="2-D array"),
+        pytest.param(np.array(WRONG, float), id="floats"),
+        pytest.param({"warp_idx": WRONG}, id="dict"),
+        pytest.param(str(WRONG), id="printed list"),
+        pytest.param(str(list(np.array(WRONG))), id="printed numpy scalars"),
+        pytest.param(str(np.array(WRONG)), id="printed array"),
+        pytest.param(str(np.array(WRONG, float)), id="printed floats"),
+        pytest.param(repr(np.array(WRONG, np.int32).reshape(2, 32)), id="array repr"),
+        pytest.param(
+            f"Out[3]: tensor({WRONG}, device='cuda:0', dtype=torch.int32)", id="torch output"
+        ),
+        pytest.param(f"```\nwarp ids of run 2:\n{WRONG}\n```", id="fenced with a title"),
+        pytest.param(f"shape [64] = {WRONG}", id="labelled"),
+        pytest.param(" ".join(map(str, WRONG)), id="spaces"),
+        pytest.param(rows("{v}"), id="one a line"),
+        pytest.param("My results\n\n" + rows("{v}\r\n"), id="title and CRLF"),
+        pytest.param("warp\n" + rows("{v}"), id="one header"),
+        pytest.param(rows("{t} {v}", THREADS[::-1]), id="pairs reversed"),
+        pytest.param(rows("thread {t}: warp={v}", THREADS[::-1]), id="printf with a name"),
+        pytest.param(rows("thread {t}: {v}"), id="printf"),
+        pytest.param("\ufeffThread,Warp Idx\n" + rows("{t},{v}", THREADS[::-1]), id="CSV with BOM"),
+        pytest.param(
+            "Run 7\n;\ntid;get_warp_idx();\n" + rows("{t};{v};") + "\n;;", id="semicolons"
+        ),
+        pytest.param(
+            '"threadIdx.x"\t"WARP_IDX"\tnote\n' + rows('{t}\t"{v}"\tsome text'), id="quoted TSV"
+        ),
+        pytest.param("thread,value\n" + rows("{t}, {v}"), id="generic header"),
+        pytest.param("  thread  warp_idx\n" + rows("{t}  {t}  {v}"), id="pandas"),
+        pytest.param("| tid | warp |\n|---|---|\n" + rows("| {t} | {v} |"), id="Markdown"),
     ],
-    ids=range(25),
 )
 def test_tables_as_people_paste_them(table):
     assert lx.validate_table(table, 64, "warp_idx").mismatches == [40]
@@ -160,20 +165,26 @@ def test_a_header_names_the_kinds():
 @pytest.mark.parametrize(
     ("table", "kind", "message"),
     [
-        ("tensor([0, 0, 0,  ..., 1, 1, 1])", "warp_idx", "shortened"),
-        (WARPS[:-1], "warp_idx", "63 values, but the block has 64"),
-        ("tid,warp\n" + rows("{t},{v}", THREADS[1:]), None, "Missing: thread 0"),
-        ("tid,warp\n" + rows("0,{v}"), None, "each linear id"),
-        (str(WARPS), None, "which kind"),
-        (str(WARPS)[:-9], "warp_idx", "cut short"),
-        (f"a {WARPS} b {WRONG}", "warp_idx", "2 lists"),
-        ("tid,lane\n" + rows("{t},{v}"), "warp_idx", "no warp_idx column"),
-        ("0\n1\nx", "warp_idx", "Line 3: 'x'"),
-        ([0.5] * 64, "warp_idx", "not a whole number"),
-        (" \n", "warp_idx", "empty"),
-        (WARPS, "shuffle_elect", "thread_extent"),
+        pytest.param("tensor([0, 0, 0,  ..., 1, 1, 1])", "warp_idx", "shortened", id="ellipsis"),
+        pytest.param(WARPS[:-1], "warp_idx", "63 values, but the block has 64", id="one short"),
+        pytest.param(
+            "tid,warp\n" + rows("{t},{v}", THREADS[1:]),
+            None,
+            "Missing: thread 0",
+            id="missing thread",
+        ),
+        pytest.param("tid,warp\n" + rows("0,{v}"), None, "each linear id", id="repeated thread"),
+        pytest.param(str(WARPS), None, "which kind", id="no kind"),
+        pytest.param(str(WARPS)[:-9], "warp_idx", "cut short", id="cut short"),
+        pytest.param(f"a {WARPS} b {WRONG}", "warp_idx", "2 lists", id="two lists"),
+        pytest.param(
+            "tid,lane\n" + rows("{t},{v}"), "warp_idx", "no warp_idx column", id="other column"
+        ),
+        pytest.param("0\n1\nx", "warp_idx", "Line 3: 'x'", id="a word"),
+        pytest.param([0.5] * 64, "warp_idx", "not a whole number", id="fractions"),
+        pytest.param(" \n", "warp_idx", "empty", id="blank"),
+        pytest.param(WARPS, "shuffle_elect", "thread_extent", id="no extent"),
     ],
-    ids=range(12),
 )
 def test_unreadable_tables_say_why(table, kind, message):
     with pytest.raises(lx.LayoutError, match=message):
@@ -183,13 +194,24 @@ def test_unreadable_tables_say_why(table, kind, message):
 @pytest.mark.parametrize(
     ("values", "block", "kind", "cause"),
     [
-        (np.arange(128) % 64, 128, "lane_idx", "cause: a warp size of 64"),
-        (np.arange(128) % 64 // 32, (64, 2), "warp_idx", "cause: threadIdx.x alone"),
-        (np.arange(384) // 160, 384, "warp_group_idx", "cause: 5 warps per group"),
-        (np.arange(128) // 32, 128, "lane_idx", "values of warp_idx"),
-        (np.arange(128) % 7, 128, "lane_idx", "No known mistake"),
+        pytest.param(
+            np.arange(128) % 64, 128, "lane_idx", "cause: a warp size of 64", id="warp size"
+        ),
+        pytest.param(
+            np.arange(128) % 64 // 32, (64, 2), "warp_idx", "cause: threadIdx.x alone", id="x alone"
+        ),
+        pytest.param(
+            np.arange(384) // 160,
+            384,
+            "warp_group_idx",
+            "cause: 5 warps per group",
+            id="group size",
+        ),
+        pytest.param(
+            np.arange(128) // 32, 128, "lane_idx", "values of warp_idx", id="other column"
+        ),
+        pytest.param(np.arange(128) % 7, 128, "lane_idx", "No known mistake", id="unknown"),
     ],
-    ids=range(5),
 )
 def test_the_likely_cause(values, block, kind, cause):
     assert cause in str(finding(lx.validate_table(values, block, kind), "mismatch"))

@@ -12,25 +12,62 @@ PADDED = lx.MemoryLayout((32, 32), "i * 33 + j")
 @pytest.mark.parametrize(
     ("layout", "notation", "text"),
     [
-        (mma(), "tilelang", "forward_fn=lambda i, j: (i % 8 * 4 + j // 2, i // 8 * 2 + j % 2))"),
-        (mma(), "cute", "((4,8),(2,2)):((32,1),(16,8))"),
-        (mma(), "triton", "blocked<{sizePerThread = [1, 2], threadsPerWarp = [8, 4]"),
-        (replicated(), "tilelang", "lambda i, rep: (rep * 8 + i, 0), replicate=16)"),
-        (replicated(), "cute", "((8,16),1):((1,0),0)"),
-        (replicated(), "triton", "lane = [[1], [2], [4], [0], [0]], warp = [[0], [0]]"),
-        (lx.Fragment(4, "i", threads=range(128, 132)), "tilelang", "(i + 128, 0)"),
-        (lx.Fragment((6, 6), "(i + j) % 6, i"), "tilelang", "((i + j) % 6, i)"),
-        (lx.Fragment(6, "min(i * i, 9), i"), "tilelang", "T.min(i * i, 9)"),
-        (SWIZZLED, "cute", "Sw<3,3,3> o 0 o (16,64):(64,1)"),
-        (
+        pytest.param(
+            mma(),
+            "tilelang",
+            "forward_fn=lambda i, j: (i % 8 * 4 + j // 2, i // 8 * 2 + j % 2))",
+            id="mma in TileLang",
+        ),
+        pytest.param(mma(), "cute", "((4,8),(2,2)):((32,1),(16,8))", id="mma in CuTe"),
+        pytest.param(
+            mma(),
+            "triton",
+            "blocked<{sizePerThread = [1, 2], threadsPerWarp = [8, 4]",
+            id="mma in Triton",
+        ),
+        pytest.param(
+            replicated(),
+            "tilelang",
+            "lambda i, rep: (rep * 8 + i, 0), replicate=16)",
+            id="replicas in TileLang",
+        ),
+        pytest.param(replicated(), "cute", "((8,16),1):((1,0),0)", id="replicas in CuTe"),
+        pytest.param(
+            replicated(),
+            "triton",
+            "lane = [[1], [2], [4], [0], [0]], warp = [[0], [0]]",
+            id="replicas in Triton",
+        ),
+        pytest.param(
+            lx.Fragment(4, "i", threads=range(128, 132)),
+            "tilelang",
+            "(i + 128, 0)",
+            id="thread range",
+        ),
+        pytest.param(
+            lx.Fragment((6, 6), "(i + j) % 6, i"), "tilelang", "((i + j) % 6, i)", id="skew"
+        ),
+        pytest.param(lx.Fragment(6, "min(i * i, 9), i"), "tilelang", "T.min(i * i, 9)", id="min"),
+        pytest.param(SWIZZLED, "cute", "Sw<3,3,3> o 0 o (16,64):(64,1)", id="swizzle in CuTe"),
+        pytest.param(
             SWIZZLED,
             "triton",
             "swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>",
+            id="swizzle in Triton",
         ),
-        (PADDED, "triton", "padded_shared<[32:+1] {order = [1, 0], shape = [32, 32]}>"),
-        (PADDED, "tilelang", "T.Layout((32, 32), lambda i, j: i * 33 + j)"),
+        pytest.param(
+            PADDED,
+            "triton",
+            "padded_shared<[32:+1] {order = [1, 0], shape = [32, 32]}>",
+            id="padding in Triton",
+        ),
+        pytest.param(
+            PADDED,
+            "tilelang",
+            "T.Layout((32, 32), lambda i, j: i * 33 + j)",
+            id="padding in TileLang",
+        ),
     ],
-    ids=range(13),
 )
 def test_written_text(layout, notation, text):
     assert text in lx.write(layout, notation)
@@ -39,20 +76,29 @@ def test_written_text(layout, notation, text):
 @pytest.mark.parametrize(
     ("layout", "notation", "reason"),
     [
-        (lx.distribute((24, 8), 32), "triton", "not a power of two"),
-        (
+        pytest.param(lx.distribute((24, 8), 32), "triton", "not a power of two", id="odd size"),
+        pytest.param(
             lx.Fragment((32, 4), "(i + j) % 32, j"),
             "triton",
             r"not linear.*thread 0, slot 3 holds A\[29, 3\]",
+            id="not linear",
         ),
-        (lx.Fragment((6, 6), "(i + j) % 6, i"), "cute", "not a sum of strides"),
-        (lx.distribute(5, 4), "cute", "slot 1 of thread 1 is empty"),
-        (broken(), "cute", "holds both"),
-        (lx.Fragment.from_table([1], [[0, 0]]), "tilelang", "one slot number"),
-        (lx.Fragment.from_table([5], [[3], [0], [4], [2], [1]]), "tilelang", "No short formula"),
-        (mma(), "cuda", "'cute', 'triton' or 'gluon'"),
+        pytest.param(
+            lx.Fragment((6, 6), "(i + j) % 6, i"), "cute", "not a sum of strides", id="skew"
+        ),
+        pytest.param(lx.distribute(5, 4), "cute", "slot 1 of thread 1 is empty", id="hole"),
+        pytest.param(broken(), "cute", "holds both", id="collision"),
+        pytest.param(
+            lx.Fragment.from_table([1], [[0, 0]]), "tilelang", "one slot number", id="two slots"
+        ),
+        pytest.param(
+            lx.Fragment.from_table([5], [[3], [0], [4], [2], [1]]),
+            "tilelang",
+            "No short formula",
+            id="no formula",
+        ),
+        pytest.param(mma(), "cuda", "'cute', 'triton' or 'gluon'", id="unknown notation"),
     ],
-    ids=range(8),
 )
 def test_refusals_give_the_reason(layout, notation, reason):
     with pytest.raises(lx.LayoutError, match=reason):

@@ -31,7 +31,7 @@ from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.mesh import resharding_scene, sharding_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
-_VIEWS: dict[type, Callable[..., Scene]] = {
+VIEWS: dict[type, Callable[..., Scene]] = {
     Fragment: fragment_scene,
     MemoryLayout: memory_scene,
     Comparison: comparison_scene,
@@ -50,8 +50,8 @@ _VIEWS: dict[type, Callable[..., Scene]] = {
 
 def scene_of(thing: object, **options: Any) -> Scene:
     """`thing` is a result, or anything that `parse` reads."""
-    thing = thing if isinstance(thing, tuple(_VIEWS)) else parse(thing)
-    view = next(view for kind, view in _VIEWS.items() if isinstance(thing, kind))
+    thing = thing if isinstance(thing, tuple(VIEWS)) else parse(thing)
+    view = next(view for kind, view in VIEWS.items() if isinstance(thing, kind))
     known = list(inspect.signature(view).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
         raise LayoutError(

@@ -1,0 +1,71 @@
+"""One small result for each view."""
+
+import numpy as np
+
+import layout_explorer as lx
+
+_ROWS = "(8,4):(32,1)"
+_SCALE = "for i, j in T.Parallel(2, 4):\n    A[i, j] = A[i, j] * v[i]"
+
+
+def _reader():
+    return lx.Fragment((8, 4), "i * 4 + j")
+
+
+def _comparison():
+    """One element stays, two change slot, three change lane and one changes warp."""
+    before = [[0, 1, 2], [3, 4, 5], [6, -1, -1]]
+    after = [[0, 2, 1, 3, 4, 5], [6, -1, -1, -1, -1, -1]]
+    return lx.compare(*(lx.Fragment.from_table([7], tv, warp_size=2) for tv in (before, after)))
+
+
+def _loop():
+    layouts = {"A": lx.Fragment((2, 4), "i * 2 + j // 2"), "v": lx.Fragment(2, "i * 2")}
+    return lx.check_loop(_SCALE, layouts, 4)
+
+
+def _gather():
+    source = np.arange(32, dtype=np.int32).reshape(1, 32)
+    return lx.gather_blocks(source, [[64, 4, 0]], (1, 24), (1, 20))
+
+
+RESULTS = {
+    "fragment": lambda: lx.Fragment((4, 4), "i % 2 * 2 + j // 2, i // 2 * 2 + j % 2"),
+    "fragment-broken": lambda: lx.Fragment((4, 2), "i % 2, j", threads=3),
+    "fragment-replicated": lambda: lx.Fragment(2, "rep * 2 + i", replicate=3),
+    "fragment-rank-3": lambda: lx.distribute((2, 2, 3), 4, warp_size=2),
+    "memory": lambda: lx.MemoryLayout((3, 4), "i * 5 + (j ^ i)"),
+    "compare": _comparison,
+    "compare-memory": lambda: lx.compare("(2,3):(3,1)", "(2,3):(1,2)"),
+    "banks": lambda: lx.bank_conflicts(_reader(), _ROWS, 4),
+    "suggestion": lambda: lx.suggest_layout(
+        [lx.Fragment((4, 32), "j % 8 * 4 + i")], "(4,32):(32,1)", 4
+    ),
+    "instruction": lambda: lx.instruction("m8n8k4.row.col.f64"),
+    "instruction-move": lambda: lx.instruction("ldmatrix.x1"),
+    "loop": _loop,
+    "gather": _gather,
+    "sharding": lambda: lx.shard((4, 2), [[0, 1], [2, 3]], ["S(0)", "R"]),
+    "resharding": lambda: lx.reshard(
+        lx.shard((2, 2), [0, 1], "S(0)"), lx.shard((2, 2), [0, 1], "S(1)")
+    ),
+    "warps": lambda: lx.warp_table((12, 3)),
+    "election": lambda: lx.shuffle_elect((32, 2), 0),
+    "validation": lambda: lx.validate_table([0, 1, 3, 3], 4, "lane_idx"),
+}
+
+
+def returned_objects():
+    """An object of each type that the public functions return."""
+    results = {name: build() for name, build in RESULTS.items()}
+    return [
+        *results.values(),
+        results["fragment-broken"].findings[0],
+        results["suggestion"].best,
+        results["resharding"].collectives[0],
+        results["resharding"].transfers[0],
+        results["election"].groups[0],
+        lx.parse_all(_ROWS),
+        lx.check_answer("1.1"),
+        lx.explore(),
+    ]
