@@ -2,7 +2,7 @@
 
 import layout_explorer as lx
 from benchmarks.timing import median_seconds
-from layout_explorer.analysis.banks.patterns import pattern
+from layout_explorer.analysis.access.patterns import pattern
 
 
 def run():

@@ -16,17 +16,17 @@ if _TYPE_CHECKING:
     from layout_explorer.analysis.banks.model import wavefronts
     from layout_explorer.analysis.banks.suggest import suggest_layout
     from layout_explorer.analysis.compare.sources import compare
-    from layout_explorer.analysis.election import shuffle_elect
     from layout_explorer.analysis.gather import gather_blocks
     from layout_explorer.analysis.loops.check import check_loop
     from layout_explorer.analysis.meshes.resharding import reshard
     from layout_explorer.analysis.meshes.sharding import shard
-    from layout_explorer.analysis.validation import validate_table
-    from layout_explorer.analysis.warps import warp_table
+    from layout_explorer.analysis.warps.election import shuffle_elect
+    from layout_explorer.analysis.warps.indices import warp_table
+    from layout_explorer.analysis.warps.validation import validate_table
     from layout_explorer.catalog.lookup import instruction, instructions
-    from layout_explorer.core.distribute import distribute
-    from layout_explorer.core.fragment import Fragment
-    from layout_explorer.core.memory import MemoryLayout
+    from layout_explorer.core.layouts.distribute import distribute
+    from layout_explorer.core.layouts.fragment import Fragment
+    from layout_explorer.core.layouts.memory import MemoryLayout
     from layout_explorer.course.feedback import check_answer
     from layout_explorer.notations.reading import parse, parse_all
     from layout_explorer.notations.writing import write
@@ -64,13 +64,13 @@ __all__ = [
     "write",
 ]
 _HOMES = {
-    "Fragment": "core.fragment",
-    "MemoryLayout": "core.memory",
+    "Fragment": "core.layouts.fragment",
+    "MemoryLayout": "core.layouts.memory",
     "bank_conflicts": "analysis.banks.conflicts",
     "check_answer": "course.feedback",
     "check_loop": "analysis.loops.check",
     "compare": "analysis.compare.sources",
-    "distribute": "core.distribute",
+    "distribute": "core.layouts.distribute",
     "explore": "widgets.opening",
     "gather_blocks": "analysis.gather",
     "instruction": "catalog.lookup",
@@ -82,10 +82,10 @@ _HOMES = {
     "reshard": "analysis.meshes.resharding",
     "save": "output.save",
     "shard": "analysis.meshes.sharding",
-    "shuffle_elect": "analysis.election",
+    "shuffle_elect": "analysis.warps.election",
     "suggest_layout": "analysis.banks.suggest",
-    "validate_table": "analysis.validation",
-    "warp_table": "analysis.warps",
+    "validate_table": "analysis.warps.validation",
+    "warp_table": "analysis.warps.indices",
     "wavefronts": "analysis.banks.model",
     "write": "notations.writing",
 }

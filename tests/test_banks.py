@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.analysis.banks.patterns import pattern
-from layout_explorer.core.formula import Formula
+from layout_explorer.analysis.access.patterns import pattern
+from layout_explorer.core.formulas.formula import Formula
 from tests.helpers import broken, codes, finding, mma
 
 LANES = range(32)

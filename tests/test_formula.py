@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.core.formula import Formula
-from layout_explorer.core.recover import recover_formula
+from layout_explorer.core.formulas.formula import Formula
+from layout_explorer.core.formulas.recover import recover_formula
 
 # Each tree is (text, a plain Python function of i and j), so the oracle shares no code with us.
 OPERATORS = {

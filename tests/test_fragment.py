@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.views.fragment import arithmetic, python_line
+from layout_explorer.notations.python_line import python_line
+from layout_explorer.views.arithmetic import arithmetic
 from tests.helpers import broken, codes, finding, mma, replicated
 
 shapes = st.lists(st.sampled_from([1, 2, 3, 4, 6, 8]), min_size=1, max_size=4).map(tuple)

@@ -10,7 +10,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 import layout_explorer as lx
-from layout_explorer.cli import hardware
+from layout_explorer.cli import verify as verify_verb
 from layout_explorer.cli.main import main
 from layout_explorer.probes.instructions import check_of, with_slots_swapped
 from layout_explorer.probes.verify import all_checks
@@ -55,7 +55,7 @@ class CardThatDoesNothing:
 
 
 def test_a_disagreement_is_reported(monkeypatch):
-    monkeypatch.setattr(hardware, "Device", CardThatDoesNothing)
+    monkeypatch.setattr(verify_verb, "Device", CardThatDoesNothing)
     result = CliRunner().invoke(main, ["verify", "--only", "matrix.sync"])
     assert result.exit_code == 1
     assert "DISAGREES: ldmatrix.sync.aligned.m8n8.x1" in result.output

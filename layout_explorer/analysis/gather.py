@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, checked_sizes
 from layout_explorer.core.arrays import Flags, Ints, read_only
-from layout_explorer.core.faults import witnesses
 from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.layouts.faults import witnesses
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, cell, count, span, times
 from layout_explorer.notations.tables.offsets import read_matrix
@@ -91,7 +92,7 @@ def gather_blocks(
         raise LayoutError(
             f"src must be an array of a 1-, 2- or 4-byte type, not {kind}. Try astype(np.int32)."
         )
-    limits.checked_shape(src.shape)
+    checked_shape(src.shape)
     allocated = _rows_and_columns(dst_shape, "dst_shape")
     valid = allocated if valid_shape is None else _rows_and_columns(valid_shape, "valid_shape")
     if valid[0] > allocated[0] or valid[1] > allocated[1]:
@@ -108,12 +109,12 @@ def gather_blocks(
 
 def numbered_source(shape: str, element_type: str) -> np.ndarray[Any, Any]:
     """A source that holds its own element numbers, as far as its type can count."""
-    sizes = limits.checked_shape(shape)
+    sizes = checked_shape(shape)
     return np.arange(math.prod(sizes)).astype(element_type).reshape(sizes)
 
 
 def _rows_and_columns(shape: Any, argument: str) -> tuple[int, ...]:
-    if len(sizes := limits.sizes(shape, argument)) != 2:
+    if len(sizes := checked_sizes(shape, argument)) != 2:
         raise LayoutError(f"{argument} needs rows and columns, such as 2x64.", argument=argument)
     limits.check_placements(sizes[0] * sizes[1], f"A destination of {times(sizes)}", argument)
     return sizes

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes, one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import count
 
@@ -108,7 +109,7 @@ class Instruction(Result):
 
         For wgmma, `warps` counts warp groups.
         """
-        grid, times = limits.sizes(warps, "warps"), limits.sizes(repeats, "repeats")
+        grid, times = checked_sizes(warps, "warps"), checked_sizes(repeats, "repeats")
         if len(grid) != 2:
             raise LayoutError(
                 "warps needs two counts, along M and N, such as 2x2.", argument="warps"
@@ -117,9 +118,7 @@ class Instruction(Result):
             raise LayoutError(
                 "repeats needs counts along M, N and K, such as 4x8x1.", argument="repeats"
             )
-        limits.whole_number(
-            self._threads * grid[0] * grid[1], "The block's thread count", most=1024
-        )
+        whole_number(self._threads * grid[0] * grid[1], "The block's thread count", most=1024)
         m, n, k = (*times, 1)[:3]
         tiled = replace(self, warps=(grid[0], grid[1]), repeats=(m, n, k))
         rows, columns, depth = (*tiled.shape, 1)[:3]
@@ -129,14 +128,12 @@ class Instruction(Result):
 
     def register(self, operand: str, slot: int) -> str:
         """The register and bits of a slot of "a", "b" or "c", counted from the operand's first."""
-        described = self._operands[
-            "abc".index(limits.one_of(operand.lower(), tuple("abc"), "operand"))
-        ]
+        described = self._operands["abc".index(one_of(operand.lower(), tuple("abc"), "operand"))]
         if described is None or not described.rule:
             raise LayoutError(f"Operand {operand.upper()} of {self.name} is not in registers.")
         bits, letter = TYPE_BITS[described.type], "v" if self.vendor == "AMD" else "r"
         stride = REGISTER_BITS if described.padded else bits
-        number, low = divmod(limits.whole_number(slot, "slot", least=0) * stride, REGISTER_BITS)
+        number, low = divmod(whole_number(slot, "slot", least=0) * stride, REGISTER_BITS)
         if bits > REGISTER_BITS:
             return f"{letter}[{number + 1}:{number}]"
         return f"{letter}{number}" + f".[{low + bits - 1}:{low}]" * (bits < REGISTER_BITS)

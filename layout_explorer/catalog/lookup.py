@@ -6,9 +6,9 @@ from functools import cache
 from layout_explorer.catalog import amd, nvidia
 from layout_explorer.catalog.entry import Instruction
 from layout_explorer.catalog.everyday import by_everyday_name, mentions_everyday_type
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import one_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import brief, listing
 
 ARCHS = (*nvidia.ARCHS, *amd.ARCHS)
@@ -44,7 +44,7 @@ def _available(arch: str | None, warp_size: int | None) -> list[Instruction]:
     found = list(_everything())
     if arch is not None:
         spelt = re.sub(r"[_ ]|(?<=90)a", "", str(arch).lower())
-        limits.one_of(spelt, ARCHS, "arch")
+        one_of(spelt, ARCHS, "arch")
         found = [entry for entry in found if spelt in entry.archs]
     if warp_size is not None:
         found = [entry for entry in found if entry.warp_size == warp_size]

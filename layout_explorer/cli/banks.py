@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis.banks.patterns import PATTERNS
+from layout_explorer.analysis.access.patterns import PATTERNS
+from layout_explorer.analysis.banks.storage import Storage
 from layout_explorer.analysis.banks.study import ROLES, Access, study
-from layout_explorer.analysis.banks.suggest import Storage
 from layout_explorer.cli.reporting import Report, verb
 from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.notations.reading import check_shape
 from layout_explorer.render.text import table_text
 from layout_explorer.views.banks import options_table
@@ -81,7 +81,7 @@ def _memory(
     if source is None:
         if shape is None or size is None:
             raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
-        return Storage.row_major(limits.checked_shape(shape)).layout(size)
+        return Storage.row_major(checked_shape(shape)).layout(size)
     hints = hints_of(shape, element_bytes=size, swizzle_unit=unit)._replace(memory=True)
     layout = layout_in(text_of(source), pick, hints)
     check_shape(layout, hints)

@@ -5,19 +5,19 @@ from typing import Any
 import click
 
 from layout_explorer.analysis.compare.sources import compare_within
-from layout_explorer.cli.notations import comparison_report
+from layout_explorer.cli.compare import comparison_report
 from layout_explorer.cli.reporting import Report, options, verb
 from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
-from layout_explorer.core import limits
-from layout_explorer.core.distribute import ORDERS, distribute
+from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.distribute import ORDERS, distribute
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing
 from layout_explorer.notations.found import Hints, Layout
 from layout_explorer.notations.reading import layouts_of, read, with_lanes
 from layout_explorer.notations.tilelang.errors import complaint_in, conflicts_in
-from layout_explorer.views.shared import COLOURINGS
+from layout_explorer.views.legends import COLOURINGS
 
 _LAYOUT = options(
     click.argument("source", required=False),
@@ -52,7 +52,7 @@ def _from_flags(
         raise LayoutError(
             "Give a SOURCE; or --shape, and either a --thread formula or a count of --threads."
         )
-    sizes, sliders = limits.sizes(shape, "shape"), _given(**sliders)
+    sizes, sliders = checked_sizes(shape, "shape"), _given(**sliders)
     if thread is None:
         assert threads is not None
         return distribute(sizes, threads, **sliders)

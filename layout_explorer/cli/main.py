@@ -9,11 +9,15 @@ from typing import Any
 import click
 
 from layout_explorer.cli.banks import banks
-from layout_explorer.cli.hardware import instruction, instructions, verify
+from layout_explorer.cli.compare import compare
+from layout_explorer.cli.convert import convert
+from layout_explorer.cli.gather import gather
+from layout_explorer.cli.instructions import instruction, instructions
 from layout_explorer.cli.launch import app, lab
 from layout_explorer.cli.layouts import check, show
-from layout_explorer.cli.notations import compare, convert
-from layout_explorer.cli.questions import gather, loop, reshard
+from layout_explorer.cli.loops import loop
+from layout_explorer.cli.meshes import reshard
+from layout_explorer.cli.verify import verify
 from layout_explorer.cli.warps import elect
 
 

@@ -8,7 +8,7 @@ import click
 
 from layout_explorer.cli.reporting import options, read_file
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.swizzle import UNITS
+from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Hints, Layout
 from layout_explorer.notations.reading import checked_hints, layouts_of, only_layout, read
@@ -47,3 +47,6 @@ def layout_in(text: str, pick: str | None, hints: Hints) -> Layout:
     if pick is None and len(meant) <= 1:
         return only_layout(reading)
     raise LayoutError(f"Choose a layout with --pick NAME. The source has {layouts!r}")
+
+
+WARP_SIZE = click.option("--warp-size", type=int, help="64 for AMD, where the text does not say.")

@@ -2,9 +2,9 @@
 
 import click
 
-from layout_explorer.analysis.election import LOWERINGS, shuffle_elect
-from layout_explorer.analysis.validation import KINDS, validate_table
-from layout_explorer.analysis.warps import Block
+from layout_explorer.analysis.warps.election import LOWERINGS, shuffle_elect
+from layout_explorer.analysis.warps.indices import Block
+from layout_explorer.analysis.warps.validation import KINDS, validate_table
 from layout_explorer.cli.reporting import Report, read_file, verb
 from layout_explorer.core.target import NVIDIA
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from layout_explorer.core.limits import whole_number
+from layout_explorer.core.arguments import whole_number
 
 
 @dataclass(frozen=True)

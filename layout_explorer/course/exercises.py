@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.analysis.access.patterns import pattern
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
-from layout_explorer.analysis.banks.patterns import pattern
 from layout_explorer.analysis.compare.sources import compare
-from layout_explorer.analysis.election import Election, shuffle_elect
 from layout_explorer.analysis.gather import Gather, gather_blocks
 from layout_explorer.analysis.loops.check import check_loop
 from layout_explorer.analysis.meshes.resharding import Resharding, reshard
 from layout_explorer.analysis.meshes.sharding import shard
-from layout_explorer.analysis.warps import warp_table
+from layout_explorer.analysis.warps.election import Election, shuffle_elect
+from layout_explorer.analysis.warps.indices import warp_table
 from layout_explorer.catalog.lookup import instruction
-from layout_explorer.core.distribute import distribute
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.distribute import distribute
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.course.judges import (
     Judge,
     achieves,

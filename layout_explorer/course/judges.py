@@ -10,8 +10,8 @@ import numpy as np
 from layout_explorer.analysis.compare.layouts import why_incomparable
 from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import Coordinates, LayoutError, errors
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, cell, count, listing
 from layout_explorer.notations.found import Layout

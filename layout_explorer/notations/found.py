@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn
 
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.notations.paste import Paste
 
 Layout = Fragment | MemoryLayout

@@ -4,7 +4,7 @@ import numpy as np
 
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 
 
 def full_table(fragment: Fragment, notation: str) -> Ints:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula, check_size, python_tree
+from layout_explorer.core.formulas.formula import Formula, check_size, python_tree
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.notations.brackets import GAP, MAX_LAYOUT_CHARACTERS, Brackets
 from layout_explorer.notations.found import Span, symbolic
@@ -62,7 +62,7 @@ def named_arguments(call: ast.Call, parameters: Sequence[str]) -> dict[str, ast.
     return arguments
 
 
-def whole_number(node: ast.expr) -> int:
+def literal_integer(node: ast.expr) -> int:
     """The value of arithmetic on numbers."""
     if names := [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]:
         raise symbolic(brief(names[0]))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from layout_explorer.catalog.lookup import operand_named
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.swizzle import UNITS
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
 from layout_explorer.notations.found import (
@@ -74,12 +74,12 @@ def checked_hints(
     warp_size: int | None = None,
 ) -> Hints:
     if shape is not None:
-        shape = limits.checked_shape(shape)
+        shape = checked_shape(shape)
     if element_bytes is not None:
-        element_bytes = limits.whole_number(element_bytes, "element_bytes")
-        limits.one_of(element_bytes, (1, 2, 4, 8, 16), "element_bytes")
+        element_bytes = whole_number(element_bytes, "element_bytes")
+        one_of(element_bytes, (1, 2, 4, 8, 16), "element_bytes")
     if swizzle_unit is not None:
-        limits.one_of(swizzle_unit, UNITS, "swizzle_unit")
+        one_of(swizzle_unit, UNITS, "swizzle_unit")
     if warp_size is not None:
         warp_size = Target(warp_size).warp_size
     return Hints(shape, element_bytes, swizzle_unit, warp_size)

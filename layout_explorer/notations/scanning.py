@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations import bindings, surroundings
@@ -210,6 +210,6 @@ def _with_stated(paste: Paste, span: Span, hints: Hints) -> Hints:
         return hints
     shape, lanes = stated.groups()
     return hints._replace(
-        shape=hints.shape or (limits.checked_shape(shape) if shape else None),
+        shape=hints.shape or (checked_shape(shape) if shape else None),
         warp_size=hints.warp_size or (int(lanes) if lanes else None),
     )

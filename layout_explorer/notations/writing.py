@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import one_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import writing as cute_writing
@@ -33,7 +33,7 @@ def write(layout: Any, notation: str) -> str:
     'T.Layout((8, 8), lambda i, j: j * 8 + i)'
     """
     source = parse(layout)
-    notation = limits.one_of(str(notation).lower(), NOTATIONS, "notation")
+    notation = one_of(str(notation).lower(), NOTATIONS, "notation")
     try:
         text = _WRITERS[notation](source)
         needs_shape = notation == "cute" and isinstance(source, Fragment)

@@ -13,10 +13,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes, one_of
 from layout_explorer.core.arrays import Ints, run_starts
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.reading import as_fragment, parse
 from layout_explorer.output.files import write_whole
@@ -103,7 +104,7 @@ def plot_layout(
     Saved as `save_directory/name.format`, unless the directory is None.
     """
     endings = _checked_formats(formats)
-    side = _VIEWS[limits.one_of(str(view).strip().lower(), _VIEWS, "view")]
+    side = _VIEWS[one_of(str(view).strip().lower(), _VIEWS, "view")]
     if isinstance(layout := parse(layout), Fragment):
         scene = _owner_scene(layout, colormap, verbose)
     else:
@@ -130,7 +131,7 @@ def _offset_scene(
         return _shaded(scene, grid, colormap, table["element"], "element")
     grid = scene.grids[0]
     if grid_shape is not None:
-        sides = limits.sizes(grid_shape, "grid_shape")
+        sides = checked_sizes(grid_shape, "grid_shape")
         if len(sides) != 2 or math.prod(sides) != layout.size:
             raise LayoutError(
                 f"grid_shape must be (rows, columns) with {layout.size} cells, not {sides}."
@@ -196,7 +197,7 @@ def _checked_formats(formats: str | Sequence[str]) -> list[str]:
     text = ",".join(map(str, formats)) if isinstance(formats, list | tuple) else str(formats)
     words = [word.lstrip(".") for word in text.lower().replace(",", " ").split()] or [""]
     for word in words:
-        limits.one_of(word, (*FIGURE_FORMATS, "all"), "formats")
+        one_of(word, (*FIGURE_FORMATS, "all"), "formats")
     return list(FIGURE_FORMATS if "all" in words else dict.fromkeys(words))
 
 

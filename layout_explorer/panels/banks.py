@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from layout_explorer.analysis.access.patterns import PATTERNS
 from layout_explorer.analysis.banks.conflicts import ELEMENT_SIZES, BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.model import OPS
-from layout_explorer.analysis.banks.patterns import PATTERNS
+from layout_explorer.analysis.banks.storage import NO_SWIZZLE, Storage, spellings
 from layout_explorer.analysis.banks.study import ROLES, Access, Study, study
-from layout_explorer.analysis.banks.suggest import NO_SWIZZLE, Storage, spellings
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import brief, times
+from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.writing import write
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import Layout, pack, unpack
@@ -29,7 +30,6 @@ from layout_explorer.views.banks import (
     group_count,
     options_table,
 )
-from layout_explorer.views.layout import rebuilding_line
 
 _MODES = {"none": "", "32-byte": "1, 4, 3", "64-byte": "2, 4, 3", "128-byte": "3, 4, 3"}
 _OTHER_MODE = "custom"
@@ -119,8 +119,8 @@ def _studied(state: BanksState) -> tuple[_Tile, Study]:
 
 def _tile(state: BanksState) -> _Tile:
     """The order of storage first, then the padding, and then the swizzle."""
-    shape, size = limits.checked_shape(state.shape), state.element_bytes
-    padding = limits.whole_number(number(state.padding or "0", "padding"), "padding", 0, 1024)
+    shape, size = checked_shape(state.shape), state.element_bytes
+    padding = whole_number(number(state.padding or "0", "padding"), "padding", 0, 1024)
     swizzle = _swizzle(state)
     if state.stored != SENT:
         order = tuple(range(len(shape)))

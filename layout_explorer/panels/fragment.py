@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.core.distribute import distribution_formulas
+from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment, element_number
-from layout_explorer.core.limits import sizes
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.distribute import distribution_formulas
+from layout_explorer.core.layouts.fragment import Fragment, element_number
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief, times
+from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import Layout, pack
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Note, Scene
+from layout_explorer.views.arithmetic import explanation
 from layout_explorer.views.fragment import TILE, copy_count, fragment_scene
-from layout_explorer.views.layout import explanation, rebuilding_line
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.tile import Tile
 
@@ -104,13 +105,13 @@ def _layout(state: FragmentState, outcome: Outcome) -> Layout:
     elif state.own_formulas:
         block = range(*state.block) if len(state.block) == 2 else None
         slot = state.slot_formula.strip() or None
-        shape = sizes(state.shape, "shape")
+        shape = checked_sizes(state.shape, "shape")
         layout = Fragment(
             shape, None, state.thread_formula, state.replicate, slot, threads=block, name=state.name
         )._replace(element_bits=max(state.element_bits, 0) or None)
     else:
         outcome.shown |= dict.fromkeys(_FORMULAS, "")
-        shape = sizes(state.shape, "shape")
+        shape = checked_sizes(state.shape, "shape")
         thread, slot = distribution_formulas(
             shape, state.threads, state.replicate, state.vector, state.order
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.analysis.gather import gather_blocks, numbered_source
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, own_keys
 from layout_explorer.panels.states import CUSTOM, GatherState
 from layout_explorer.views.gather import gather_scene, register_count
@@ -44,11 +44,11 @@ def examine(state: GatherState) -> Outcome:
     )
     with outcome.blaming("offsets", own_keys(state) | {"shape": "source"}):
         valid = (
-            limits.sizes(state.valid_shape, "valid_shape") if state.valid_shape.strip() else None
+            checked_sizes(state.valid_shape, "valid_shape") if state.valid_shape.strip() else None
         )
         source = numbered_source(state.source, state.element_type)
         gather = gather_blocks(
-            source, state.offsets, limits.sizes(state.dst_shape, "dst_shape"), valid
+            source, state.offsets, checked_sizes(state.dst_shape, "dst_shape"), valid
         )
         steps = register_count(gather)
         step = min(max(state.step, 0), steps - 1)

@@ -6,14 +6,14 @@ from typing import Any
 from layout_explorer.catalog.entry import TYPE_BITS, Instruction
 from layout_explorer.catalog.lookup import ARCHS, instructions
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import times
 from layout_explorer.panels.outcome import Outcome, menu, own_keys
 from layout_explorer.panels.states import InstructionsState, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Scene
-from layout_explorer.views.fragment import arithmetic
-from layout_explorer.views.instruction import instruction_scene
+from layout_explorer.views.arithmetic import arithmetic
+from layout_explorer.views.instructions import instruction_scene
 
 _ANY = "any"
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from layout_explorer.analysis.loops.check import check_loop
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import coordinate_names
+from layout_explorer.core.formulas.formula import coordinate_names
+from layout_explorer.notations.python_line import python_line
 from layout_explorer.notations.reading import as_fragment, named_layouts, parse
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
 from layout_explorer.panels.packing import Layout, pack, unpack
 from layout_explorer.panels.states import CUSTOM, LoopsState
-from layout_explorer.views.fragment import python_line
-from layout_explorer.views.loop import loop_scene
+from layout_explorer.views.loops import loop_scene
 
 _MMA = 'Fragment((16, 8), "i % 8 * 4 + j // 2")'
 _SCALE = "for i, j in T.Parallel(16, 8):\n    A[i, j] = A[i, j] * v[i]"

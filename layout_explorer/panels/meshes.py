@@ -4,11 +4,11 @@ from typing import Any
 
 from layout_explorer.analysis.meshes.resharding import reshard
 from layout_explorer.analysis.meshes.sharding import Sharding, shard
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, own_keys
 from layout_explorer.panels.states import CUSTOM, MeshesState
-from layout_explorer.views.mesh import resharding_scene
+from layout_explorer.views.meshes import resharding_scene
 
 _SQUARE = "[[0, 1], [2, 3]]"
 
@@ -37,7 +37,7 @@ def examine(state: MeshesState) -> Outcome:
 
 
 def _side(state: MeshesState, when: str) -> Sharding:
-    shape = limits.sizes(state.shape, "shape")
+    shape = checked_sizes(state.shape, "shape")
     mesh, placements = getattr(state, f"{when}_mesh"), getattr(state, f"{when}_placements")
     try:
         return shard(shape, mesh, placements, state.name.strip()[:80] or "T")

@@ -12,12 +12,13 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.formula import Formulas
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.placements import Placements
+from layout_explorer.core.formulas.formula import Formulas
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.panels.states import PackedLayout, Remark
 
 Layout = Fragment | MemoryLayout
@@ -67,7 +68,7 @@ def unpack(packed: PackedLayout) -> Layout:
 
 def _built(packed: PackedLayout) -> Layout:
     remarks = tuple(Finding(r.code, r.severity, r.message, r.hint) for r in packed.remarks)
-    shape = limits.checked_shape(packed.shape)
+    shape = checked_shape(packed.shape)
     if min(packed.slots, packed.element_bits, packed.row_length, packed.replicas - 1) < 0:
         raise _damaged()
     layout = _fragment(packed, shape) if packed.kind == "fragment" else _memory(packed, shape)

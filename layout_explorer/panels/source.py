@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
 from layout_explorer.notations.found import Hints, Layout, NeedsShapeError

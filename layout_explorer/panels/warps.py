@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from layout_explorer.analysis.election import shuffle_elect
-from layout_explorer.analysis.validation import KINDS, validate_table
-from layout_explorer.analysis.warps import Block
+from layout_explorer.analysis.warps.election import shuffle_elect
+from layout_explorer.analysis.warps.indices import Block
+from layout_explorer.analysis.warps.validation import KINDS, validate_table
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.states import WarpsState, with_value
 from layout_explorer.views.warps import election_scene, validation_scene

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from layout_explorer.analysis.access.patterns import pattern
 from layout_explorer.analysis.banks.model import LANES, OPS, Op, wavefronts
-from layout_explorer.analysis.banks.patterns import pattern
 from layout_explorer.analysis.banks.suggest import suggest_layout
 from layout_explorer.probes.device import Check, Launch
 

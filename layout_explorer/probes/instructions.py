@@ -13,7 +13,7 @@ import numpy as np
 
 from layout_explorer.catalog.entry import REGISTER_BITS, TYPE_BITS, Instruction
 from layout_explorer.catalog.lookup import instruction, instructions
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.probes.device import Array, Check, Launch
 
 _C_TYPES = {"f32": ("float", "f"), "f64": ("double", "d")}

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from layout_explorer.analysis.election import shuffle_elect
-from layout_explorer.analysis.warps import Block, warp_table
+from layout_explorer.analysis.warps.election import shuffle_elect
+from layout_explorer.analysis.warps.indices import Block, warp_table
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.probes.device import Check, Launch
 

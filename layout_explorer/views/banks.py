@@ -7,7 +7,7 @@ import numpy as np
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.model import EVIDENCE, LANES, ROW_BYTES
 from layout_explorer.analysis.banks.suggest import Suggestion
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.target import NVIDIA
@@ -28,7 +28,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table
-from layout_explorer.views.shared import mark_legend, notes
+from layout_explorer.views.legends import mark_legend, notes
 from layout_explorer.views.tile import Tile
 
 _WORD = NVIDIA.bank_bytes
@@ -180,10 +180,10 @@ def banks_scene(
     """By default, the worst group of the worst instruction."""
     if instruction is None:
         instruction = result._worst()[0]
-    limits.whole_number(instruction, "instruction", 0, len(result.addresses) - 1)
+    whole_number(instruction, "instruction", 0, len(result.addresses) - 1)
     if group is None:
         group = int(np.argmax(result._costs[instruction]))
-    limits.whole_number(group, "group", 0, group_count(result, instruction) - 1)
+    whole_number(group, "group", 0, group_count(result, instruction) - 1)
     step = _Step(result, instruction, group)
     grids = (step.tile(), step.banks(), step.lanes())
     tile = Tile(result.memory.shape)

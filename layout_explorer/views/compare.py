@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from layout_explorer.analysis.compare.layouts import DISTANCES, Comparison
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Layout
 from layout_explorer.scene import palette
@@ -13,8 +13,8 @@ from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Note, Scene, Tooltip
 from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.legends import colouring, mark_legend, notes
 from layout_explorer.views.memory import memory_scene
-from layout_explorer.views.shared import colouring, mark_legend, notes
 from layout_explorer.views.tile import Tile
 
 # Darker with distance, so the order survives greyscale and colour blindness.

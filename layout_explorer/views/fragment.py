@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import Coordinates, Finding, LayoutError
-from layout_explorer.core.formula import REPLICA, coordinate_names
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.formulas.formula import coordinate_names
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import cell, count, listing, named, span, times
 from layout_explorer.scene import palette
 from layout_explorer.scene.cells import cells_of, highlighted
@@ -27,7 +27,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Table
-from layout_explorer.views.shared import (
+from layout_explorer.views.legends import (
     COLOURINGS,
     OWNER,
     colouring,
@@ -58,7 +58,7 @@ def fragment_scene(
 
     `flip` puts threads across, as TileLang does.
     """
-    limits.one_of(colour_by, COLOURINGS, "colour_by")
+    one_of(colour_by, COLOURINGS, "colour_by")
     table = placement_table(fragment)
     fill, legend = colouring(colour_by, fragment.threads, fragment.warp_size, fragment.num_values)
     drawn = table
@@ -202,7 +202,7 @@ def _isolated(
 ) -> tuple[Table, Fill]:
     unit = fragment.warp_size if key == "warp" else 1
     first, last = fragment.threads[0] // unit, fragment.threads[-1] // unit
-    if not first <= limits.whole_number(number, key, least=-limits.MAX_ID) <= last:
+    if not first <= whole_number(number, key, least=-limits.MAX_ID) <= last:
         message = f"{fragment.name} has no {key} {number}; it has {span(first, last)}."
         raise LayoutError(message, argument=key)
     chosen = table[key] == number
@@ -225,7 +225,7 @@ def _one_copy(
 ) -> tuple[tuple[Grid, Grid], str]:
     """The grids with only each element's nth owner, and only the threads that this leaves."""
     copies = copy_count(fragment)
-    limits.whole_number(copy, "copy", 0, copies - 1)
+    whole_number(copy, "copy", 0, copies - 1)
     tile, held = grids
     table = tile.table.take(slice(copy, None, copies))
     threads, place = np.unique(table["thread"], return_inverse=True)
@@ -266,48 +266,3 @@ def _witness_cells(fragment: Fragment, grids: Sequence[Grid], finding: Finding) 
     if "place" not in grids[THREAD_VALUE].table.columns:  # one copy's threads are not all there
         held = cells_of(THREAD_VALUE, grids[THREAD_VALUE], Table({"thread": thread, "slot": slot}))
     return list(dict.fromkeys([*_element_cells(fragment, grids, elements), *held]))[:1024]
-
-
-def arithmetic(fragment: Fragment, element: int, thread: int | None = None) -> str:
-    """How an element gets its thread and slot; for a replica, the one on `thread`."""
-    point = coordinates_of(element, fragment.shape)
-    rows, name = fragment.placements.of_element(element), cell(fragment.name, point)
-    if element >= fragment.size or not len(rows.thread):
-        return f"{name} lies outside the tile." if len(rows.thread) else f"No thread holds {name}."
-    row = 0 if thread is None else int(np.argmax(rows.thread == thread))
-    thread, slot = int(rows.thread[row]), int(rows.slot[row])
-    values = dict(zip(coordinate_names(len(point)), point, strict=True))
-    formulas, first = fragment.formulas, fragment.threads.start
-    thread_text, slot_text = str(thread), str(slot)
-    if formulas.thread:
-        replicas = formulas.thread(values | {REPLICA: np.arange(fragment.replicate_size)})
-        values[REPLICA] = int(np.argmax(replicas + first == thread))
-        thread_text = formulas.thread.explain(values)
-        thread_text += f", counted from {first}: {thread}" if first else ""
-    if formulas.slot:
-        slot_text = formulas.slot.explain(values)
-    text = f"{name}:  thread = {thread_text};  slot = {slot_text}"
-    if len(rows.thread) > 1:
-        which = f"This is rep = {values[REPLICA]}. " if REPLICA in values else ""
-        text += f"\n{which}Copies are on threads {listing(rows.thread.tolist(), 64)}."
-    return text
-
-
-def python_line(fragment: Fragment) -> str:
-    """An expression that rebuilds the fragment."""
-    thread, slot = fragment.formulas
-    options = "" if fragment.name == "A" else f", name={fragment.name!r}"
-    if fragment.warp_size != NVIDIA.warp_size:
-        options += f", warp_size={fragment.warp_size}"
-    if thread is None or (slot is None and not fragment._slots_inferred):
-        if fragment.tv.size > 1024 or not fragment._in_table.all() or fragment._occupancy.max() > 1:
-            return "# No short formula gives this layout. Read it from the explorer's .layout."
-        options += f", first_thread={fragment.threads.start}" if fragment.threads.start else ""
-        return f"lx.Fragment.from_table({fragment.shape}, {fragment.tv.tolist()}{options})"
-    block = fragment.threads
-    if block != range(int(fragment.placements.thread.max()) + 1):
-        options = f", threads={block if block.start else len(block)}{options}"
-    if fragment.replicate_size > 1:
-        options = f", replicate={fragment.replicate_size}{options}"
-    rule = f"{thread}, {slot}" if slot else str(thread)
-    return f'lx.Fragment({fragment.shape}, "{rule}"{options})'

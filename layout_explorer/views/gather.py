@@ -3,7 +3,7 @@
 import numpy as np
 
 from layout_explorer.analysis.gather import BLOCK_BYTES, BLOCKS_PER_REGISTER, EVIDENCE, Gather
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.wording import count, times
 from layout_explorer.scene import palette
@@ -20,7 +20,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table
-from layout_explorer.views.shared import fault_count, mark_legend, notes
+from layout_explorer.views.legends import fault_count, mark_legend, notes
 
 _HUES = palette.HUES[:-1]  # without grey, which here means unused
 _COLOURS = np.vstack([_HUES, palette.lightened(_HUES, [0.45]), palette.FADED])
@@ -37,7 +37,7 @@ def register_count(gather: Gather) -> int:
 def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
     """`step` picks the 256-byte register to show, counting along each row in turn."""
     steps = register_count(gather)
-    row, first = divmod(limits.whole_number(step, "step", 0, steps - 1), steps // gather._needed[0])
+    row, first = divmod(whole_number(step, "step", 0, steps - 1), steps // gather._needed[0])
     first *= BLOCKS_PER_REGISTER
     offsets = _offsets(gather, row, first)
     grids = (

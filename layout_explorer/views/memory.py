@@ -7,8 +7,7 @@ import numpy as np
 from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import Coordinates
-from layout_explorer.core.formula import coordinate_names
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import cell, count, times
 from layout_explorer.scene import palette
 from layout_explorer.scene.cells import cell_numbers, cells_of, highlighted
@@ -25,7 +24,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table
-from layout_explorer.views.shared import fault_count, mark_legend, notes, swatches
+from layout_explorer.views.legends import fault_count, mark_legend, notes, swatches
 from layout_explorer.views.tile import Tile
 
 _LINKS = (Link("element", "element"),)
@@ -120,16 +119,3 @@ def _row_length(layout: MemoryLayout, axis: int) -> int:
     length = layout.shape[axis]
     fits = len(layout.shape) > 1 and length <= 4 * _WIDEST and layout.span <= length * 4 * _WIDEST
     return length if fits else Tile((layout.span,)).axes[1].size
-
-
-def offset_arithmetic(layout: MemoryLayout, element: int) -> str:
-    point = coordinates_of(element, layout.shape)
-    values = dict(zip(coordinate_names(len(point)), point, strict=True))
-    offset = layout.formula.explain(values) if layout.formula else layout.offsets[point]
-    return f"{cell(layout.name, point)}:  offset = {offset}"
-
-
-def memory_python_line(layout: MemoryLayout) -> str:
-    if layout.formula is None:
-        return "# No short formula gives this layout. Read it from the explorer's .layout."
-    return f'lx.MemoryLayout({layout.shape}, "{layout.formula}")'

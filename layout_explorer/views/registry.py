@@ -7,17 +7,17 @@ from typing import Any
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.compare.layouts import Comparison
-from layout_explorer.analysis.election import Election
 from layout_explorer.analysis.gather import Gather
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
-from layout_explorer.analysis.validation import Validation
-from layout_explorer.analysis.warps import WarpTable
+from layout_explorer.analysis.warps.election import Election
+from layout_explorer.analysis.warps.indices import WarpTable
+from layout_explorer.analysis.warps.validation import Validation
 from layout_explorer.catalog.entry import Instruction
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import listing
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
@@ -25,10 +25,10 @@ from layout_explorer.views.banks import banks_scene, suggestion_scene
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
 from layout_explorer.views.gather import gather_scene
-from layout_explorer.views.instruction import instruction_scene
-from layout_explorer.views.loop import loop_scene
+from layout_explorer.views.instructions import instruction_scene
+from layout_explorer.views.loops import loop_scene
 from layout_explorer.views.memory import memory_scene
-from layout_explorer.views.mesh import resharding_scene, sharding_scene
+from layout_explorer.views.meshes import resharding_scene, sharding_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
 VIEWS: dict[type, Callable[..., Scene]] = {

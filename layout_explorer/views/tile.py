@@ -10,8 +10,8 @@ import numpy as np
 
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Coordinates, LayoutError
-from layout_explorer.core.formula import coordinate_names
-from layout_explorer.core.fragment import element_number
+from layout_explorer.core.formulas.formula import coordinate_names
+from layout_explorer.core.layouts.fragment import element_number
 from layout_explorer.core.wording import brief
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Axis, Cell, Marks

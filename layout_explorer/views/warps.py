@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from layout_explorer.analysis.election import Election
-from layout_explorer.analysis.validation import Validation
-from layout_explorer.analysis.warps import INDEX_COLUMNS, Block, WarpTable, warp_table
+from layout_explorer.analysis.warps.election import Election
+from layout_explorer.analysis.warps.indices import INDEX_COLUMNS, Block, WarpTable, warp_table
+from layout_explorer.analysis.warps.validation import Validation
 from layout_explorer.core.arrays import Flags
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.target import NVIDIA
@@ -27,7 +27,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table
-from layout_explorer.views.shared import fault_count, mark_legend, notes, swatches, warp_columns
+from layout_explorer.views.legends import fault_count, mark_legend, notes, swatches, warp_columns
 
 _PALE_UNLESS_LEADER = palette.lightened(palette.HUES, [0.45, 0])
 _RIGHT_AND_WRONG = palette.lightened(np.array([palette.BLUE, palette.PINK]), [0.4])

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import one_of
 from layout_explorer.panels import stored
 from layout_explorer.panels.packing import Layout
 from layout_explorer.panels.session import Session
 from layout_explorer.panels.states import PANEL_NAMES, ExplorerState
 from layout_explorer.scene.model import Scene
-from layout_explorer.widgets import cells
+from layout_explorer.widgets import reruns as cells
 from layout_explorer.widgets.screen import Screen
 
 
@@ -19,7 +19,7 @@ class Explorer:
     """
 
     def __init__(self, layout: Any = None, panel: str | None = None, *, state: Any = None) -> None:
-        names = PANEL_NAMES if panel is None else (limits.one_of(panel, PANEL_NAMES, "panel"),)
+        names = PANEL_NAMES if panel is None else (one_of(panel, PANEL_NAMES, "panel"),)
         start = ExplorerState() if state is None else stored.from_json(state)
         self._session = Session(start, names)
         self._screen: Screen | None = None

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from layout_explorer.core.distribute import ORDERS
-from layout_explorer.core.swizzle import UNITS
+from layout_explorer.core.layouts.distribute import ORDERS
+from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.target import WARP_SIZES
-from layout_explorer.views.shared import COLOURINGS
+from layout_explorer.views.legends import COLOURINGS
 from layout_explorer.widgets.controls import (
     Area,
     Button,

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.analysis.access.plan import Plan, plan
 from layout_explorer.analysis.banks.model import EVIDENCE, LANES, group_costs, group_sizes
-from layout_explorer.analysis.banks.plan import Plan, plan
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding, LayoutError, errors
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing, named, times
@@ -112,8 +112,8 @@ def bank_conflicts(
 def checked_pair(
     fragment: Any, memory: Any, element_bytes: int
 ) -> tuple[Fragment, MemoryLayout, int]:
-    size = limits.whole_number(element_bytes, "element_bytes")
-    limits.one_of(size, ELEMENT_SIZES, "element_bytes")
+    size = whole_number(element_bytes, "element_bytes")
+    one_of(size, ELEMENT_SIZES, "element_bytes")
     if not isinstance(stored := parse(memory, element_bytes=size), MemoryLayout):
         raise LayoutError(
             "memory must be a memory layout, but it is a fragment, which has threads."

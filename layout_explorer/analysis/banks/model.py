@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.target import NVIDIA
@@ -93,7 +93,7 @@ def _checked_addresses(op: Op, addresses: Any) -> Ints:
                 f"{op.name} takes a row from lanes 0 to {op.lanes - 1}, but {lane} has None."
             )
         if address is not None:
-            result[lane] = limits.whole_number(address, f"The address of lane {lane}", 0, 2**62)
+            result[lane] = whole_number(address, f"The address of lane {lane}", 0, 2**62)
             if address % op.width:
                 raise LayoutError(
                     f"Lane {lane}'s address {address} is misaligned: {op.name} needs a multiple of "

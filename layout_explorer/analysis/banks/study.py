@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from layout_explorer.analysis.access.patterns import PATTERNS, pattern
+from layout_explorer.analysis.access.plan import FAMILIES
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.model import OPS
-from layout_explorer.analysis.banks.patterns import PATTERNS, pattern
-from layout_explorer.analysis.banks.plan import FAMILIES
-from layout_explorer.analysis.banks.suggest import Option, Storage, Suggestion, suggest_layout
+from layout_explorer.analysis.banks.storage import Storage
+from layout_explorer.analysis.banks.suggest import Option, Suggestion, suggest_layout
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.memory import MemoryLayout
 
 ROLES = {"store": "st", "load": "ld"}
 

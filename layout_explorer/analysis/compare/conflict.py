@@ -23,9 +23,9 @@ from layout_explorer.analysis.compare.layouts import (
 )
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding, errors
-from layout_explorer.core.formula import Formulas, coordinate_names
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.placements import Placements
+from layout_explorer.core.formulas.formula import Formulas, coordinate_names
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.wording import count, listing, times
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import builder, named_entries, with_lanes

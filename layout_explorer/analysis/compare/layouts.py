@@ -7,8 +7,8 @@ import numpy as np
 
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Coordinates, FaultError, Finding, errors
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import cell, count, listing, span, times
 from layout_explorer.notations.found import Layout

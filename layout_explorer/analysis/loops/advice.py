@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Mapping
 
 from layout_explorer.analysis.loops.model import Access, Loop
-from layout_explorer.core.formula import coordinate_names
+from layout_explorer.core.formulas.formula import coordinate_names
 
 _GEMM_CAVEAT = (
     "That cannot work where T.gemm fixes the layout, as it does for its operands and result."

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from layout_explorer.analysis.loops.context import FRAGMENT, Context, is_declaration
 from layout_explorer.analysis.loops.model import Access
 from layout_explorer.analysis.loops.trees import called, is_parallel, stored_names
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula
+from layout_explorer.core.formulas.formula import Formula
 from layout_explorer.core.wording import brief, pointer
 
 _SERIAL = ("serial", "range", "unroll", "vectorized", "pipelined")
@@ -128,7 +128,7 @@ class BodyReader:
             if isinstance(argument, ast.Name):
                 self.extent_names[name] = argument.id
             extent = self._bound(argument, call, scope)
-            ranges[name] = range(limits.whole_number(1 if extent is None else extent, "An extent"))
+            ranges[name] = range(whole_number(1 if extent is None else extent, "An extent"))
         return ranges
 
     def _unpacked(self, call: ast.Call) -> list[ast.expr]:

@@ -16,9 +16,9 @@ from layout_explorer.analysis.loops.races import race_findings
 from layout_explorer.analysis.loops.reading import checked_constants, read_loop
 from layout_explorer.analysis.loops.rule import LoopCheck, apply_rule
 from layout_explorer.analysis.loops.supply import MOST_THREADS, Supply
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import brief, count
 from layout_explorer.notations.reading import as_fragment
 from layout_explorer.notations.tilelang.errors import explain_if_no_loop
@@ -44,9 +44,9 @@ def check_loop(
     if not isinstance(fragments, Mapping):
         raise LayoutError(f"fragments must be a dict of layouts by name, not {brief(fragments)}.")
     if threads is not None:
-        threads = limits.whole_number(threads, "threads", most=MOST_THREADS)
+        threads = whole_number(threads, "threads", most=MOST_THREADS)
     if line is not None:
-        line = limits.whole_number(line, "line")
+        line = whole_number(line, "line")
     supply = Supply(fragments)
     loop, layouts = _loop_and_layouts(source, supply, checked_constants(constants), line)
     block, notes = _block(loop, layouts, threads)
@@ -96,7 +96,7 @@ def _block(
             "layouts are. Warp specialisation puts its producers before them."
         )
         return range(first + size), [Finding("assumed", "note", message)]
-    return range(limits.whole_number(size, "threads", most=MOST_THREADS)), []
+    return range(whole_number(size, "threads", most=MOST_THREADS)), []
 
 
 def _with_advice(result: LoopCheck, block: range) -> LoopCheck:

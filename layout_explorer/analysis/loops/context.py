@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from layout_explorer.analysis.loops.trees import blocks_of, called, stored_names
-from layout_explorer.core.evaluate import FUNCTIONS
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula, check_size, constant
+from layout_explorer.core.formulas.evaluate import FUNCTIONS
+from layout_explorer.core.formulas.formula import Formula, check_size, constant
 
 FRAGMENT, SHARED, GLOBAL, PRIVATE, REDUCER = "fragment", "shared", "global", "private", "reducer"
 _KINDS = {

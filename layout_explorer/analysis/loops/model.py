@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from layout_explorer.core.formula import Formula
+from layout_explorer.core.formulas.formula import Formula
 
 
 class Access(NamedTuple):

@@ -13,9 +13,9 @@ from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.core import limits
 from layout_explorer.core.arrays import Flags, Ints, run_starts
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.tabulate import grid_of
+from layout_explorer.core.formulas.formula import Formula
+from layout_explorer.core.formulas.tabulate import grid_of
+from layout_explorer.core.layouts.fragment import Fragment
 
 MOST_STEPS = 4096
 # Tried for each name with no value, such as a stride. Two accesses meet only if they do for all.

@@ -13,8 +13,9 @@ from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.analysis.loops.source import chosen_loop, read_source
 from layout_explorer.analysis.loops.trees import PlainSpelling
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula, check_size, formula_tree
+from layout_explorer.core.formulas.formula import Formula, check_size, formula_tree
 from layout_explorer.core.wording import brief, listing, times
 
 # The shape of a buffer's layout, if it has one, given its name and what the text annotates it with.
@@ -45,7 +46,7 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
     if reader.missing:
         raise _missing_error(reader, extents, shapes)
     _check_declared_shapes(context, shapes, mentioned)
-    limits.checked_shape([*map(len, outer.values()), *extents.values()])
+    checked_shape([*map(len, outer.values()), *extents.values()])
     around = reader.outer_guards(outer)
     sizes = {
         name: [context.number(size) for size in buffer.shape]
@@ -92,7 +93,7 @@ def checked_constants(constants: Any) -> dict[str, int]:
         if not isinstance(constants, Mapping | None):
             raise LayoutError(f"constants must be a dict of whole numbers, not {brief(constants)}.")
         return {
-            str(name): limits.whole_number(
+            str(name): whole_number(
                 int(value) if isinstance(value, bool) else value, str(name), -limits.MAX_ID
             )
             for name, value in (constants or {}).items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from layout_explorer.analysis.loops.trees import is_half_a_line
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import python_tree
+from layout_explorer.core.formulas.formula import python_tree
 from layout_explorer.core.wording import brief
 
 _MOST_LINES_OF_A_STATEMENT = 60

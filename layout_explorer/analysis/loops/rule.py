@@ -23,7 +23,7 @@ from layout_explorer.analysis.loops.ownership import (
 )
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of
 from layout_explorer.core.finding import NOT_CHECKED, Finding, errors
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import cell, count, listing, named, times
 

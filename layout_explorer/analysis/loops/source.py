@@ -21,7 +21,7 @@ from layout_explorer.analysis.loops.trees import (
 )
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import python_tree
+from layout_explorer.core.formulas.formula import python_tree
 from layout_explorer.core.wording import brief, named
 from layout_explorer.notations.paste import plain_lines, without_prefixes
 from layout_explorer.notations.tilelang.errors import QUOTED_LOOP

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.reading import as_fragment
@@ -30,7 +30,7 @@ class Supply:
         layout = self._given(name) or annotated
         if layout is None:
             return None
-        limits.whole_number(layout.threads.stop, f"The thread count of {name}", most=MOST_THREADS)
+        whole_number(layout.threads.stop, f"The thread count of {name}", most=MOST_THREADS)
         if annotation and layout != annotated:
             trouble = "is another layout" if annotated else "could not be read"
             message = (

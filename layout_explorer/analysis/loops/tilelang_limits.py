@@ -14,12 +14,12 @@ import numpy as np
 from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.analysis.loops.ownership import Touches
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import Digit, digits_by_axis, digits_of
-from layout_explorer.core.formula import REPLICA, coordinate_names
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.formulas.digits import Digit, digits_by_axis, digits_of
+from layout_explorer.core.formulas.formula import REPLICA, coordinate_names
+from layout_explorer.core.formulas.recover import digit_text, fused
+from layout_explorer.core.formulas.tabulate import grid_of
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.limits import MAX_PLACEMENTS
-from layout_explorer.core.recover import digit_text, fused
-from layout_explorer.core.tabulate import grid_of
 from layout_explorer.core.wording import listing
 
 _BIT_OPERATORS = ("^", "&", "|", "<<", ">>")

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes, whole_number
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import element_number
+from layout_explorer.core.layouts.fragment import element_number
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, count, listing, named, times
 
@@ -86,8 +87,8 @@ def shard(
     >>> shard((10,), [0, 1, 2, 3], ["S(0)"]).regions[3]
     (range(9, 10),)
     """
-    sizes, devices = limits.sizes(shape, "shape"), _checked_mesh(mesh)
-    limits.whole_number(math.prod(sizes), "The element count", most=2**62)
+    sizes, devices = checked_sizes(shape, "shape"), _checked_mesh(mesh)
+    whole_number(math.prod(sizes), "The element count", most=2**62)
     words = (
         placements
         if isinstance(placements, str)
@@ -139,10 +140,10 @@ def mesh_from_text(text: str) -> Any:
     limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
     try:
         if "x" in text.lower():
-            sizes = limits.sizes(text, "mesh")
-            return np.arange(
-                limits.whole_number(math.prod(sizes), "mesh", most=MOST_DEVICES)
-            ).reshape(sizes)
+            sizes = checked_sizes(text, "mesh")
+            return np.arange(whole_number(math.prod(sizes), "mesh", most=MOST_DEVICES)).reshape(
+                sizes
+            )
         listed = re.sub(r"(?<=[0-9\]])\s+(?=[0-9\[])", ",", text.strip())
         return json.loads(listed if listed.startswith("[") else f"[{listed}]")
     except (ValueError, RecursionError):

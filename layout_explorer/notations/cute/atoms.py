@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute.build import prepare, thread_value_fragment
 from layout_explorer.notations.cute.syntax import (
@@ -60,7 +61,7 @@ def _copy_atom(fields: Fields, side: str, hints: Hints) -> Build:
         (size - 1) * abs(stride)
         for size, stride in zip(leaves(layout.shape), leaves(layout.stride), strict=True)
     )
-    tile = hints.shape or limits.checked_shape([reach])
+    tile = hints.shape or checked_shape([reach])
     return prepare(Printed(layout), Hints(shape=tile))
 
 
@@ -111,9 +112,7 @@ def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
         )
     permutations = _per_dimension(fields.get("permutationmnk", "(_,_,_)"))
     covered = [sides[axis] * threads.sizes[1 + axis] for axis in axes]
-    shape = limits.checked_shape(
-        [_size(permutations[a], c) for a, c in zip(axes, covered, strict=True)]
-    )
+    shape = checked_shape([_size(permutations[a], c) for a, c in zip(axes, covered, strict=True)])
     if any(size % part for size, part in zip(shape, covered, strict=True)):
         raise LayoutError(
             f"A {times(shape)} tile is not a multiple of its atoms' {times(covered)}."
@@ -165,7 +164,7 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
         _check_thread_count(fields, layout)
     tiled = _modes(fields["tiled"], 2)
     modes = [mode or Strided(1, 1) for mode in read_tiler(_required(fields, "tilermn", "Tiler_MN"))]
-    limits.checked_shape([*map(_size, modes)])
+    checked_shape([*map(_size, modes)])
 
     def build() -> Fragment:
         index = tiled.values()
@@ -202,7 +201,7 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
 def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:
     """A tiler picks one copy's rows and columns. More copies, in later slots, fill its gaps."""
     picks = [_copies_of(mode.values().ravel("F")) for mode in modes]
-    sizes, shape = [len(pick[0]) for pick in picks], limits.checked_shape([p.size for p in picks])
+    sizes, shape = [len(pick[0]) for pick in picks], checked_shape([p.size for p in picks])
     if index.max() >= math.prod(sizes):
         raise LayoutError(f"The tiled layout points past its {times(sizes)} tiler.")
     copies = np.unravel_index(np.arange(math.prod(map(len, picks))), [*map(len, picks)], "F")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import digits_by_axis
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.formulas.digits import digits_by_axis
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.cute.syntax import Printed

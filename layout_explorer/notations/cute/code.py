@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import lark
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import check_size, python_tree
-from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.formulas.formula import check_size, python_tree
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.syntax import Nest, Printed, leaves, strided
 from layout_explorer.notations.found import symbolic, unsupported
 from layout_explorer.notations.grammar import integer, parsed
-from layout_explorer.notations.python_calls import last_name, named_arguments, whole_number
+from layout_explorer.notations.python_calls import last_name, literal_integer, named_arguments
 from layout_explorer.notations.surroundings import ALGEBRA, algebra_error
 
 _GRAMMAR = r"""
@@ -59,7 +59,7 @@ class _Calls(lark.Transformer[lark.Token, Any]):
 
     def arithmetic(self, parts: list[Any]) -> ast.expr:
         left, sign, right = parts
-        if sign == "/" and min(whole_number(left), whole_number(right)) < 0:
+        if sign == "/" and min(literal_integer(left), literal_integer(right)) < 0:
             raise LayoutError(
                 "C++ and Python divide negative numbers differently. Give the result."
             )
@@ -104,7 +104,7 @@ def value_of(node: ast.expr, definitions: Definitions) -> Value:
             return name
         case ast.Call(function):
             return _called(last_name(function), node, definitions)
-    return whole_number(node)
+    return literal_integer(node)
 
 
 def _called(function: str, call: ast.Call, definitions: Definitions) -> Value:
@@ -115,7 +115,7 @@ def _called(function: str, call: ast.Call, definitions: Definitions) -> Value:
         return _ordered(_nest(given["shape"], definitions), _nest(given["order"], definitions))
     if function in ("Swizzle", "make_swizzle"):
         given = _exactly(call, ("b", "m", "s"))
-        return Swizzle(*(whole_number(given[name]) for name in "bms")).checked()
+        return Swizzle(*(literal_integer(given[name]) for name in "bms")).checked()
     if function in ("composition", "ComposedLayout", "make_composed_layout"):
         names = ("inner", "outer") if len(call.args) == 2 and not call.keywords else None
         given = _exactly(call, names or ("inner", "offset", "outer"))
@@ -128,9 +128,9 @@ def _called(function: str, call: ast.Call, definitions: Definitions) -> Value:
         case _, [only] if function in _AS_THEY_ARE:
             return value_of(only, definitions)
         case "constant" | "integral_constant", [_, number]:
-            return whole_number(number)
+            return literal_integer(number)
         case "smem_ptr_flag_bits", [bits]:
-            return _Pointer(whole_number(bits))
+            return _Pointer(literal_integer(bits))
     if re.fullmatch(ALGEBRA, function):
         raise algebra_error(function)
     raise LayoutError(f"Cannot read {brief(ast.unparse(call.func))}. Paste the printed layout.")
@@ -213,7 +213,7 @@ def _composed(inner: Value, outer: Value, offset: Value = 0) -> Printed:
     if not isinstance(outer, Printed) or outer != Printed(outer.layout):
         raise unsupported("a composition other than swizzle o offset o layout.")
     if isinstance(offset, _Pointer):
-        bits = limits.whole_number(offset.bits, "The element's width")
+        bits = whole_number(offset.bits, "The element's width")
         return Printed(outer.layout, inner, element_bits=bits, on_pointer=True)
     if not isinstance(offset, int):
         raise symbolic("The composed layout's offset")

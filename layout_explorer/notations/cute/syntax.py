@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import lark
 import numpy as np
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.notations.found import symbolic, unsupported
 from layout_explorer.notations.grammar import integer, parsed
 
@@ -114,9 +114,9 @@ def strided(shape: Nest, stride: Nest) -> Strided:
     if not _congruent(shape, stride):
         raise LayoutError(f"The shape {shape} and the stride {stride} are nested differently.")
     for size in leaves(shape):
-        limits.whole_number(size, "A CuTe size")
+        whole_number(size, "A CuTe size")
     layout = Strided(shape, stride)
-    limits.checked_shape(layout.sizes)
+    checked_shape(layout.sizes)
     return layout
 
 

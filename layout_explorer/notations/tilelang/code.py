@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import check_size, formula_tree
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.formulas.formula import check_size, formula_tree
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Build, Hints, Layout
-from layout_explorer.notations.python_calls import last_name, whole_number
+from layout_explorer.notations.python_calls import last_name, literal_integer
 
 _CONSTRUCTORS: dict[str, Callable[..., Layout]] = {
     "Fragment": Fragment,
@@ -80,5 +80,5 @@ def _value(node: ast.expr) -> Any:
         case ast.Constant(value):
             return value
         case ast.Call(ast.Name(id="range"), [start, stop]):
-            return range(whole_number(start), whole_number(stop))
-    return whole_number(node)
+            return range(literal_integer(start), literal_integer(stop))
+    return literal_integer(node)

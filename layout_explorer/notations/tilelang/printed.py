@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.formula import Formula, coordinate_names, read_formulas
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout, flattened
-from layout_explorer.core.tabulate import Tabulated, tabulate
+from layout_explorer.core.formulas.formula import Formula, coordinate_names, read_formulas
+from layout_explorer.core.formulas.tabulate import Tabulated, tabulate
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout, flattened
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Build, Hints, symbolic
 from layout_explorer.notations.grammar import syntax_error
@@ -123,11 +123,11 @@ def _numbers(text: str, what: str) -> list[int]:
 
 def _number(text: str, what: str) -> int:
     numbers = _numbers(text, what)
-    return limits.whole_number(numbers[0] if len(numbers) == 1 else text, f"The {what}")
+    return whole_number(numbers[0] if len(numbers) == 1 else text, f"The {what}")
 
 
 def _shape(text: str, copies: int = 1) -> tuple[int, ...]:
-    return limits.checked_shape(_numbers(text, "shape"), copies)
+    return checked_shape(_numbers(text, "shape"), copies)
 
 
 def _sizes(out: str) -> list[int]:
@@ -160,7 +160,7 @@ def _fragment(source: str, fields: Mapping[str, str]) -> Build:
     thread = Formula.parse(_field(source, fields, "forward_thread"), names)
     thread = thread if copies > 1 else thread.substitute({"rep": 0})
     index = _index(_field(source, fields, "forward_index"), shape, out)
-    slots = math.prod(limits.whole_number(size, "The slot count") for size in _sizes(out) or [1])
+    slots = math.prod(whole_number(size, "The slot count") for size in _sizes(out) or [1])
     block, remarks = _block(fields)
     if split or "Partial" in source.partition("(")[0]:
         parts = f" (combine {split.strip()}" if split else ""

@@ -6,10 +6,10 @@ import numpy as np
 
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import REPLICA, Formula, coordinate_names
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
-from layout_explorer.core.recover import recover_formula
+from layout_explorer.core.formulas.formula import REPLICA, Formula, coordinate_names
+from layout_explorer.core.formulas.recover import recover_formula
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief, cell
 from layout_explorer.notations.found import Layout
 

@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from layout_explorer.core import limits
-from layout_explorer.core.digits import is_power_of_two
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.formulas.digits import is_power_of_two
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Build, Hints, NeedsShapeError
 from layout_explorer.notations.triton import shared
@@ -51,16 +52,16 @@ def _natural_shapes(encoding: Encoding) -> list[tuple[int, ...]]:
 def with_shape(
     encoding: Encoding, shape: tuple[int, ...], allocation: tuple[int, ...], hints: Hints
 ) -> Build:
-    if not all(map(is_power_of_two, limits.checked_shape(allocation))):
+    if not all(map(is_power_of_two, checked_shape(allocation))):
         raise LayoutError(
             f"Triton's sizes are powers of two, but the shape is {times(allocation)}."
         )
     if encoding.kind in shared.KINDS:
-        return _shared(encoding, limits.checked_shape(shape), allocation, hints)
-    bases = bases_of(encoding, limits.checked_shape(shape))
+        return _shared(encoding, checked_shape(shape), allocation, hints)
+    bases = bases_of(encoding, checked_shape(shape))
     bits = sum(len(bases.of[level]) for level in (REGISTER, LANE, WARP))
     limits.check_placements(2 ** min(bits, 64), f"This {encoding.kind} layout")
-    lanes = limits.whole_number(2 ** len(bases.of[LANE]), "The number of lanes", most=1024)
+    lanes = whole_number(2 ** len(bases.of[LANE]), "The number of lanes", most=1024)
     element_bits = 8 * hints.element_bytes if hints.element_bytes else None
 
     def build() -> Fragment:

@@ -24,9 +24,9 @@ from layout_explorer.notations.python_calls import (
     call_end,
     expression_at,
     last_name,
+    literal_integer,
     module_start,
     named_arguments,
-    whole_number,
 )
 from layout_explorer.notations.triton import build, writing
 from layout_explorer.notations.triton.syntax import Encoding, read_encoding
@@ -207,7 +207,7 @@ def _value(node: ast.expr, definitions: Mapping[str, Encoding]) -> Any:
             return _ELEMENT_TYPES[last_name(node)]
         case ast.Attribute():
             raise symbolic(brief(ast.unparse(node)))
-    return whole_number(node)
+    return literal_integer(node)
 
 
 def source_of(layout: Any) -> str:

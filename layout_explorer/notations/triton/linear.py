@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.brackets import MAX_LAYOUT_CHARACTERS
 from layout_explorer.notations.found import (
@@ -64,7 +65,7 @@ def _prepare(source: str, hints: Hints) -> Build:
     spread = Bases(shape)
     spread.of |= bases
     limits.check_placements(2 ** min(sum(map(len, bases.values())), 64), "This linear layout")
-    lanes = limits.whole_number(2 ** len(bases[LANE]), "The number of lanes", most=1024)
+    lanes = whole_number(2 ** len(bases[LANE]), "The number of lanes", most=1024)
     return lambda: Fragment.from_table(shape, spread.table(), warp_size=lanes)
 
 
@@ -102,9 +103,7 @@ def _by_dimension(
         raise LayoutError(f"Each basis of this linear layout needs {len(names)} coordinates.")
     places = [list(sizes).index(name) for name in names]
     reach = [1 << max((v[place] for v in vectors), default=0).bit_length() for place in places]
-    shape = limits.checked_shape(
-        [int(sizes[name] or n) for name, n in zip(names, reach, strict=True)]
-    )
+    shape = checked_shape([int(sizes[name] or n) for name, n in zip(names, reach, strict=True)])
     if any(size < needed or size & (size - 1) for size, needed in zip(shape, reach, strict=True)):
         raise LayoutError(f"The bases span {times(reach)}, which does not fit {times(shape)}.")
     ordered = {

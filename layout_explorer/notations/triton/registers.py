@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import xor_span
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formulas.digits import xor_span
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.triton.syntax import Encoding

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import is_power_of_two, xor_span
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.swizzle import Swizzle
+from layout_explorer.core.formulas.digits import is_power_of_two, xor_span
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.triton.syntax import Encoding

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import lark
 
-from layout_explorer.core.digits import is_power_of_two
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formulas.digits import is_power_of_two
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.grammar import integer, parsed

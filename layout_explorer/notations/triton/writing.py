@@ -7,10 +7,10 @@ from contextlib import suppress
 import numpy as np
 
 from layout_explorer.core.arrays import Ints, coordinates_of
-from layout_explorer.core.digits import axis_line, is_power_of_two, xor_bases, xor_span
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.formulas.digits import axis_line, is_power_of_two, xor_bases, xor_span
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import cell, times
 from layout_explorer.notations.found import Layout
 from layout_explorer.notations.full_table import full_table

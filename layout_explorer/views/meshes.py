@@ -25,7 +25,7 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table, literal
-from layout_explorer.views.shared import mark_legend, notes, owner_words
+from layout_explorer.views.legends import mark_legend, notes, owner_words
 from layout_explorer.views.tile import Tile
 
 _MOST_ELEMENTS = 256  # a larger tensor is drawn as blocks between the cuts

@@ -7,14 +7,14 @@ import numpy as np
 
 from layout_explorer.catalog.entry import Instruction
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import count, times
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Axis, Fill, Grid, Label, Link, Scene, Tooltip
 from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.fragment import fragment_scene, placement_table, tile_grid
-from layout_explorer.views.shared import OWNER, colouring, mark_legend, notes, warp_columns
+from layout_explorer.views.legends import OWNER, colouring, mark_legend, notes, warp_columns
 from layout_explorer.views.tile import Tile
 
 # Only the warp that computes an element feeds it, though others may hold copies.

@@ -1,9 +1,9 @@
 """Common ways for a block to move a tile, for those who have no fragment of their own to hand."""
 
 from layout_explorer.analysis.banks.model import LANES, WIDEST
-from layout_explorer.core.distribute import distribute
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.distribute import distribute
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import is_power_of_two
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formulas.digits import is_power_of_two
 
 UNITS = ("element", "byte")
 

@@ -10,7 +10,7 @@ from layout_explorer.core.finding import Coordinates, Finding
 from layout_explorer.core.wording import cell, count, named, span, times
 
 if TYPE_CHECKING:
-    from layout_explorer.core.fragment import Fragment
+    from layout_explorer.core.layouts.fragment import Fragment
 
 MAX_WITNESSES = 256
 

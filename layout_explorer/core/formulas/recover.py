@@ -10,10 +10,16 @@ from functools import reduce
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.digits import Digit, axis_line, digits_by_axis, digits_of, xor_bases
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula
-from layout_explorer.core.tabulate import grid_of
+from layout_explorer.core.formulas.digits import (
+    Digit,
+    axis_line,
+    digits_by_axis,
+    digits_of,
+    xor_bases,
+)
+from layout_explorer.core.formulas.formula import Formula
+from layout_explorer.core.formulas.tabulate import grid_of
 
 
 def recover_formula(table: Ints, variables: Sequence[str]) -> Formula | None:

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, checked_sizes, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import REPLICA, Formula, Formulas, coordinate_names
-from layout_explorer.core.placements import Placements
-from layout_explorer.core.recover import fused
+from layout_explorer.core.formulas.formula import REPLICA, Formula, Formulas, coordinate_names
+from layout_explorer.core.formulas.recover import fused
+from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.wording import brief, times
 
 if TYPE_CHECKING:
-    from layout_explorer.core.fragment import Fragment
+    from layout_explorer.core.layouts.fragment import Fragment
 
 
 def repeat(
@@ -28,11 +29,11 @@ def repeat(
             f"repeats needs a list with one count for each dimension of the "
             f"{times(fragment.shape)} tile, such as {[2] * rank}, but it is {brief(repeats)}."
         )
-    counts = limits.sizes(repeats, "repeats")
+    counts = checked_sizes(repeats, "repeats")
     tiles = math.prod(counts)
     element, thread, slot = fragment._rows
     limits.check_placements(len(element) * tiles, f"Repeating {times(counts)} times")
-    shape = limits.checked_shape([a * b for a, b in zip(fragment.shape, counts, strict=True)])
+    shape = checked_shape([a * b for a, b in zip(fragment.shape, counts, strict=True)])
     if element.max(initial=0) >= fragment.size:
         raise LayoutError(f"{fragment.name} holds elements outside its tile, so it cannot repeat.")
 
@@ -63,7 +64,7 @@ def repeat(
 
 
 def stack(fragment: Fragment, replicate: int) -> Fragment:
-    copies = limits.whole_number(replicate, "replicate")
+    copies = whole_number(replicate, "replicate")
     element, thread, slot = fragment._rows
     limits.check_placements(len(element) * copies, f"Replicating {copies:,} times")
     block, before = len(fragment.threads), fragment.replicate_size

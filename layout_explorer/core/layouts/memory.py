@@ -10,14 +10,15 @@ from typing import Any, NoReturn
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
-from layout_explorer.core.digits import axis_line
-from layout_explorer.core.faults import witnesses
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.formula import Formula, coordinate_names, read_formulas
-from layout_explorer.core.recover import recover_formula
+from layout_explorer.core.formulas.digits import axis_line
+from layout_explorer.core.formulas.formula import Formula, coordinate_names, read_formulas
+from layout_explorer.core.formulas.recover import recover_formula
+from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate
+from layout_explorer.core.layouts.faults import witnesses
 from layout_explorer.core.result import Result
-from layout_explorer.core.tabulate import Rule, Tabulated, tabulate
 from layout_explorer.core.wording import brief, cell, count
 
 
@@ -47,7 +48,7 @@ class MemoryLayout(Result):
         name: str = "A",
         element_bytes: int | None = None,
     ) -> None:
-        shape = limits.checked_shape(shape)
+        shape = checked_shape(shape)
         extents = dict(zip(coordinate_names(len(shape)), shape, strict=True))
         parts = tabulate(forward_fn, extents, "forward_fn", _outputs(forward_fn, list(extents)))
         if None in parts:
@@ -73,7 +74,7 @@ class MemoryLayout(Result):
             table = np.asarray(offsets)
         if table.dtype.kind not in "iu":
             raise LayoutError(f"offsets must be an array of whole numbers, not {brief(offsets)}.")
-        limits.checked_shape(table.shape)
+        checked_shape(table.shape)
         layout = cls.__new__(cls)
         layout._fill(offsets=table, name=name, element_bytes=element_bytes)
         return layout
@@ -86,7 +87,7 @@ class MemoryLayout(Result):
             shape=offsets.shape,
             offsets=read_only(offsets.astype(np.int64, order="C")),
             name=str(name),
-            element_bytes=element_bytes and limits.whole_number(element_bytes, "element_bytes"),
+            element_bytes=element_bytes and whole_number(element_bytes, "element_bytes"),
         )
 
     def _replace(self, **changes: Any) -> "MemoryLayout":

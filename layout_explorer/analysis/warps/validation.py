@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.election import Election, shuffle_elect
-from layout_explorer.analysis.warps import INDEX_COLUMNS, Block, index_columns
-from layout_explorer.core import limits
+from layout_explorer.analysis.warps.election import Election, shuffle_elect
+from layout_explorer.analysis.warps.indices import INDEX_COLUMNS, Block, index_columns
+from layout_explorer.core.arguments import one_of
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import Result
@@ -58,7 +58,7 @@ def validate_table(
     """
     shape, target = Block.of(block), Target(warp_size, warps_per_group)
     if kind is not None:
-        limits.one_of(kind, KINDS, "kind")
+        one_of(kind, KINDS, "kind")
     given, skipped = read_thread_values(table, kind, shape)
     if ELECTION in given and thread_extent is None and kind not in (None, ELECTION):
         del given[ELECTION]

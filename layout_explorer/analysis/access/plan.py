@@ -7,8 +7,8 @@ import numpy as np
 from layout_explorer.analysis.banks.model import INACTIVE, LANES, MATRIX_ROWS, OPS, Op
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.memory import MemoryLayout
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import cell, count, listing
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import REPLICA, Formula, read_formulas
+from layout_explorer.core.formulas.formula import REPLICA, Formula, read_formulas
+from layout_explorer.core.formulas.trace import trace
 from layout_explorer.core.limits import MAX_ID
-from layout_explorer.core.trace import trace
 from layout_explorer.core.wording import brief
 
 Rule = Callable[..., Any] | str

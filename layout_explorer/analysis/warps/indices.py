@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.arrays import Ints, read_only
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.result import Result
@@ -26,7 +26,7 @@ class Block(NamedTuple):
 
     @classmethod
     def of(cls, block: int | Sequence[int] | str) -> "Block":
-        sizes = limits.sizes(block, "block")
+        sizes = checked_sizes(block, "block")
         if len(sizes) > len(cls._fields):
             message = f"A block has 1 to 3 dimensions, but {times(sizes)} has {len(sizes)}."
             raise LayoutError(message, argument="block")

@@ -28,20 +28,22 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from layout_explorer.core import limits, tiling
+from layout_explorer.core import limits
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
-from layout_explorer.core.faults import (
+from layout_explorer.core.finding import Coordinates, Finding, LayoutError
+from layout_explorer.core.formulas.formula import REPLICA, Formulas, coordinate_names
+from layout_explorer.core.formulas.recover import recover_formula
+from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate, tabulate_one
+from layout_explorer.core.layouts import tiling
+from layout_explorer.core.layouts.faults import (
     fragment_findings,
     ignored_formulas_warning,
     inferred_slots_note,
 )
-from layout_explorer.core.finding import Coordinates, Finding, LayoutError
-from layout_explorer.core.formula import REPLICA, Formulas, coordinate_names
-from layout_explorer.core.inference import infer_slots, tilelang_infers_alike
-from layout_explorer.core.placements import Placements
-from layout_explorer.core.recover import recover_formula
+from layout_explorer.core.layouts.inference import infer_slots, tilelang_infers_alike
+from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.result import Result
-from layout_explorer.core.tabulate import Rule, Tabulated, tabulate, tabulate_one
 from layout_explorer.core.target import NVIDIA, Target
 from layout_explorer.core.wording import brief, cell, times
 
@@ -85,8 +87,8 @@ class Fragment(Result):
         name: str = "A",
         warp_size: int = NVIDIA.warp_size,
     ) -> None:
-        copies = max(1, limits.whole_number(replicate, "replicate", least=0))
-        shape = limits.checked_shape(shape, copies)
+        copies = max(1, whole_number(replicate, "replicate", least=0))
+        shape = checked_shape(shape, copies)
         block = _checked_threads(threads)
         thread, slot = _evaluate(shape, copies, forward_fn, forward_thread_fn, forward_index_fn)
         remarks: tuple[Finding, ...] = ()
@@ -126,8 +128,8 @@ class Fragment(Result):
 
         Elements are numbered row-major, and -1 is an empty slot.
         """
-        shape, table = limits.checked_shape(shape), _checked_table(tv)
-        first = limits.whole_number(first_thread, "first_thread", least=0)
+        shape, table = checked_shape(shape), _checked_table(tv)
+        first = whole_number(first_thread, "first_thread", least=0)
         thread, slot = np.nonzero(table >= 0)
         limits.check_placements(len(thread), "The table")
         rows = Placements.of(table[thread, slot], thread + first, slot).distinct()
@@ -260,7 +262,7 @@ class Fragment(Result):
 
     def elements(self, thread: int) -> list[Coordinates]:
         """The coordinates of what a thread holds, in slot order."""
-        number = limits.whole_number(thread, "thread", least=-limits.MAX_ID)
+        number = whole_number(thread, "thread", least=-limits.MAX_ID)
         rows = self.placements.where(self.placements.thread == number)
         if number not in self.threads and not len(rows.element):
             raise LayoutError(
@@ -292,7 +294,7 @@ def element_number(name: str, shape: Sequence[int], coordinates: Sequence[Any]) 
     """The row-major number of an element; a negative coordinate counts from the end."""
     if len(coordinates) == 1 and isinstance(coordinates[0], tuple | list):
         coordinates = coordinates[0]
-    numbers = [limits.whole_number(x, "A coordinate", least=-limits.MAX_ID) for x in coordinates]
+    numbers = [whole_number(x, "A coordinate", least=-limits.MAX_ID) for x in coordinates]
     if len(numbers) != len(shape) or any(
         not -size <= x < size for x, size in zip(numbers, shape, strict=True)
     ):
@@ -305,7 +307,7 @@ def element_number(name: str, shape: Sequence[int], coordinates: Sequence[Any]) 
 
 def _checked_threads(threads: int | range | None) -> range | None:
     if not isinstance(threads, range):
-        return None if threads is None else range(limits.whole_number(threads, "threads"))
+        return None if threads is None else range(whole_number(threads, "threads"))
     if threads.step != 1 or not 0 <= threads.start < threads.stop <= limits.MAX_ID:
         message = f"threads must be a count or a range such as range(128, 256), not {threads}."
         raise LayoutError(message, argument="threads")

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from layout_explorer.core import limits
-from layout_explorer.core.digits import Digit
+from layout_explorer.core.arguments import checked_shape, one_of, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import REPLICA, coordinate_names
-from layout_explorer.core.fragment import Fragment
-from layout_explorer.core.recover import fused, sum_of_digits
+from layout_explorer.core.formulas.digits import Digit
+from layout_explorer.core.formulas.formula import REPLICA, coordinate_names
+from layout_explorer.core.formulas.recover import fused, sum_of_digits
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 
 ORDERS = ("row", "column")
@@ -36,17 +36,17 @@ def distribution_formulas(
     shape: Sequence[int] | int, threads: int, replicate: int, vector: int, order: str
 ) -> tuple[str, str]:
     """The thread and slot formulas, written in digits of the coordinates where they divide."""
-    threads = limits.whole_number(threads, "threads")
-    replicate = limits.whole_number(replicate, "replicate")
-    vector = limits.whole_number(vector, "vector")
-    shape = limits.checked_shape(shape, replicate)
+    threads = whole_number(threads, "threads")
+    replicate = whole_number(replicate, "replicate")
+    vector = whole_number(vector, "vector")
+    shape = checked_shape(shape, replicate)
     if replicate > threads:
         raise LayoutError(
             f"{replicate} replicas need at least {replicate} threads, but there are {threads}. "
             "Add threads, or lower the replication.",
             argument="replicate",
         )
-    step = 1 if limits.one_of(order, ORDERS, "order") == "row" else -1
+    step = 1 if one_of(order, ORDERS, "order") == "row" else -1
     names, sizes = coordinate_names(len(shape))[::step], shape[::step]
     group, size = threads // replicate, math.prod(shape)
     replica = [(REPLICA, replicate, [Digit(1, replicate, group)])] if replicate > 1 else []

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from layout_explorer.core import evaluate, limits
+from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formulas import evaluate
 from layout_explorer.core.wording import brief, listing, pointer
 
 REPLICA = "rep"

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formula import Formula, constant, spellings
+from layout_explorer.core.formulas.formula import Formula, constant, spellings
 from layout_explorer.core.limits import MAX_FORMULA_NODES
 
 

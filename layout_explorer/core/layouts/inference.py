@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from layout_explorer.core.arrays import Ints, rank_within_group
-from layout_explorer.core.digits import digits_by_axis
-from layout_explorer.core.formula import REPLICA, Formula, coordinate_names
-from layout_explorer.core.tabulate import grid_of
+from layout_explorer.core.formulas.digits import digits_by_axis
+from layout_explorer.core.formulas.formula import REPLICA, Formula, coordinate_names
+from layout_explorer.core.formulas.tabulate import grid_of
 
 
 def infer_slots(thread: Ints) -> Ints:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from layout_explorer.analysis.warps import Block
-from layout_explorer.core import limits
+from layout_explorer.analysis.warps.indices import Block
+from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError, Severity
 from layout_explorer.core.result import Result
 from layout_explorer.core.target import NVIDIA, Target
@@ -64,8 +64,8 @@ def shuffle_elect(
     ([0, 48, 96, 144], [0, 64, 128])
     """
     shape, lanes = Block.of(block), Target(warp_size).warp_size
-    extent = limits.whole_number(thread_extent, "thread_extent", least=0)
-    limits.one_of(lowering, LOWERINGS, "lowering")
+    extent = whole_number(thread_extent, "thread_extent", least=0)
+    one_of(lowering, LOWERINGS, "lowering")
     obstacle = _obstacle(extent, lowering, lanes, arch)
     election = Election(
         block=shape,

@@ -7,14 +7,14 @@ import numpy as np
 from layout_explorer.analysis.loops.ownership import Owners, threads_in
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.fragment import Fragment
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Scene, Tooltip
 from layout_explorer.scene.table import Derived, Table, literal
-from layout_explorer.views.shared import colouring, mark_legend, notes, owner_words
+from layout_explorer.views.legends import colouring, mark_legend, notes, owner_words
 from layout_explorer.views.tile import Tile
 
 _LINKS = (Link("iteration", "iteration"),)

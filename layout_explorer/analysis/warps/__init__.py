@@ -1,0 +1,1 @@
+"""Warp indices, elections, and the tables that kernels print of them."""

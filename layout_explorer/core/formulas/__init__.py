@@ -1,0 +1,1 @@
+"""The formula engine: read, evaluate and trace formulas, and recover them from tables."""

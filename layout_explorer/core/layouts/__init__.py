@@ -1,0 +1,1 @@
+"""Fragments and memory layouts, their tables and their faults."""
