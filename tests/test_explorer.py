@@ -192,10 +192,10 @@ def test_a_swizzle_on_a_swizzled_layout_is_said(explorer):
     explorer.layout = "Sw<3,3,3> o 0 o (16,64):(64,1)"
     control(explorer, "Send to Banks").click()
     change(explorer, Swizzle="128-byte")
-    assert any("cancels out" in note.message for note in explorer._scene().notes)
+    assert any("cancels out" in note.message for note in explorer.scene_as_seen().notes)
 
 
 def test_a_conflict_in_the_fragment_panel_alone_gives_its_first_layout_and_says_so():
     explorer = lx.explore(texts.ATTENTION_CONFLICT, panel="fragment")
     assert explorer.layout == lx.parse_all(texts.ATTENTION_CONFLICT)["loop"]
-    assert any("only one of them" in note.message for note in explorer._scene().notes)
+    assert any("only one of them" in note.message for note in explorer.scene_as_seen().notes)

@@ -156,7 +156,7 @@ def test_a_link_and_a_cell_reopen_any_layout(layout):
     names = {}
     exec("\n".join([*setup, f"reopened = {last}"]), names)  # noqa: S102 - our own cell
     assert names["reopened"].state == explorer.state
-    assert browser.pack(names["reopened"]._scene()) == browser.pack(explorer._scene())
+    assert browser.pack(names["reopened"].scene_as_seen()) == browser.pack(explorer.scene_as_seen())
 
 
 def link_of(content):

@@ -36,19 +36,19 @@ class Gather(Result):
     valid_shape: tuple[int, ...]
 
     @property
-    def _block(self) -> int:
+    def block_elements(self) -> int:
         """Elements in a block."""
         return BLOCK_BYTES // self.src.itemsize
 
     @property
-    def _needed(self) -> tuple[int, int]:
-        return self.valid_shape[0], -(-self.valid_shape[1] // self._block)
+    def offsets_needed(self) -> tuple[int, int]:
+        return self.valid_shape[0], -(-self.valid_shape[1] // self.block_elements)
 
     @cached_property
-    def _active(self) -> Ints:
-        return self.offsets[: self._needed[0], : self._needed[1]]
+    def active_offsets(self) -> Ints:
+        return self.offsets[: self.offsets_needed[0], : self.offsets_needed[1]]
 
-    def _readable(self, offsets: Ints) -> Flags:
+    def readable(self, offsets: Ints) -> Flags:
         return np.asarray(
             (offsets >= 0)
             & (offsets % BLOCK_BYTES == 0)
@@ -56,10 +56,12 @@ class Gather(Result):
         )
 
     @cached_property
-    def _origin(self) -> Ints:
+    def origin(self) -> Ints:
         """For each element of the destination, the number of its source element, or -1."""
-        starts = self._active[..., None] // self.src.itemsize + np.arange(self._block)
-        found = np.where(self._readable(self._active)[..., None], starts, -1).reshape(
+        starts = self.active_offsets[..., None] // self.src.itemsize + np.arange(
+            self.block_elements
+        )
+        found = np.where(self.readable(self.active_offsets)[..., None], starts, -1).reshape(
             len(starts), -1
         )
         found, origin = found[:, : self.valid_shape[1]], np.full(self.dst_shape, -1)
@@ -69,7 +71,7 @@ class Gather(Result):
     @cached_property
     def values(self) -> "np.ma.MaskedArray[Any, Any]":
         """The destination, masked where it is left unwritten or is undefined."""
-        return np.ma.MaskedArray(self.src.ravel()[self._origin], mask=self._origin < 0)
+        return np.ma.MaskedArray(self.src.ravel()[self.origin], mask=self.origin < 0)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -141,7 +143,11 @@ def _offset_table(offsets: Any) -> Ints:
 
 
 def _shape_findings(gather: Gather) -> Iterator[Finding]:
-    (rows, columns), needed, block = gather.offsets.shape, gather._needed, gather._block
+    (rows, columns), needed, block = (
+        gather.offsets.shape,
+        gather.offsets_needed,
+        gather.block_elements,
+    )
     # The offset tile's own rows are padded to whole blocks, which is eight offsets.
     roomiest = -(-gather.dst_shape[1] // (block * BLOCKS_PER_REGISTER)) * BLOCKS_PER_REGISTER
     if not (needed[0] <= rows <= gather.dst_shape[0] and needed[1] <= columns <= roomiest):
@@ -167,7 +173,7 @@ def _shape_findings(gather: Gather) -> Iterator[Finding]:
 
 
 def _offset_findings(gather: Gather) -> Iterator[Finding]:
-    offsets, size = gather._active, gather.src.nbytes
+    offsets, size = gather.active_offsets, gather.src.nbytes
     last = size // BLOCK_BYTES * BLOCK_BYTES - BLOCK_BYTES
     misaligned = (offsets >= 0) & (offsets % BLOCK_BYTES != 0)
     rules = (
@@ -201,7 +207,7 @@ def _offset_findings(gather: Gather) -> Iterator[Finding]:
             )
             yield Finding(code, "error", message, hint, cells=cells)
     for unit, factor in (("element", gather.src.itemsize), ("block", BLOCK_BYTES)):
-        if misaligned.any() and gather._readable(offsets * factor).all():
+        if misaligned.any() and gather.readable(offsets * factor).all():
             message = f"The offsets look like {unit} indices: times {factor}, all are legal."
             yield Finding(
                 f"{unit}_indices",
@@ -213,7 +219,7 @@ def _offset_findings(gather: Gather) -> Iterator[Finding]:
 
 
 def _tail_findings(gather: Gather) -> Iterator[Finding]:
-    width, allocated, block = gather.valid_shape[1], gather.dst_shape[1], gather._block
+    width, allocated, block = gather.valid_shape[1], gather.dst_shape[1], gather.block_elements
     if width % block:
         yield Finding(
             "partial_block",

@@ -48,8 +48,8 @@ class Instruction(Result):
     archs: tuple[str, ...]
     warp_size: int
     evidence: str
-    _threads: int
-    _operands: tuple[Operand | None, Operand | None, Operand]
+    unit_threads: int  # that run it once: a warp, or a warp group
+    operands: tuple[Operand | None, Operand | None, Operand]
     findings: tuple[Finding, ...] = ()
     warps: tuple[int, int] = (1, 1)
     repeats: tuple[int, int, int] = (1, 1, 1)
@@ -57,27 +57,27 @@ class Instruction(Result):
     @property
     def types(self) -> tuple[str, ...]:
         """The element types of A, B and C."""
-        return tuple(operand.type for operand in self._operands if operand)
+        return tuple(operand.type for operand in self.operands if operand)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """(M, N, K), tiling included; for a load or store, its rows and columns."""
-        a, _, c = self._operands
+        a, _, c = self.operands
         m, n = (side * w * r for side, w, r in zip(c.shape, self.warps, self.repeats, strict=False))
         return (m, n, a.shape[1] * self.repeats[2]) if a else (m, n)
 
     def _alone(self, index: int) -> Fragment | None:
-        operand = self._operands[index]
+        operand = self.operands[index]
         if operand is None or not operand.rule:
             return None
         return Fragment(
             operand.shape,
             operand.rule,
             replicate=operand.copies,
-            threads=self._threads,
+            threads=self.unit_threads,
             name="ABC"[index],
             warp_size=self.warp_size,
-        )._replace(element_bits=TYPE_BITS.get(operand.type))
+        ).with_element_bits(TYPE_BITS.get(operand.type))
 
     # Warps and repeats run along M first, as in CuTe's TiledMMA.
 
@@ -118,7 +118,7 @@ class Instruction(Result):
             raise LayoutError(
                 "repeats needs counts along M, N and K, such as 4x8x1.", argument="repeats"
             )
-        whole_number(self._threads * grid[0] * grid[1], "The block's thread count", most=1024)
+        whole_number(self.unit_threads * grid[0] * grid[1], "The block's thread count", most=1024)
         m, n, k = (*times, 1)[:3]
         tiled = replace(self, warps=(grid[0], grid[1]), repeats=(m, n, k))
         rows, columns, depth = (*tiled.shape, 1)[:3]
@@ -128,7 +128,7 @@ class Instruction(Result):
 
     def register(self, operand: str, slot: int) -> str:
         """The register and bits of a slot of "a", "b" or "c", counted from the operand's first."""
-        described = self._operands["abc".index(one_of(operand.lower(), tuple("abc"), "operand"))]
+        described = self.operands["abc".index(one_of(operand.lower(), tuple("abc"), "operand"))]
         if described is None or not described.rule:
             raise LayoutError(f"Operand {operand.upper()} of {self.name} is not in registers.")
         bits, letter = TYPE_BITS[described.type], "v" if self.vendor == "AMD" else "r"

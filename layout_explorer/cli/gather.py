@@ -33,4 +33,4 @@ def gather(
     """
     shapes = checked_sizes(destination, "destination"), checked_sizes(valid or destination, "valid")
     result = gather_blocks(numbered_source(source, element_type), text_of(offsets), *shapes)
-    return Report(result, lambda: {"source_elements": result._origin}, {"step": step}, grids=3)
+    return Report(result, lambda: {"source_elements": result.origin}, {"step": step}, grids=3)

@@ -12,9 +12,10 @@ from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import ORDERS, distribute
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing
-from layout_explorer.notations.found import Hints, Layout
+from layout_explorer.notations.found import Hints
 from layout_explorer.notations.reading import layouts_of, read, with_lanes
 from layout_explorer.notations.tilelang.errors import complaint_in, conflicts_in
 from layout_explorer.views.legends import COLOURINGS
@@ -78,7 +79,7 @@ def _layout(source: str | None, pick: str | None, **flags: Any) -> Layout:
 
 def _as_asked(layout: Layout, name: str | None, warp_size: int | None) -> Layout:
     layout = with_lanes(layout, warp_size)
-    return layout if name is None else layout._replace(name=name)
+    return layout if name is None else layout.with_name(name)
 
 
 def _check_all(text: str, hints: Hints, name: str | None, warp_size: int | None) -> Report:
@@ -99,7 +100,7 @@ def _check_all(text: str, hints: Hints, name: str | None, warp_size: int | None)
         except LayoutError as error:
             unread[title] = str(error)
             continue
-        shown.setdefault(layout.ok, layout._replace(name=title) if several else layout)
+        shown.setdefault(layout.ok, layout.with_name(title) if several else layout)
         checked.append(title)
         if not layout.ok:
             faulty.append(title)

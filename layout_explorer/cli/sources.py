@@ -8,9 +8,10 @@ import click
 
 from layout_explorer.cli.reporting import options, read_file
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.found import Hints, Layout
+from layout_explorer.notations.found import Hints
 from layout_explorer.notations.reading import checked_hints, layouts_of, only_layout, read
 
 READING = options(

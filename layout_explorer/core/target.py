@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from layout_explorer.core.arguments import whole_number
 
+REGISTER_BYTES = 4
+
 
 @dataclass(frozen=True)
 class Target:
     warp_size: int = 32
     warps_per_group: int = 4
-    banks: int = 32
-    bank_bytes: int = 4
     max_block_threads: int = 1024
 
     def __post_init__(self) -> None:

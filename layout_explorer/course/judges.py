@@ -11,10 +11,10 @@ from layout_explorer.analysis.compare.layouts import why_incomparable
 from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import Coordinates, LayoutError, errors
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, cell, count, listing
-from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.cells import highlighted, with_partners
 from layout_explorer.scene.model import Scene
@@ -94,7 +94,7 @@ def _first_difference(yours: Layout, target: Layout, any_slots: bool) -> Coordin
             if isinstance(result.b, Fragment)
             else np.arange(target.size)
         )
-        points += elements[result._distance > int(any_slots)][:1].tolist()
+        points += elements[result.distance > int(any_slots)][:1].tolist()
     return tuple(map(int, np.unravel_index(min(points), target.shape))) if points else None
 
 

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn
 
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.layouts.fragment import Fragment
-from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.notations.paste import Paste
 
-Layout = Fragment | MemoryLayout
 Build = Callable[[], Layout]
 _LABEL = re.compile(
     r"""(?<![\w.])([^\W\d]\w*)["']?
@@ -105,7 +103,6 @@ def label_before(paste: Paste, position: int) -> str:
 
 def with_remarks(build: Build, *remarks: Finding) -> Build:
     def remarked() -> Layout:
-        layout = build()
-        return layout._replace(_remarks=(*layout._remarks, *remarks))
+        return build().with_remarks(*remarks)
 
     return remarked if remarks else build

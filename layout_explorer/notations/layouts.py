@@ -3,8 +3,9 @@
 from collections.abc import ItemsView, Iterator, MutableMapping, ValuesView
 from typing import TYPE_CHECKING, Any
 
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import count
-from layout_explorer.notations.found import Build, Layout
+from layout_explorer.notations.found import Build
 
 if TYPE_CHECKING:
     _Dict = object

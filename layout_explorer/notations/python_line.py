@@ -11,8 +11,12 @@ def python_line(fragment: Fragment) -> str:
     options = "" if fragment.name == "A" else f", name={fragment.name!r}"
     if fragment.warp_size != NVIDIA.warp_size:
         options += f", warp_size={fragment.warp_size}"
-    if thread is None or (slot is None and not fragment._slots_inferred):
-        if fragment.tv.size > 1024 or not fragment._in_table.all() or fragment._occupancy.max() > 1:
+    if thread is None or (slot is None and not fragment.table.slots_are_inferred):
+        if (
+            fragment.tv.size > 1024
+            or not fragment.table.in_table.all()
+            or fragment.table.occupancy.max() > 1
+        ):
             return "# No short formula gives this layout. Read it from the explorer's .layout."
         options += f", first_thread={fragment.threads.start}" if fragment.threads.start else ""
         return f"lx.Fragment.from_table({fragment.shape}, {fragment.tv.tolist()}{options})"

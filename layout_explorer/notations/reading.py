@@ -8,19 +8,12 @@ from layout_explorer.catalog.lookup import operand_named
 from layout_explorer.core.arguments import checked_shape, one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
-from layout_explorer.notations.found import (
-    Build,
-    Found,
-    Hints,
-    Layout,
-    Span,
-    refusing,
-    with_remarks,
-)
+from layout_explorer.notations.found import Build, Found, Hints, Span, refusing, with_remarks
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
@@ -186,7 +179,7 @@ def builder(entry: Entry) -> Build:
             message = f"The layout's own warp size is {layout.warp_size}, not {lanes}."
             raise LayoutError(message, argument="warp_size")
         if entry.found.label:
-            layout = layout._replace(name=entry.found.label)
+            layout = layout.with_name(entry.found.label)
         return with_lanes(layout, lanes)
 
     return finished
@@ -222,7 +215,7 @@ def as_fragment(source: Any, role: str, shape: Sequence[int] | None = None) -> F
 
 def with_lanes(layout: Layout, warp_size: int | None) -> Layout:
     if isinstance(layout, Fragment) and warp_size not in (None, layout.warp_size):
-        return layout._replace(warp_size=warp_size)
+        return layout.with_warp_size(warp_size)
     return layout
 
 

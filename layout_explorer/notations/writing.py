@@ -6,10 +6,10 @@ from typing import Any
 from layout_explorer.core.arguments import one_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import writing as cute_writing
-from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import parse
 from layout_explorer.notations.tilelang import writing as tilelang_writing
 from layout_explorer.notations.triton import gluon

@@ -2,15 +2,23 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.output.files import write_whole
 from layout_explorer.render.files import FORMATS, file_bytes
+from layout_explorer.scene.model import Scene
 from layout_explorer.views.registry import scene_of
 
 MOST_FORCED_LABELS = 128 * 256
+
+
+@runtime_checkable
+class HasScene(Protocol):
+    """Something with a picture of its own, as an explorer has."""
+
+    def scene_as_seen(self) -> Scene: ...
 
 
 def checked_format(path: Path) -> str:
@@ -33,12 +41,14 @@ def save(
         raise LayoutError(f"path must be a file name such as 'tile.png', not {brief(path)}.")
     target = Path(path)
     format = checked_format(target)
-    if hasattr(thing, "_scene"):
+    if isinstance(thing, HasScene):
         if options:
             raise LayoutError("An explorer is saved as it looks. To set options, save its .result.")
-        scene = thing._scene()
+        scene = thing.scene_as_seen()
     else:
         scene = scene_of(thing, **options)
-    most_labels = None if labels is None else MOST_FORCED_LABELS * bool(labels)
+    most_labels = None
+    if labels is not None:
+        most_labels = MOST_FORCED_LABELS if labels else 0
     write_whole(target, file_bytes(scene, format, most_labels))
     return target

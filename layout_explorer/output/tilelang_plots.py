@@ -73,7 +73,7 @@ def plot_fragment_tv(
             raise LayoutError(message) from error
         table = Table({**table.columns, "text": text}, {"text": words})
     marks = np.zeros(grid.shape, np.uint8) if grid.marks is None else grid.marks.copy()
-    replicated = (fragment.tv >= 0) & (fragment._copies.take(fragment.tv, mode="clip") > 1)
+    replicated = (fragment.tv >= 0) & (fragment.table.copies.take(fragment.tv, mode="clip") > 1)
     marks[replicated.T] |= np.uint8(Mark.REPLICA)
     grid = replace(
         grid,
@@ -125,7 +125,7 @@ def _offset_scene(
     table, fill = scene.grids[0].table, scene.grids[0].fill
     if view == "output":
         limits.check_table(1, layout.span)
-        width = layout._row_length or scene.grids[-1].columns.size
+        width = layout.table.row_length or scene.grids[-1].columns.size
         label = Label(Tile(layout.shape).template("").replace(" ", ""))
         grid = replace(address_grid(layout, table, fill, width), label=label)
         return _shaded(scene, grid, colormap, table["element"], "element")
@@ -136,11 +136,8 @@ def _offset_scene(
             raise LayoutError(
                 f"grid_shape must be (rows, columns) with {layout.size} cells, not {sides}."
             )
-        grid = offset_grid(
-            reshaped := layout._replace(offsets=layout.offsets.reshape(sides)),
-            offset_table(reshaped),
-            fill,
-        )
+        reshaped = MemoryLayout.from_offsets(layout.offsets.reshape(sides), name=layout.name)
+        grid = offset_grid(reshaped, offset_table(reshaped), fill)
     return _shaded(scene, grid, colormap, table["offset"], "offset")
 
 

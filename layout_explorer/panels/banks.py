@@ -7,27 +7,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import OPS
+from layout_explorer.analysis.access.pairs import ELEMENT_SIZES
 from layout_explorer.analysis.access.patterns import PATTERNS
-from layout_explorer.analysis.banks.conflicts import ELEMENT_SIZES, BankConflicts, bank_conflicts
-from layout_explorer.analysis.banks.model import OPS
+from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.storage import NO_SWIZZLE, Storage, spellings
 from layout_explorer.analysis.banks.study import ROLES, Access, Study, study
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.writing import write
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
-from layout_explorer.panels.packing import Layout, pack, unpack
+from layout_explorer.panels.packing import pack, unpack
 from layout_explorer.panels.states import SENT, BanksState, PackedLayout, with_value
 from layout_explorer.scene.model import Note, Scene
 from layout_explorer.views.banks import (
     banks_scene,
     before_and_after_scene,
-    group_count,
     options_table,
 )
 
@@ -134,18 +136,16 @@ def _tile(state: BanksState) -> _Tile:
             f"Your layout is {times(base.shape)}. For another tile, choose another order.",
             argument="shape",
         )
-    dense = Storage(shape, base._order).layout(size)
+    dense = Storage(shape, base.table.order).layout(size)
     if dense == base:
-        storage = Storage(shape, base._order, padding, swizzle)
-        return _Tile(
-            storage.layout(size)._replace(name=base.name, element_bytes=base.element_bytes or size),
-            storage,
-        )
+        storage = Storage(shape, base.table.order, padding, swizzle)
+        table = replace(storage.layout(size).table, element_bytes=base.element_bytes or size)
+        return _Tile(MemoryLayout.of(table, base.name), storage)
     if not padding and not swizzle.bits:
         return _Tile(base, None)
-    row = dense.offsets // shape[base._order[0]]
+    row = dense.offsets // shape[base.table.order[0]]
     offsets = swizzle(np.asarray(base.offsets + row * padding))
-    return _Tile(base._replace(offsets=offsets, _formula=None, _row_length=0), None)
+    return _Tile(base.with_table(MemoryTable(offsets, base.element_bytes)), None)
 
 
 def _swizzle(state: BanksState) -> Swizzle:
@@ -167,14 +167,12 @@ def _stepped(state: BanksState, result: BankConflicts, outcome: Outcome) -> Scen
     before = _before(state, result)
     leading = before or result
     instructions = len(leading.addresses)
-    instruction = (
-        state.instruction if 0 <= state.instruction < instructions else leading._worst()[0]
-    )
-    groups = min(group_count(side, instruction) for side in (leading, result))
+    instruction = state.instruction if 0 <= state.instruction < instructions else leading.worst()[0]
+    groups = min(side.group_count(instruction) for side in (leading, result))
     group = (
         state.group
         if 0 <= state.group < groups
-        else int(leading._costs[instruction, :groups].argmax())
+        else int(leading.costs[instruction, :groups].argmax())
     )
     for key, value, total in zip(_STEPS, (instruction, group), (instructions, groups), strict=True):
         outcome.shown[key], outcome.shown[f"{key}.count"] = value, total
@@ -236,7 +234,7 @@ def edited(state: BanksState, key: str, value: Any, now: Outcome) -> BanksState:
 
 def _fixed(state: BanksState, choice: int) -> BanksState:
     tile, studied = _studied(replace(state, showing="load"))
-    storage = studied.gains[choice]._storage
+    storage = studied.gains[choice].storage
     if tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
         plain = Storage(storage.shape, storage.order).layout(state.element_bytes)
         state = replace(state, memory=pack(plain))

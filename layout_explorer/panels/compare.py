@@ -7,10 +7,11 @@ from typing import Any
 from layout_explorer.analysis.compare.layouts import IncomparableError
 from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels import source
 from layout_explorer.panels.outcome import Outcome
-from layout_explorer.panels.packing import Layout, pack
+from layout_explorer.panels.packing import pack
 from layout_explorer.panels.states import CompareState, Source, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Scene

@@ -11,12 +11,13 @@ from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import distribution_formulas
 from layout_explorer.core.layouts.fragment import Fragment, element_number
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
-from layout_explorer.panels.packing import Layout, pack
+from layout_explorer.panels.packing import pack
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Note, Scene
@@ -108,7 +109,7 @@ def _layout(state: FragmentState, outcome: Outcome) -> Layout:
         shape = checked_sizes(state.shape, "shape")
         layout = Fragment(
             shape, None, state.thread_formula, state.replicate, slot, threads=block, name=state.name
-        )._replace(element_bits=max(state.element_bits, 0) or None)
+        ).with_element_bits(max(state.element_bits, 0) or None)
     else:
         outcome.shown |= dict.fromkeys(_FORMULAS, "")
         shape = checked_sizes(state.shape, "shape")
@@ -119,7 +120,7 @@ def _layout(state: FragmentState, outcome: Outcome) -> Layout:
             shape, None, thread, state.replicate, slot, threads=state.threads, name=state.name
         )
     if isinstance(layout, Fragment) and state.warp_size not in (0, layout.warp_size):
-        return layout._replace(warp_size=state.warp_size)
+        return layout.with_warp_size(state.warp_size)
     return layout
 
 

@@ -7,10 +7,11 @@ from typing import Any
 from layout_explorer.analysis.loops.check import check_loop
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import coordinate_names
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.notations.python_line import python_line
 from layout_explorer.notations.reading import as_fragment, named_layouts, parse
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
-from layout_explorer.panels.packing import Layout, pack, unpack
+from layout_explorer.panels.packing import pack, unpack
 from layout_explorer.panels.states import CUSTOM, LoopsState
 from layout_explorer.views.loops import loop_scene
 
@@ -78,7 +79,7 @@ def loaded(state: LoopsState, thing: Layout | str) -> LoopsState:
     """Text is the loop. A layout gets a loop over all of it."""
     if isinstance(thing, str):
         return LoopsState(CUSTOM, thing, layouts="", threads="")
-    fragment = as_fragment(thing, "A loop's buffer")._replace(name="A")
+    fragment = as_fragment(thing, "A loop's buffer").with_name("A")
     names = ", ".join(coordinate_names(len(fragment.shape)))
     extents = ", ".join(map(str, fragment.shape))
     loop = f"for {names} in T.Parallel({extents}):\n    A[{names}] = 0"

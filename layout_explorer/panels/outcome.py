@@ -44,7 +44,10 @@ class Outcome:
         return False
 
     def explanation(self, pinned: tuple[int, ...]) -> str:
-        return self.explain(Cell(*pinned)) if len(pinned) == len(Cell._fields) else ""
+        match pinned:
+            case (grid, row, column):
+                return self.explain(Cell(grid, row, column))
+        return ""
 
     @contextmanager
     def blaming(self, otherwise: str, by_argument: Mapping[str, str] = {}) -> Iterator[None]:

@@ -17,18 +17,20 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formulas.formula import Formulas
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.placements import Placements
+from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
 from layout_explorer.panels.states import PackedLayout, Remark
 
-Layout = Fragment | MemoryLayout
 _STEP = np.dtype("<i4")
+_PLACEMENT_COLUMNS = 3  # element, thread and slot
 # So that a layout which is still in use is not built again.
 _alive: WeakValueDictionary[PackedLayout, Layout] = WeakValueDictionary()
 
 
 def pack(layout: Layout) -> PackedLayout:
-    remarks = tuple(Remark(f.code, f.severity, f.message, f.hint) for f in layout._remarks)
+    remarks = tuple(Remark(f.code, f.severity, f.message, f.hint) for f in layout.remarks)
     packed = PackedLayout(shape=layout.shape, name=layout.name, remarks=remarks)
     if isinstance(layout, Fragment):
         packed = replace(
@@ -39,10 +41,12 @@ def pack(layout: Layout) -> PackedLayout:
             warp_size=layout.warp_size,
             element_bits=layout.element_bits or 0,
         )
-        formulas, columns = list(layout.formulas), list(layout._rows)
+        formulas, columns = list(layout.formulas), list(layout.table.rows)
     else:
         bits = 8 * (layout.element_bytes or 0)
-        packed = replace(packed, kind="memory", element_bits=bits, row_length=layout._row_length)
+        packed = replace(
+            packed, kind="memory", element_bits=bits, row_length=layout.table.row_length
+        )
         formulas, columns = [layout.formula], [layout.offsets.ravel()]
     short = replace(packed, formulas=tuple(formula.text for formula in formulas if formula))
     packed = (
@@ -71,46 +75,47 @@ def _built(packed: PackedLayout) -> Layout:
     shape = checked_shape(packed.shape)
     if min(packed.slots, packed.element_bits, packed.row_length, packed.replicas - 1) < 0:
         raise _damaged()
-    layout = _fragment(packed, shape) if packed.kind == "fragment" else _memory(packed, shape)
-    return layout._replace(name=packed.name, _remarks=remarks)
+    if packed.kind == "fragment":
+        return Fragment.of(_fragment_table(packed, shape), packed.name, remarks)
+    return MemoryLayout.of(_memory_table(packed, shape), packed.name, remarks)
 
 
-def _fragment(packed: PackedLayout, shape: tuple[int, ...]) -> Fragment:
+def _fragment_table(packed: PackedLayout, shape: tuple[int, ...]) -> FragmentTable:
     if len(packed.threads) != 2 or not 0 <= packed.threads[0] < packed.threads[1]:
         raise _damaged()
     block = range(*packed.threads)
     if len(packed.formulas) == 2:
         thread, slot = packed.formulas
-        fragment = Fragment(shape, None, thread, packed.replicas, slot, threads=block)
+        table = Fragment(shape, None, thread, packed.replicas, slot, threads=block).table
+        rows = table.rows
+        given = table.given
     else:
-        rows = Placements.of(*_columns(packed.table, len(Placements._fields)))
+        rows = Placements.of(*_columns(packed.table, _PLACEMENT_COLUMNS))
+        given = Formulas()
         if rows.element.min(initial=0) < 0:
             raise _damaged()
-        fragment = Fragment(1, "0, 0")._replace(
-            shape=shape,
-            threads=block,
-            replicate_size=packed.replicas,
-            _rows=rows,
-            _formulas=Formulas(),
-        )
-    return fragment._replace(
-        num_values=packed.slots,
+    return FragmentTable(
+        shape,
+        rows,
+        threads=block,
+        num_values=packed.slots or rows.slots_used(),
+        replicate_size=packed.replicas,
+        given=given,
         warp_size=packed.warp_size,
         element_bits=packed.element_bits or None,
     )
 
 
-def _memory(packed: PackedLayout, shape: tuple[int, ...]) -> MemoryLayout:
+def _memory_table(packed: PackedLayout, shape: tuple[int, ...]) -> MemoryTable:
     if len(packed.formulas) == 1:
-        layout = MemoryLayout(shape, packed.formulas[0])
+        table = MemoryLayout(shape, packed.formulas[0]).table
     else:
         (offsets,) = _columns(packed.table, 1)
         if len(offsets) != math.prod(shape):
             raise _damaged()
-        layout = MemoryLayout.from_offsets(offsets.reshape(shape))
-    return layout._replace(
-        element_bytes=packed.element_bits // 8 or None, _row_length=packed.row_length
-    )
+        table = MemoryTable(offsets.reshape(shape))
+    element_bytes = packed.element_bits // 8 or None
+    return replace(table, element_bytes=element_bytes, row_length=packed.row_length)
 
 
 def _compressed(columns: Sequence[Ints]) -> str:

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
-from layout_explorer.notations.found import Hints, Layout, NeedsShapeError
+from layout_explorer.notations.found import Hints, NeedsShapeError
 from layout_explorer.notations.reading import (
     builder,
     checked_hints,

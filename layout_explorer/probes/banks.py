@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import OPS, Op
 from layout_explorer.analysis.access.patterns import pattern
-from layout_explorer.analysis.banks.model import LANES, OPS, Op, wavefronts
+from layout_explorer.analysis.banks.model import NVIDIA_BANKS, wavefronts
 from layout_explorer.analysis.banks.suggest import suggest_layout
 from layout_explorer.probes.device import Check, Launch
 
 _WARPS, _REPEATS, _TILE_BYTES = 32, 1024, 32768
+_LANES = NVIDIA_BANKS.lanes
 _PATTERNS_EACH = 12
 _TILES = (
     ((16, 32), 2, "rows", "ldmatrix"),
@@ -51,7 +53,7 @@ def checks(seed: int) -> Iterator[Check]:
         for when, results in (("before", found.before), ("after", found.best.accesses)):
             for result in filter(None, results):
                 name = f"{result.op} on {shape}, {when} {found.best.description}"
-                addresses = result.addresses[result._worst()[0]].clip(0).tolist()
+                addresses = result.addresses[result.worst()[0]].clip(0).tolist()
                 yield _check("suggested swizzles", name, OPS[result.op], addresses)
 
 
@@ -62,8 +64,10 @@ def _random_addresses(rng: random.Random, op: Op) -> list[int]:
         rng.choice([8, 32, 64]),
         rng.choice([0, 0, 1, 2]),
     )
-    numbers = [rng.randrange(choices) for _ in range(LANES)] if rng.random() < 0.7 else range(LANES)
-    return [numbers[lane & ~paired] * stride * op.width % _TILE_BYTES for lane in range(LANES)]
+    numbers = (
+        [rng.randrange(choices) for _ in range(_LANES)] if rng.random() < 0.7 else range(_LANES)
+    )
+    return [numbers[lane & ~paired] * stride * op.width % _TILE_BYTES for lane in range(_LANES)]
 
 
 def _check(group: str, name: str, op: Op, addresses: list[int]) -> Check:
@@ -91,5 +95,5 @@ def _source(op: Op) -> str:
 
 def _cycles(addresses: list[int], launch: Launch) -> int:
     arrays = np.array(addresses, np.int32), np.zeros(1, np.int32), np.zeros(2, np.uint32)
-    fastest = min(int(launch((_WARPS * LANES,), *arrays)[2][0]) for _ in range(3))
+    fastest = min(int(launch((_WARPS * _LANES,), *arrays)[2][0]) for _ in range(3))
     return round(fastest / (_WARPS * _REPEATS))

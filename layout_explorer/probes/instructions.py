@@ -62,17 +62,17 @@ def checks(seed: int) -> Iterator[Check]:
 
 def with_slots_swapped(entry: Instruction, index: int) -> Instruction:
     """The entry with neighbouring slots of one operand exchanged."""
-    operands = list(entry._operands)
+    operands = list(entry.operands)
     operand = operands[index]
     assert operand is not None
     thread, slot = operand.rule.split(",")
     operands[index] = operand._replace(rule=f"{thread}, ({slot}) ^ 1")
-    return replace(entry, _operands=tuple(operands))  # type: ignore[arg-type]
+    return replace(entry, operands=tuple(operands))  # type: ignore[arg-type]
 
 
 def check_of(entry: Instruction, seed: int) -> Check:
     group, since = entry.name.partition(".")[0], int(entry.archs[0].removeprefix("sm"))
-    if entry._operands[0] is None:
+    if entry.operands[0] is None:
         parts = (
             _move_source(entry),
             partial(_run_move, entry, seed),
@@ -134,9 +134,9 @@ def _packed(values: Array, kind: str) -> Array:
 
 
 def _registers(entry: Instruction, index: int) -> int:
-    operand = entry._operands[index]
+    operand = entry.operands[index]
     assert operand is not None
-    lanes = 8 if "m8n8k4" in entry.name and "f16" in entry.name else entry._threads
+    lanes = 8 if "m8n8k4" in entry.name and "f16" in entry.name else entry.unit_threads
     bits = TYPE_BITS[operand.type]
     return operand.shape[0] * operand.shape[1] // lanes * bits // max(bits, REGISTER_BITS)
 
@@ -185,7 +185,7 @@ def _run(entry: Instruction, seed: int, launch: Launch) -> str:
     second = _packed(b if entry.b else b.T, kinds[1])
     if entry.b is None:
         second = second.reshape(-1, 8, 2, 16).transpose(0, 2, 1, 3)
-    result = launch((entry._threads,), _packed(a, kinds[0]), second, _packed(c, kinds[2]))[2]
+    result = launch((entry.unit_threads,), _packed(a, kinds[0]), second, _packed(c, kinds[2]))[2]
     return _digest(_held(entry.c, result.view(_RESULT_TYPES[kinds[2]])))
 
 
@@ -209,7 +209,7 @@ def _move_inputs(entry: Instruction, seed: int) -> tuple[Array, Array, Array]:
 
 
 def _run_move(entry: Instruction, seed: int, launch: Launch) -> str:
-    _, memory, registers = launch((entry._threads,), *_move_inputs(entry, seed))
+    _, memory, registers = launch((entry.unit_threads,), *_move_inputs(entry, seed))
     return _digest(np.append(memory, registers))
 
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
-from layout_explorer.analysis.banks.model import EVIDENCE, LANES, ROW_BYTES
+from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding
-from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count
 from layout_explorer.scene import palette
 from layout_explorer.scene.cells import cell_numbers
@@ -31,7 +30,6 @@ from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.legends import mark_legend, notes
 from layout_explorer.views.tile import Tile
 
-_WORD = NVIDIA.bank_bytes
 _MOST_LINES = 32
 # A hue for each four banks, which is one 16-byte access. What is not being moved is pale.
 _BY_BANK = palette.lightened(palette.HUES, [0, 0.08, 0.16, 0.24])
@@ -44,12 +42,17 @@ class _Step:
     """The grids for one group of one instruction. `side` keeps the keys of two steps apart."""
 
     def __init__(self, result: BankConflicts, instruction: int, group: int, side: str = "") -> None:
-        self.result, self.instruction, self.side = result, instruction, side
-        self.addresses, self.piece = result.addresses[instruction], result._plan.op.piece
-        self.size = result._group_size(instruction)
-        self.chosen = (np.arange(LANES) // self.size == group) & (self.addresses >= 0)
-        self.clashing = result._clashing(instruction)
-        self.word, self.bank, self.lane = (f"{key}{side}" for key in ("unit", "bank_key", "piece"))
+        self.result = result
+        self.model = result.model
+        self.side = side
+        self.addresses = result.addresses[instruction]
+        self.piece = self.model.piece(result.plan.op)
+        self.groups = result.groups(instruction)
+        self.chosen = (self.groups == group) & (self.addresses >= 0)
+        self.clashing = result.rivalry(instruction) > 1
+        self.word = f"unit{side}"
+        self.bank = f"bank_key{side}"
+        self.lane = f"piece{side}"
 
     def _table(
         self, address: Ints, chosen: Ints | None = None, /, **others: Ints | Derived
@@ -58,20 +61,22 @@ class _Step:
             chosen = np.isin(
                 address // self.piece, self.addresses[self.chosen] // self.piece
             ).astype(int)
-        bank = Derived.digit("address", _WORD, NVIDIA.banks)
+        bank = Derived.digit("address", self.model.bank_bytes, self.model.banks)
         columns: dict[str, Ints | Derived] = {
             "address": address,
             "chosen": chosen,
-            "colour": address // _WORD % NVIDIA.banks + NVIDIA.banks * chosen,
+            "colour": self.model.bank_of(address) % len(_BY_BANK) + len(_BY_BANK) * chosen,
             "bank": bank,
-            "word": Derived.digit("address", _WORD),
+            "word": Derived.digit("address", self.model.bank_bytes),
         }
         return Table(columns | others)
 
     def _keys(self) -> dict[str, Derived]:
         return {
-            self.word: Derived.digit("address", max(self.result.element_bytes, _WORD)),
-            self.bank: Derived.digit("address", _WORD, NVIDIA.banks),
+            self.word: Derived.digit(
+                "address", max(self.result.element_bytes, self.model.bank_bytes)
+            ),
+            self.bank: Derived.digit("address", self.model.bank_bytes, self.model.banks),
             self.lane: Derived.digit("address", self.piece),
         }
 
@@ -104,27 +109,34 @@ class _Step:
             self.result.element_bytes,
             Tile(self.result.memory.shape),
         )
-        lines = np.arange(-(-memory.span * size // ROW_BYTES))
+        lines = np.arange(-(-memory.span * size // self.model.row_bytes))
         if len(lines) > _MOST_LINES:
-            lines = np.unique(self.addresses[self.addresses >= 0] // ROW_BYTES)
+            lines = np.unique(self.addresses[self.addresses >= 0] // self.model.row_bytes)
         lines = lines if len(lines) else np.zeros(1, int)
         starts = memory.offsets.ravel() * size
-        near = np.flatnonzero(np.isin(starts // ROW_BYTES, lines))
-        words = starts[near, None] // _WORD + np.arange(max(size // _WORD, 1))
+        near = np.flatnonzero(np.isin(starts // self.model.row_bytes, lines))
+        words = starts[near, None] // self.model.bank_bytes + np.arange(
+            max(size // self.model.bank_bytes, 1)
+        )
         word, first = np.unique(words, return_index=True)
         table = self._table(
-            word * _WORD,
-            line=np.searchsorted(lines, word // NVIDIA.banks),
+            word * self.model.bank_bytes,
+            line=np.searchsorted(lines, word // self.model.banks),
             first=near[first // words.shape[1]],
             **replace(tile, key="first").columns,
             **self._keys(),
         )
-        marks = np.zeros((len(lines), NVIDIA.banks), np.uint8)
+        marks = np.zeros((len(lines), self.model.banks), np.uint8)
         grid = Grid(
             f"{self.side}The banks",
             table,
-            Axis("line", len(lines), "byte", names=tuple(str(line * ROW_BYTES) for line in lines)),
-            Axis("bank", NVIDIA.banks, "bank"),
+            Axis(
+                "line",
+                len(lines),
+                "byte",
+                names=tuple(str(line * self.model.row_bytes) for line in lines),
+            ),
+            Axis("bank", self.model.banks, "bank"),
             fill=_FILL,
             label=None,
             tooltip=Tooltip(
@@ -142,6 +154,11 @@ class _Step:
         marks.flat[cell_numbers(grid, table.take(np.flatnonzero(contested)))] = Mark.FAULT
         return grid
 
+    def _lanes_in_a_row(self) -> int:
+        """How many neighbouring lanes share a group."""
+        others = np.flatnonzero(self.groups != self.groups[0])
+        return int(others[0]) if len(others) else self.model.lanes
+
     def lanes(self) -> Grid:
         lane = np.flatnonzero(self.addresses >= 0)
         key = f"lane_{self.lane}"
@@ -156,7 +173,7 @@ class _Step:
             f"{self.side}First bank of each lane",
             table,
             Axis("row", 1, names=("",)),
-            Axis("lane", LANES, "lane", heavy_every=self.size),
+            Axis("lane", self.model.lanes, "lane", heavy_every=self._lanes_in_a_row()),
             fill=_FILL,
             label=Label("{bank}"),
             tooltip=Tooltip(
@@ -179,11 +196,11 @@ def banks_scene(
 ) -> Scene:
     """By default, the worst group of the worst instruction."""
     if instruction is None:
-        instruction = result._worst()[0]
+        instruction = result.worst()[0]
     whole_number(instruction, "instruction", 0, len(result.addresses) - 1)
     if group is None:
-        group = int(np.argmax(result._costs[instruction]))
-    whole_number(group, "group", 0, group_count(result, instruction) - 1)
+        group = int(np.argmax(result.costs[instruction]))
+    whole_number(group, "group", 0, result.group_count(instruction) - 1)
     step = _Step(result, instruction, group)
     grids = (step.tile(), step.banks(), step.lanes())
     tile = Tile(result.memory.shape)
@@ -194,25 +211,24 @@ def banks_scene(
     number, lane = np.nonzero(result.addresses >= 0)
     address = result.addresses[number, lane]
     data = {"instruction": number, "lane": lane, "address": address}
-    stepped = (instruction, group) != result._worst() or result.ways <= 1
+    caption = f"This is {result.model.evidence}"
+    if (instruction, group) != result.worst() or result.ways <= 1:  # else a finding tells it
+        account, _ = result.account(instruction, group)
+        caption = f"{account} {caption}"
     return Scene(
         summary=f"{result.op}: {_cost(result)} (ideal {result.ideal:,})",
-        caption=f"{result._account(instruction, group)[0]} " * stepped + f"This is {EVIDENCE}",
+        caption=caption,
         grids=grids,
-        data=Table({**data, "bank": address // _WORD % NVIDIA.banks}),
-        legend=_legend(grids),
+        data=Table({**data, "bank": result.model.bank_of(address)}),
+        legend=_legend(grids, result.model),
         notes=notes(result.findings, locate),
         arrangement=((0, 1), (2,)),
     )
 
 
-def group_count(result: BankConflicts, instruction: int) -> int:
-    return result._plan.op.lanes // result._group_size(instruction)
-
-
-def _legend(grids: tuple[Grid, ...]) -> tuple[LegendItem, ...]:
+def _legend(grids: tuple[Grid, ...], model: BankModel) -> tuple[LegendItem, ...]:
     return (
-        LegendItem(f"banks 0 to {NVIDIA.banks - 1}", tuple(map(palette.code_of, _BY_BANK))),
+        LegendItem(f"banks 0 to {model.banks - 1}", tuple(map(palette.code_of, _BY_BANK))),
         LegendItem("(strong: the lanes served together)"),
         *mark_legend(grids, {Mark.FAULT: "wants a bank that another lane wants"}),
     )
@@ -226,8 +242,8 @@ def before_and_after_scene(
 ) -> Scene:
     """The same lanes of the same instruction, on two layouts."""
     if instruction is None:
-        instruction, group = before._worst()
-    group = min(group or 0, *(group_count(result, instruction) - 1 for result in (before, after)))
+        instruction, group = before.worst()
+    group = min(group or 0, *(result.group_count(instruction) - 1 for result in (before, after)))
     scene = banks_scene(after, instruction=instruction, group=group)
     old, new = (
         _Step(before, instruction, group, "Before: "),
@@ -239,7 +255,7 @@ def before_and_after_scene(
         summary=f"{after.op}: from {_cost(before)} to {_cost(after)}",
         caption=f"After: {scene.caption}",
         grids=grids,
-        legend=_legend(grids),
+        legend=_legend(grids, after.model),
         notes=notes(after.findings),
         arrangement=((0, 1), (2, 3), (4,)),
     )

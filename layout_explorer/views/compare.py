@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from layout_explorer.analysis.compare.layouts import DISTANCES, Comparison
+from layout_explorer.analysis.compare.layouts import Comparison
+from layout_explorer.analysis.compare.levels import LEVELS
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import times
-from layout_explorer.notations.found import Layout
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Link, Note, Scene, Tooltip
@@ -19,7 +20,6 @@ from layout_explorer.views.tile import Tile
 
 # Darker with distance, so the order survives greyscale and colour blindness.
 _BY_DISTANCE = palette.colours("#f1f1f1", "#c3c0e0", "#8b7fc0", "#4a2487")
-_MOVES = ("stay", "change slot", "change lane", "change warp")
 
 
 def _sides(
@@ -62,13 +62,18 @@ def comparison_scene(comparison: Comparison) -> Scene:
     links = (Link("element", "element"),)
     titles = (f"From {comparison.sides[0]}", f"To {comparison.sides[1]}")
     first, second, key, data = _sides(a, b, links[0], titles)
-    if comparison._broadcast:
+    if comparison.broadcast:
         first, second = map(_without_fault_marks, (first, second))
     in_memory = not isinstance(b, Fragment)
-    moves = ("stay", "move") if in_memory else _MOVES
-    colours = _BY_DISTANCE[[0, -1]] if in_memory else _BY_DISTANCE
-    signs = ("=", "≠") if in_memory else ("=", "S", "L", "W")
-    distance = comparison._distance
+    if in_memory:
+        moves: tuple[str, ...] = ("stay", "move")
+        signs: tuple[str, ...] = ("=", "≠")
+        colours = _BY_DISTANCE[[0, -1]]
+    else:
+        moves = tuple(level.move for level in LEVELS)
+        signs = tuple(level.sign for level in LEVELS)
+        colours = _BY_DISTANCE
+    distance = comparison.distance
     columns = {**second.table.columns, "distance": distance, "sign": distance}
     # The furthest copy goes first, since a cell shows its first entry.
     table = Table(columns, {"distance": moves, "sign": signs}).take(
@@ -94,7 +99,7 @@ def comparison_scene(comparison: Comparison) -> Scene:
         summary=f"Moving {comparison.direction}. {comparison.sentence}",
         caption=", ".join(f"{n:,} {move}" for n, move in zip(counts, moves, strict=False)) + ".",
         grids=grids,
-        data=Table({**data.columns, "distance": distance}, {"distance": DISTANCES}),
+        data=Table({**data.columns, "distance": distance}, {"distance": tuple(comparison.counts)}),
         legend=(
             *key,
             *tally,

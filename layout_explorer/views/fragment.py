@@ -99,8 +99,8 @@ def fragment_scene(
 def summary(fragment: Fragment) -> str:
     threads = fragment.threads
     which = f" ({span(threads[0], threads[-1])})" if threads.start else ""
-    copies = int(fragment._copies.max())
-    most = "up to " if copies != fragment._copies.min() else ""
+    copies = int(fragment.table.copies.max())
+    most = "up to " if copies != fragment.table.copies.min() else ""
     replicas = f", {most}{copies} replicas" if copies > 1 else ""
     return (
         f"{fragment.name} ({times(fragment.shape)}): {count(fragment.size, 'element')}, "
@@ -128,8 +128,8 @@ def placement_table(fragment: Fragment) -> Table:
         **warp_columns(fragment.warp_size),
         **Tile(fragment.shape).columns,
     }
-    if fragment._copies.max() > 1:
-        columns["copies"] = fragment._copies.take(fragment.placements.element, mode="clip")
+    if fragment.table.copies.max() > 1:
+        columns["copies"] = fragment.table.copies.take(fragment.placements.element, mode="clip")
     return Table(columns)
 
 
@@ -138,8 +138,8 @@ def _replicas_line(table: Table) -> str:
 
 
 def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
-    tile, single = Tile(fragment.shape), fragment._copies.max() <= 1
-    marked = {Mark.REPLICA: fragment._copies > 1, Mark.FAULT: _faulty_elements(fragment)}
+    tile, single = Tile(fragment.shape), fragment.table.copies.max() <= 1
+    marked = {Mark.REPLICA: fragment.table.copies > 1, Mark.FAULT: _faulty_elements(fragment)}
     first_warp, last_warp = (fragment.threads[end] // fragment.warp_size for end in (0, -1))
     return Grid(
         "Who holds this element?",
@@ -168,7 +168,7 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
     slots = Axis("slot", fragment.num_values, "slot", prefix="V")
     marks = None
     if not fragment.ok:
-        faulty = (fragment._occupancy > 1) | (fragment.tv >= fragment.size)
+        faulty = (fragment.table.occupancy > 1) | (fragment.tv >= fragment.size)
         marks = (faulty.T if flip else faulty).astype(np.uint8, order="C") * np.uint8(Mark.FAULT)
     return Grid(
         "What does this thread hold?",
@@ -191,10 +191,10 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
 def _faulty_elements(fragment: Fragment) -> Ints:
     if fragment.ok:
         return np.zeros(0, int)
-    element, position = fragment._held
-    colliding = element[fragment._occupancy.ravel()[position] > 1]
-    stray = fragment.placements.element[~fragment._in_table]
-    return np.concatenate([colliding, stray, np.flatnonzero(fragment._copies == 0)])
+    element, position = fragment.table.held
+    colliding = element[fragment.table.occupancy.ravel()[position] > 1]
+    stray = fragment.placements.element[~fragment.table.in_table]
+    return np.concatenate([colliding, stray, np.flatnonzero(fragment.table.copies == 0)])
 
 
 def _isolated(
@@ -216,7 +216,7 @@ def _isolated(
 
 def copy_count(fragment: Fragment) -> int:
     """How many whole copies can be shown one by one: 1 unless every element has that many."""
-    copies = fragment._copies
+    copies = fragment.table.copies
     return int(copies[0]) if fragment.ok and (copies == copies[0]).all() else 1
 
 

@@ -30,14 +30,14 @@ _OFFSETS = 1
 
 
 def register_count(gather: Gather) -> int:
-    rows, blocks = gather._needed
+    rows, blocks = gather.offsets_needed
     return rows * -(-blocks // BLOCKS_PER_REGISTER)
 
 
 def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
     """`step` picks the 256-byte register to show, counting along each row in turn."""
     steps = register_count(gather)
-    row, first = divmod(whole_number(step, "step", 0, steps - 1), steps // gather._needed[0])
+    row, first = divmod(whole_number(step, "step", 0, steps - 1), steps // gather.offsets_needed[0])
     first *= BLOCKS_PER_REGISTER
     offsets = _offsets(gather, row, first)
     grids = (
@@ -46,13 +46,14 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
         _destination(gather, offsets.table),
         _register(gather, row, first),
     )
-    rows, columns = np.nonzero(gather._origin >= 0)
-    element, size = gather._origin[rows, columns], gather.src.itemsize
+    rows, columns = np.nonzero(gather.origin >= 0)
+    element, size = gather.origin[rows, columns], gather.src.itemsize
     return Scene(
         summary=f"{times(gather.valid_shape)} {gather.src.dtype} from a source of "
         f"{times(gather.src.shape)}, in "
         f"{count(steps, 'register')}: {fault_count(gather.findings)}",
-        caption=f"One offset fetches {BLOCK_BYTES} bytes, or {gather._block} elements. {EVIDENCE}",
+        caption=f"One offset fetches {BLOCK_BYTES} bytes, or {gather.block_elements} elements. "
+        f"{EVIDENCE}",
         grids=grids,
         data=Table(
             {
@@ -79,10 +80,10 @@ def _colour(block: Ints) -> Ints:
 
 
 def _source(gather: Gather) -> Grid:
-    blocks, per = -(-gather.src.nbytes // BLOCK_BYTES), gather._block
+    blocks, per = -(-gather.src.nbytes // BLOCK_BYTES), gather.block_elements
     width = gather.src.shape[-1] // per if gather.src.shape[-1] % per == 0 else BLOCKS_PER_REGISTER
     block = np.arange(blocks)
-    read = np.isin(block * BLOCK_BYTES, gather._active)
+    read = np.isin(block * BLOCK_BYTES, gather.active_offsets)
     table = Table(
         {
             "block": block,
@@ -107,10 +108,10 @@ def _source(gather: Gather) -> Grid:
 
 
 def _offsets(gather: Gather, row: int, first: int) -> Grid:
-    offsets, (rows, columns) = gather.offsets, gather._active.shape
+    offsets, (rows, columns) = gather.offsets, gather.active_offsets.shape
     active = np.zeros(offsets.shape, bool)
     active[:rows, :columns] = True
-    good, place = active & gather._readable(offsets), np.arange(offsets.size)
+    good, place = active & gather.readable(offsets), np.arange(offsets.size)
     marks = (active & ~good).astype(np.uint8) * np.uint8(Mark.FAULT)
     marks[row : row + 1, first : min(first + BLOCKS_PER_REGISTER, columns)] |= np.uint8(
         Mark.HIGHLIGHT
@@ -135,7 +136,7 @@ def _offsets(gather: Gather, row: int, first: int) -> Grid:
 
 
 def _destination(gather: Gather, offsets: Table) -> Grid:
-    table, per = offsets.take(np.flatnonzero(offsets["active"])), gather._block
+    table, per = offsets.take(np.flatnonzero(offsets["active"])), gather.block_elements
     start = table["column"] * per
     first = table["block"] * per
     last = first + np.minimum(per, gather.valid_shape[1] - start) - 1
@@ -162,9 +163,9 @@ def _destination(gather: Gather, offsets: Table) -> Grid:
 
 
 def _register(gather: Gather, row: int, first: int) -> Grid:
-    per = gather._block
+    per = gather.block_elements
     length = per * BLOCKS_PER_REGISTER
-    origin = gather._origin[row, first * per : min(first * per + length, gather.valid_shape[1])]
+    origin = gather.origin[row, first * per : min(first * per + length, gather.valid_shape[1])]
     lane = np.arange(len(origin))
     place = row * gather.offsets.shape[1] + first + lane // per
     block = np.where(origin >= 0, origin // per, -1 - place)

@@ -35,7 +35,7 @@ def instruction_scene(entry: Instruction) -> Scene:
     c = entry.c
     evidence = f"Layouts {entry.evidence}."
     if entry.a is None:
-        scene = fragment_scene(c._replace(name="M"))
+        scene = fragment_scene(c.with_name("M"))
         return replace(scene, summary=entry.name, caption=evidence, notes=notes(entry.findings))
     fill, legend = colouring("thread", c.threads, c.warp_size)
     operands = {"b": entry.b, "a": entry.a, "c": c}
@@ -101,7 +101,7 @@ def _operand(entry: Instruction, which: str, fragment: Fragment | None, fill: Fi
 
 def _in_warp(entry: Instruction, line: Ints, thread: Ints) -> Ints:
     """A key for a row or column within one instruction's threads."""
-    return line * math.prod(entry.warps) + thread // entry._threads
+    return line * math.prod(entry.warps) + thread // entry.unit_threads
 
 
 def _threads(entry: Instruction, fill: Fill) -> Grid:

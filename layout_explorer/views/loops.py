@@ -21,15 +21,15 @@ _LINKS = (Link("iteration", "iteration"),)
 
 
 def loop_scene(check: LoopCheck) -> Scene:
-    extents, total = check._loop.extents, len(check._state)
+    extents, total = check.loop.extents, len(check.demand_number)
     stop = max((layout.threads.stop for layout in check.fragments.values()), default=1)
     fill, legend = colouring("thread", range(stop), NVIDIA.warp_size)
     colours = np.vstack([fill.palette, palette.FADED])
     tile = Tile(tuple(extents.values()), key="iteration", titles=tuple(extents))
     table = _with_threads(
         {"iteration": np.arange(total), **tile.columns},
-        check._state,
-        [demand.threads for demand in check._demands],
+        check.demand_number,
+        [demand.threads for demand in check.demands],
         len(colours) - 1,
     )
     if not check.fragments:  # nothing says where an iteration runs
@@ -49,7 +49,7 @@ def loop_scene(check: LoopCheck) -> Scene:
             label=Label("{short}"),
             tooltip=Tooltip(where, footer="runs on {threads}"),
             links=_LINKS,
-            marks=tile.marks({Mark.FAULT: check._faulty}),
+            marks=tile.marks({Mark.FAULT: check.faulty}),
         )
     ]
     unused_keys = 0
@@ -92,7 +92,7 @@ def _fragment_grid(
 ) -> Grid:
     """An entry for each element, and another for each time that an iteration touches it."""
     tile, owners = Tile(layout.shape), Owners.of(layout)
-    mine = [touch for touch in check._touches if touch.access.buffer == layout.name]
+    mine = [touch for touch in check.touches if touch.access.buffer == layout.name]
     touched = np.hstack([touch.elements(layout.shape) for touch in mine])
     iteration, step = np.nonzero(touched >= 0)
     element = np.append(np.arange(layout.size), touched[iteration, step])
@@ -109,5 +109,5 @@ def _fragment_grid(
         label=Label("{short}", crowds=False),
         tooltip=Tooltip(tile.template(layout.name), footer="held by {threads}"),
         links=_LINKS,
-        marks=tile.marks({Mark.REPLICA: layout._copies > 1}),
+        marks=tile.marks({Mark.REPLICA: layout.table.copies > 1}),
     )

@@ -81,7 +81,7 @@ def offset_grid(layout: MemoryLayout, table: Table, fill: Fill) -> Grid:
         label=Label("{offset}"),
         tooltip=Tooltip(tile.template(layout.name), "offset {offset}"),
         links=_LINKS,
-        marks=tile.marks({Mark.FAULT: layout._overlapping}),
+        marks=tile.marks({Mark.FAULT: layout.table.overlapping}),
     )
 
 
@@ -105,13 +105,15 @@ def address_grid(layout: MemoryLayout, table: Table, fill: Fill, width: int) -> 
         links=_LINKS,
         marks=marks,
     )
-    marks.flat[cell_numbers(grid, table.take(np.flatnonzero(layout._overlapping)))] = Mark.FAULT
+    marks.flat[cell_numbers(grid, table.take(np.flatnonzero(layout.table.overlapping)))] = (
+        Mark.FAULT
+    )
     return grid
 
 
 def _fastest_axis(layout: MemoryLayout) -> tuple[int, int]:
     """The axis with the smallest steps, and how many elements along it share a colour."""
-    axis = layout._order[0]
+    axis = layout.table.order[0]
     return axis, max(1, layout.shape[axis] // len(palette.HUES))
 
 

@@ -88,7 +88,7 @@ def _owner_grid(sharding: Sharding, cuts: Cuts, devices: list[int], role: str) -
         axes = [replace(axis, title=axis.title and f"{axis.title} (pieces)") for axis in axes]
     partial = PARTIAL in sharding.placements
     return Grid(
-        sharding._described()
+        sharding.described()
         if sharding.mesh.size <= 8
         else f"{', '.join(sharding.placements)} on {times(sharding.mesh.shape)} devices",
         table,

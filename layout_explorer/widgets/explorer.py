@@ -3,12 +3,12 @@
 from typing import Any
 
 from layout_explorer.core.arguments import one_of
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.panels import stored
-from layout_explorer.panels.packing import Layout
 from layout_explorer.panels.session import Session
 from layout_explorer.panels.states import PANEL_NAMES, ExplorerState
 from layout_explorer.scene.model import Scene
-from layout_explorer.widgets import reruns as cells
+from layout_explorer.widgets import reruns
 from layout_explorer.widgets.screen import Screen
 
 
@@ -72,7 +72,7 @@ class Explorer:
         if self._screen:
             self._screen.refresh()
 
-    def _scene(self) -> Scene:
+    def scene_as_seen(self) -> Scene:
         return self._session.scene_as_seen()
 
     def __repr__(self) -> str:
@@ -80,7 +80,7 @@ class Explorer:
         return "The layout explorer. Run this cell to use it."
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        place, replaced = cells.displayed(self)
+        place, replaced = reruns.displayed(self)
         for old in replaced:
             old.close()
         screen = self._on_screen()

@@ -1,10 +1,10 @@
 """Common ways for a block to move a tile, for those who have no fragment of their own to hand."""
 
-from layout_explorer.analysis.banks.model import LANES, WIDEST
+from layout_explorer.analysis.access.ops import WIDEST
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import distribute
 from layout_explorer.core.layouts.fragment import Fragment
-from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.target import NVIDIA, REGISTER_BYTES
 from layout_explorer.core.wording import times
 
 PATTERNS = {
@@ -22,11 +22,11 @@ def pattern(
     """One warp's fragment for a tile, and the instruction that moves it."""
     stem = "ld" if loads else "st"
     if name == "rows":
-        return distribute(shape, LANES, vector=WIDEST // element_bytes), stem
+        return distribute(shape, NVIDIA.warp_size, vector=WIDEST // element_bytes), stem
     if name in ("scalar-rows", "columns"):
         order = "column" if name == "columns" else "row"
-        return distribute(shape, LANES, order=order), f"{stem}.b{8 * element_bytes}"
-    packed = max(NVIDIA.bank_bytes // element_bytes, 1)
+        return distribute(shape, NVIDIA.warp_size, order=order), f"{stem}.b{8 * element_bytes}"
+    packed = max(REGISTER_BYTES // element_bytes, 1)
     row = 4 * packed
     if len(shape) != 2 or shape[0] % 16 or shape[1] % (2 * row):
         raise LayoutError(

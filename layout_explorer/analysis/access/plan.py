@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.banks.model import INACTIVE, LANES, MATRIX_ROWS, OPS, Op
+from layout_explorer.analysis.access.ops import FAMILIES, INACTIVE, MATRIX_ROWS, OPS, Op
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.target import REGISTER_BYTES
 from layout_explorer.core.wording import cell, count, listing
 
-FAMILIES = ("ld", "st", "ldmatrix", "stmatrix")
 MOST_LANE_SLOTS = 2**25
 
 
@@ -24,40 +23,35 @@ class Plan(NamedTuple):
     per_warp: int
     leading: Ints  # by instruction and lane: the element at the lane's address, or INACTIVE
 
+    def warp_of(self, instruction: int) -> int:
+        return self.first_warp + instruction // self.per_warp
+
     def addresses(self, offsets: Ints, element_bytes: int) -> Ints:
         # INACTIVE is -1, so it picks the entry that is added at the end.
         return np.append(offsets.ravel() * element_bytes, INACTIVE)[self.leading]
 
 
-def plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str) -> Plan:
+def plan(
+    fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str, warp_size: int
+) -> Plan:
     """`op` is an instruction, or a family, of which the widest legal one is taken."""
     family = str(op).strip().lower()
     if family not in FAMILIES:
-        return _plan(fragment, memory, element_bytes, Op.named(op))
+        return _plan(fragment, memory, element_bytes, Op.named(op), warp_size)
     refusals = []
     for member in OPS.values():
         if member.name.startswith(f"{family}.") and member.width >= element_bytes:
             try:
-                return _plan(fragment, memory, element_bytes, member)
+                return _plan(fragment, memory, element_bytes, member, warp_size)
             except LayoutError as error:
                 refusals.append(error)
     raise refusals[0]
 
 
-def _plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op) -> Plan:
-    first_warp, before = divmod(fragment.threads.start, LANES)
-    lanes = before + len(fragment.threads) + -fragment.threads.stop % LANES
-    if lanes * fragment.num_values > MOST_LANE_SLOTS:
-        raise LayoutError(
-            f"In whole warps, {fragment.name} has {lanes:,} lanes of {fragment.num_values:,} "
-            f"slots; the limit is {MOST_LANE_SLOTS:,} in all. Look at one tile of it."
-        )
-    padded = np.pad(
-        fragment.tv.astype(np.int32),
-        ((before, -fragment.threads.stop % LANES), (0, 0)),
-        constant_values=-1,
-    )
-    tv = padded.reshape(-1, LANES, fragment.num_values)
+def _plan(
+    fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op, warp_size: int
+) -> Plan:
+    tv = in_whole_warps(fragment, warp_size)
     try:
         runs = (
             _matrix_rows(tv, element_bytes, op) if op.matrices else _vectors(tv, element_bytes, op)
@@ -67,9 +61,24 @@ def _plan(fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op) 
         raise LayoutError(
             f"{op.name} cannot move {fragment.name}: {error}", argument="op"
         ) from None
-    leading = np.full((runs.shape[0] * runs.shape[1], LANES), INACTIVE, np.int32)
-    leading[:, : op.lanes] = runs[..., 0].reshape(-1, op.lanes)
-    return Plan(op, first_warp, runs.shape[1], leading)
+    warps, per_warp, lanes, _ = runs.shape
+    leading = np.full((warps * per_warp, warp_size), INACTIVE, np.int32)
+    leading[:, :lanes] = runs[..., 0].reshape(-1, lanes)
+    return Plan(op, fragment.threads.start // warp_size, per_warp, leading)
+
+
+def in_whole_warps(fragment: Fragment, warp_size: int) -> Ints:
+    """Elements by warp, lane and slot. Lanes outside the fragment's threads hold nothing."""
+    before = fragment.threads.start % warp_size
+    after = -fragment.threads.stop % warp_size
+    lanes = before + len(fragment.threads) + after
+    if lanes * fragment.num_values > MOST_LANE_SLOTS:
+        raise LayoutError(
+            f"In whole warps, {fragment.name} has {lanes:,} lanes of {fragment.num_values:,} "
+            f"slots; the limit is {MOST_LANE_SLOTS:,} in all. Look at one tile of it."
+        )
+    padded = np.pad(fragment.tv.astype(np.int32), ((before, after), (0, 0)), constant_values=-1)
+    return padded.reshape(-1, warp_size, fragment.num_values)
 
 
 def _vectors(tv: Ints, element_bytes: int, op: Op) -> Ints:
@@ -82,7 +91,7 @@ def _vectors(tv: Ints, element_bytes: int, op: Op) -> Ints:
             f"it takes {length} slots at a time, but a thread has {count(tv.shape[2], 'slot')}. "
             "Use a narrower instruction."
         )
-    return tv.reshape(len(tv), LANES, -1, length).transpose(0, 2, 1, 3)
+    return tv.reshape(*tv.shape[:2], -1, length).transpose(0, 2, 1, 3)
 
 
 def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
@@ -91,7 +100,7 @@ def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
     Each 32-bit register is one 8x8 matrix. Four neighbouring lanes hold a row of it, or a column
     if it is transposed.
     """
-    packed = NVIDIA.bank_bytes // element_bytes
+    packed = REGISTER_BYTES // element_bytes
     if not packed or (op.transposed and packed != 2):
         sizes = "2-byte elements" if op.transposed else "elements of up to 4 bytes"
         raise LayoutError(f"it moves {sizes}, not {element_bytes}-byte ones.")
@@ -100,9 +109,9 @@ def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
             f"this is not its fragment pattern. It fills {packed * op.matrices} slots at a time, "
             f"but a thread has {count(tv.shape[2], 'slot')}."
         )
-    quads = tv.reshape(len(tv), MATRIX_ROWS, LANES // MATRIX_ROWS, -1, packed)
+    quads = tv.reshape(len(tv), MATRIX_ROWS, tv.shape[1] // MATRIX_ROWS, -1, packed)
     rows = quads.transpose((0, 3, 2, 4, 1) if op.transposed else (0, 3, 1, 2, 4))
-    runs = rows.reshape(len(tv), -1, op.lanes, op.width // element_bytes)
+    runs = rows.reshape(len(tv), -1, op.matrices * MATRIX_ROWS, op.width // element_bytes)
     if ((runs < 0).any(axis=(2, 3)) & (runs >= 0).any(axis=(2, 3))).any():
         raise LayoutError(
             "this is not its fragment pattern. It needs whole warps with no empty slot."

@@ -1,67 +1,102 @@
-"""The cost of one shared-memory instruction, by a rule that matches an H100's counters.
+"""The cost of one shared-memory instruction.
 
-Lanes are served in groups that ask for up to one row of the banks. A group costs the most distinct
-words that it wants from any one bank, and the instruction costs the sum.
+Lanes are served in groups. A group costs the most distinct words that it wants from any one bank,
+and the instruction costs the sum. Hardware differs in its banks and in who is grouped with whom.
 """
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from layout_explorer.core.arguments import whole_number
-from layout_explorer.core.arrays import Ints
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.analysis.access.ops import INACTIVE, Op, checked_addresses
+from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.target import NVIDIA
-from layout_explorer.core.wording import brief
 
-LANES = NVIDIA.warp_size
-ROW_BYTES = NVIDIA.banks * NVIDIA.bank_bytes
-WIDEST = 16  # bytes: a 128-bit vector, or one row of an 8x8 matrix
-MATRIX_ROWS = 8
-INACTIVE = -1
-EVIDENCE = "NVIDIA's rule, as measured on an H100."
 _INSTRUCTIONS_AT_ONCE = 8192  # bounds the working memory
 
 
-class Op(NamedTuple):
-    name: str
-    loads: bool
-    width: int  # bytes at each lane's address
-    matrices: int = 0
-    transposed: bool = False
+@dataclass(frozen=True)
+class BankModel:
+    """`addresses` always has a row for each instruction, and a byte address for each lane."""
 
-    @classmethod
-    def named(cls, name: object) -> "Op":
-        if (spelt := str(name).strip().lower()) not in OPS:
-            raise LayoutError(
-                f"Unknown instruction {brief(name)}. Use ld.b8 to ld.b128, st.b8 to st.b128, or "
-                "ldmatrix or stmatrix with .x1, .x2 or .x4 and perhaps .trans.",
-                argument="op",
-            )
-        return OPS[spelt]
+    evidence: str
+    lanes: int
+    banks: int
+    bank_bytes: int
+    grouping: Callable[["BankModel", Op, Ints], Ints]
 
     @property
-    def lanes(self) -> int:
-        """How many lanes give an address."""
-        return self.matrices * MATRIX_ROWS or LANES
+    def row_bytes(self) -> int:
+        """One word from each bank."""
+        return self.banks * self.bank_bytes
 
-    @property
-    def piece(self) -> int:
+    def piece(self, op: Op) -> int:
         """The bytes that one lane occupies in the banks: whole words."""
-        return max(self.width, NVIDIA.bank_bytes)
+        return max(op.width, self.bank_bytes)
+
+    def bank_of(self, addresses: Ints) -> Ints:
+        return addresses // self.bank_bytes % self.banks
+
+    def groups(self, op: Op, addresses: Ints) -> Ints:
+        """By instruction and lane: the group that the lane is served in, counted from 0."""
+        return self.grouping(self, op, addresses)
+
+    def demand(self, op: Op, addresses: Ints) -> Ints:
+        """By instruction, group and place in a row: the distinct pieces that are wanted there.
+
+        Aligned pieces share all of their banks or none, so counting pieces counts words. With 32
+        banks, a row has eight places for 16 bytes. Lanes that ask for bytes 0, 128, 128 and 16
+        want two pieces from place 0, and one from place 1.
+        """
+        places = self.row_bytes // self.piece(op)
+        most_groups = self.lanes // places
+        # Sorting these brings together the lanes of one group that want the same piece.
+        requests = addresses // self.piece(op) * most_groups + self.groups(op, addresses)
+        requests = np.sort(np.where(addresses < 0, INACTIVE, requests), axis=1)
+        is_new = np.diff(requests, axis=1, prepend=INACTIVE) != 0
+        piece, group = np.divmod(requests, most_groups)
+        instruction = np.arange(len(addresses))[:, None]
+        counter = (instruction * most_groups + group) * places + piece % places
+        counts = np.bincount(counter[is_new], minlength=len(addresses) * most_groups * places)
+        return counts.reshape(len(addresses), most_groups, places)
+
+    def costs(self, op: Op, addresses: Ints) -> Ints:
+        """Wavefronts by instruction and group; 0 for a group that is idle or does not exist."""
+        starts = range(0, len(addresses), _INSTRUCTIONS_AT_ONCE)
+        batches = (addresses[start : start + _INSTRUCTIONS_AT_ONCE] for start in starts)
+        return np.concatenate([self.demand(op, batch).max(axis=2) for batch in batches])
+
+    def rivalry(self, op: Op, addresses: Ints) -> Ints:
+        """By instruction and lane: the pieces that its group wants from its banks; 0 if idle."""
+        instruction = np.arange(len(addresses))[:, None]
+        place = addresses % self.row_bytes // self.piece(op)
+        wanted = self.demand(op, addresses)[instruction, self.groups(op, addresses), place]
+        return np.where(addresses < 0, 0, wanted)
 
 
-def _all_ops() -> Iterable[Op]:
-    for stem, loads in (("ld", True), ("st", False)):
-        for width in (16, 8, 4, 2, 1):
-            yield Op(f"{stem}.b{8 * width}", loads, width)
-        for suffix in ("", ".trans"):
-            for matrices in (4, 2, 1):
-                yield Op(f"{stem}matrix.x{matrices}{suffix}", loads, WIDEST, matrices, bool(suffix))
+def _consecutive_lanes(model: BankModel, op: Op, addresses: Ints) -> Ints:
+    """As many as ask for one row of the banks; or twice that, for a wide load that pairs up."""
+    size = np.full((len(addresses), 1), model.row_bytes // model.piece(op))
+    if op.loads and not op.matrices and op.width > model.bank_bytes:
+        size[_pair_up(addresses, 1) | _pair_up(addresses, 2)] *= 2
+    return np.asarray(np.arange(model.lanes) // size)
 
 
-OPS = {op.name: op for op in _all_ops()}  # the widest of each family first
+def _pair_up(addresses: Ints, distance: int) -> Flags:
+    """By instruction: whether all active lanes `l` and `l ^ distance` have the same address."""
+    partners = addresses[:, np.arange(addresses.shape[1]) ^ distance]
+    agree = (addresses == partners) | (addresses < 0) | (partners < 0)
+    return np.asarray(agree.all(axis=1))
+
+
+NVIDIA_BANKS = BankModel(
+    evidence="NVIDIA's rule, as measured on an H100.",
+    lanes=NVIDIA.warp_size,
+    banks=32,
+    bank_bytes=4,
+    grouping=_consecutive_lanes,
+)
 
 
 def wavefronts(op: str, addresses: Iterable[int | None]) -> int:
@@ -73,64 +108,5 @@ def wavefronts(op: str, addresses: Iterable[int | None]) -> int:
     (4, 32)
     """
     instruction = Op.named(op)
-    return int(group_costs(instruction, _checked_addresses(instruction, addresses)[None]).sum())
-
-
-def _checked_addresses(op: Op, addresses: Any) -> Ints:
-    given = (
-        list(zip(addresses, range(LANES + 1), strict=False))
-        if isinstance(addresses, Iterable)
-        else []
-    )
-    if len(given) != LANES:
-        raise LayoutError(
-            f"addresses needs an entry for each of the {LANES} lanes, None if inactive."
-        )
-    result = np.full(LANES, INACTIVE)
-    for address, lane in given[: op.lanes]:
-        if address is None and op.matrices:
-            raise LayoutError(
-                f"{op.name} takes a row from lanes 0 to {op.lanes - 1}, but {lane} has None."
-            )
-        if address is not None:
-            result[lane] = whole_number(address, f"The address of lane {lane}", 0, 2**62)
-            if address % op.width:
-                raise LayoutError(
-                    f"Lane {lane}'s address {address} is misaligned: {op.name} needs a multiple of "
-                    f"{op.width} bytes."
-                )
-    return result
-
-
-def group_sizes(op: Op, addresses: Ints) -> Ints:
-    """For each instruction (a row of addresses), the number of lanes served together."""
-    size = ROW_BYTES // op.piece
-    if op.matrices or not op.loads or size == LANES:
-        return np.full(len(addresses), size)
-    # A wide load serves twice as many lanes when they pair up on the same addresses.
-    partners = (addresses[:, np.arange(LANES) ^ distance] for distance in (1, 2))
-    paired = [
-        ((addresses == other) | (np.minimum(addresses, other) < 0)).all(axis=1)
-        for other in partners
-    ]
-    return np.where(paired[0] | paired[1], 2 * size, size)
-
-
-def group_costs(op: Op, addresses: Ints) -> Ints:
-    """Wavefronts by instruction and group; 0 for a group that is idle or does not exist."""
-    starts = range(0, len(addresses), _INSTRUCTIONS_AT_ONCE)
-    return np.concatenate([_costs(op, addresses[n : n + _INSTRUCTIONS_AT_ONCE]) for n in starts])
-
-
-def _costs(op: Op, addresses: Ints) -> Ints:
-    classes, sizes = ROW_BYTES // op.piece, group_sizes(op, addresses)
-    costs = np.zeros((len(addresses), LANES // classes), np.int64)
-    for size in np.unique(sizes).tolist():
-        chosen = sizes == size
-        # Aligned pieces share all of their banks or none, so counting pieces counts words.
-        pieces = np.sort(addresses[chosen].reshape(-1, size) // op.piece, axis=1)
-        new = np.diff(pieces, axis=1, prepend=INACTIVE) != 0
-        slots = np.arange(len(pieces))[:, None] * classes + pieces % classes
-        demand = np.bincount(slots[new], minlength=len(pieces) * classes)
-        costs[chosen, : LANES // size] = demand.reshape(-1, LANES // size, classes).max(axis=2)
-    return costs
+    checked = checked_addresses(instruction, addresses, NVIDIA_BANKS.lanes)
+    return int(NVIDIA_BANKS.costs(instruction, checked[None]).sum())

@@ -1,11 +1,10 @@
 """A tile stored as rows, with padding and a swizzle, and how each notation spells it."""
 
-import math
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from layout_explorer.core.formulas.digits import Digit
 from layout_explorer.core.formulas.formula import coordinate_names
-from layout_explorer.core.formulas.recover import recover_formula, sum_of_digits
+from layout_explorer.core.formulas.recover import Term, recover_formula, sum_of_terms
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.notations.writing import in_every_notation, write
@@ -13,7 +12,8 @@ from layout_explorer.notations.writing import in_every_notation, write
 NO_SWIZZLE = Swizzle(0, 0, 0)
 
 
-class Storage(NamedTuple):
+@dataclass(frozen=True)
+class Storage:
     """Rows of a tile, each followed by `padding` elements, behind a swizzle on elements.
 
     `order` lists the dimensions, fastest first.
@@ -31,24 +31,29 @@ class Storage(NamedTuple):
         return cls(shape, tuple(reversed(range(len(shape)))), padding, swizzle)
 
     def layout(self, element_bytes: int) -> MemoryLayout:
-        sizes = [self.shape[axis] + self.padding * (axis == self.order[0]) for axis in self.order]
+        formula = self._unswizzled()
+        if self.swizzle.bits:
+            formula = self.swizzle.applied_to(formula)
+        table = MemoryLayout(self.shape, formula, element_bytes=element_bytes).table
+        simplest = recover_formula(table.offsets, coordinate_names(len(self.shape)))
+        return MemoryLayout.of(replace(table, given=simplest or table.given))
+
+    def _unswizzled(self) -> str:
         names = coordinate_names(len(self.shape))
-        formula = sum_of_digits(
-            [
-                (names[axis], self.shape[axis], [Digit(1, self.shape[axis], math.prod(sizes[:n]))])
-                for n, axis in enumerate(self.order)
-            ]
-        )
-        bits, base, shift = self.swizzle
-        if bits:
-            source, target = 2 ** (base + max(shift, 0)), 2 ** (base - min(shift, 0))
-            formula = f"({formula}) ^ (({formula}) // {source} % {2**bits} * {target})"
-        layout = MemoryLayout(self.shape, formula, element_bytes=element_bytes)
-        return layout._replace(_formula=recover_formula(layout.offsets, names) or layout._formula)
+        terms = []
+        stride = 1
+        for axis in self.order:
+            size = self.shape[axis]
+            terms.append(Term(names[axis], size, Digit(1, size, stride)))
+            stride *= size + self.padding if axis == self.order[0] else size
+        return sum_of_terms(terms)
 
     def __str__(self) -> str:
-        parts = [f"swizzle {self.swizzle}"] * bool(self.swizzle.bits)
-        parts += [f"pad rows by {self.padding}"] * bool(self.padding)
+        parts = []
+        if self.swizzle.bits:
+            parts.append(f"swizzle {self.swizzle}")
+        if self.padding:
+            parts.append(f"pad rows by {self.padding}")
         return ", ".join(parts) or "no swizzle or padding"
 
 
@@ -57,7 +62,7 @@ def spellings(layout: MemoryLayout, size: int, storage: Storage | None) -> dict[
     texts = in_every_notation(layout, ("tilelang", "cute", "triton"))
     cute = {"CuTe": texts.pop("CuTe")}
     if storage and storage.swizzle.bits:
-        plain = write(storage._replace(swizzle=NO_SWIZZLE).layout(size), "cute")
+        plain = write(replace(storage, swizzle=NO_SWIZZLE).layout(size), "cute")
         pointer = f"smem_ptr[{8 * size}b](unset)"
         cute = {
             "CuTe, on elements": f"{storage.swizzle} o 0 o {plain}",

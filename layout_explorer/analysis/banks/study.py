@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from layout_explorer.analysis.access.ops import FAMILIES, OPS
 from layout_explorer.analysis.access.patterns import PATTERNS, pattern
-from layout_explorer.analysis.access.plan import FAMILIES
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
-from layout_explorer.analysis.banks.model import OPS
 from layout_explorer.analysis.banks.storage import Storage
 from layout_explorer.analysis.banks.suggest import Option, Suggestion, suggest_layout
 from layout_explorer.core.finding import Finding, LayoutError
@@ -66,7 +65,7 @@ def study(
         else:
             name = ""
         result = results[role] = bank_conflicts(source, memory, size, op or usual)
-        reachable = _on_plain_rows(result, op or usual, memory._order)
+        reachable = _on_plain_rows(result, op or usual, memory.table.order)
         promised = _on_plain_rows(result, usual, None) if name == "rows" and not op else reachable
         if OPS[promised].width > OPS[result.op].width:
             narrowed[role] = _narrowed(role, result, promised)

@@ -1,14 +1,16 @@
 """Search swizzles and paddings for the layout that serves several accesses at once."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
 
-from layout_explorer.analysis.access.plan import FAMILIES, plan
-from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts, checked_pair
-from layout_explorer.analysis.banks.model import OPS, ROW_BYTES, Op, group_costs
+from layout_explorer.analysis.access.ops import FAMILIES, Op
+from layout_explorer.analysis.access.pairs import checked_pair
+from layout_explorer.analysis.access.plan import plan
+from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
+from layout_explorer.analysis.banks.model import NVIDIA_BANKS, BankModel
 from layout_explorer.analysis.banks.storage import Storage, spellings
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -25,7 +27,7 @@ class Option:
     layout: MemoryLayout
     description: str
     accesses: tuple[BankConflicts, ...]
-    _storage: Storage
+    storage: Storage
 
     @property
     def wavefronts(self) -> int:
@@ -42,7 +44,7 @@ class Option:
     @property
     def spellings(self) -> dict[str, str]:
         """The layout in each notation, or the reason why it has no form there."""
-        return spellings(self.layout, self.accesses[0].element_bytes, self._storage)
+        return spellings(self.layout, self.accesses[0].element_bytes, self.storage)
 
     def __repr__(self) -> str:
         cost = f"{self.wavefronts:,} wavefronts, {self.wasted_bytes:,} bytes wasted"
@@ -65,7 +67,24 @@ class Suggestion(Result):
         return self.options[0]
 
 
-def suggest_layout(accesses: Sequence[Any], memory: Any, element_bytes: int) -> Suggestion:
+class Move(NamedTuple):
+    """A fragment, and the one instruction that moves it on every candidate layout."""
+
+    fragment: Fragment
+    op: Op
+
+
+class _Price(NamedTuple):
+    """Compared in this order."""
+
+    wavefronts: int
+    last_offset: int
+    swizzled_bits: int
+
+
+def suggest_layout(
+    accesses: Sequence[Any], memory: Any, element_bytes: int | None = None
+) -> Suggestion:
     """The cheapest swizzle, and the cheapest padding, for all of `accesses` together.
 
     Each access is a fragment, or a (fragment, op) pair as for `bank_conflicts`. It keeps the
@@ -77,78 +96,101 @@ def suggest_layout(accesses: Sequence[Any], memory: Any, element_bytes: int) -> 
     """
     if not isinstance(accesses, list | tuple) or not accesses:
         raise LayoutError(f"accesses needs a list of (fragment, op) pairs, not {brief(accesses)}.")
-    moves: list[tuple[Fragment, Op]] = []
-    before: list[BankConflicts | None] = []
+    moves = []
     for access in accesses:
-        source, op = (
-            access if isinstance(access, list | tuple) and len(access) == 2 else (access, None)
-        )
-        fragment, stored, size = checked_pair(source, memory, element_bytes)
-        try:
-            before.append(now := bank_conflicts(fragment, stored, size, op))
-            op = now.op
-        except LayoutError:
-            before.append(None)
-            op = (
-                bank_conflicts(
-                    fragment, Storage(stored.shape, stored._order).layout(size), size, op
-                ).op
-                if op in FAMILIES
-                else Op.named(op).name
-            )
-        moves.append((fragment, OPS[op]))
-    options = tuple(
-        _analysed(storage, moves, size) for storage in _cheapest(stored._order, moves, size)
-    )
-    return Suggestion(tuple(before), options, tuple(_findings(before, options[0])))
+        is_pair = isinstance(access, list | tuple) and len(access) == 2
+        source, op = access if is_pair else (access, None)
+        fragment, stored, element_bytes = checked_pair(source, memory, element_bytes)
+        instruction = _instruction(fragment, stored, element_bytes, "ld" if op is None else op)
+        moves.append(Move(fragment, instruction))
+    assert element_bytes is not None
+    return search(moves, stored, element_bytes, NVIDIA_BANKS)
 
 
-def _cheapest(order: tuple[int, ...], moves: list[tuple[Fragment, Op]], size: int) -> list[Storage]:
+def _instruction(fragment: Fragment, memory: MemoryLayout, size: int, op: str) -> Op:
+    """Of a family, the widest on `memory`; or on plain rows, if `memory` allows none."""
+    if str(op).strip().lower() not in FAMILIES:
+        return Op.named(op)
+    try:
+        return plan(fragment, memory, size, op, NVIDIA_BANKS.lanes).op
+    except LayoutError:
+        plain = Storage(memory.shape, memory.table.order).layout(size)
+        return plan(fragment, plain, size, op, NVIDIA_BANKS.lanes).op
+
+
+def search(moves: Sequence[Move], memory: MemoryLayout, size: int, model: BankModel) -> Suggestion:
+    before = tuple(_if_possible(move, memory, size, model) for move in moves)
+    options = []
+    for storage in _cheapest(moves, memory.table.order, size, model):
+        layout = storage.layout(size)
+        results = [conflicts_of(move.fragment, layout, size, move.op.name, model) for move in moves]
+        options.append(Option(layout, str(storage), tuple(results), storage))
+    return Suggestion(before, tuple(options), tuple(_findings(before, options[0])))
+
+
+def _if_possible(
+    move: Move, memory: MemoryLayout, size: int, model: BankModel
+) -> BankConflicts | None:
+    try:
+        return conflicts_of(move.fragment, memory, size, move.op.name, model)
+    except LayoutError:
+        return None
+
+
+def _cheapest(
+    moves: Sequence[Move], order: tuple[int, ...], size: int, model: BankModel
+) -> list[Storage]:
     """The best swizzle and the best padding, of those that keep vectors whole and aligned."""
-    shape = moves[0][0].shape
-    vector = max(max(op.width // size for _, op in moves), 1)
-    dense = Storage(shape, order, padding=-shape[order[0]] % vector * (len(shape) > 1))
+    shape = moves[0].fragment.shape
+    has_rows = len(shape) > 1
+    row = shape[order[0]]
+    widest = max(move.op.width for move in moves)
+    vector = max(widest // size, 1)
+    # Even the plainest candidate pads a row to whole vectors.
+    dense = Storage(shape, order, padding=-row % vector if has_rows else 0)
     plain = dense.layout(size)
-    plans = [plan(fragment, plain, size, op.name) for fragment, op in moves]
+    plans = [plan(move.fragment, plain, size, move.op.name, model.lanes) for move in moves]
     offsets = plain.offsets.ravel()
+    row_number = offsets // (row + dense.padding)
 
-    def price(storage: Storage) -> tuple[int, int, int]:
-        rows = offsets // (shape[order[0]] + dense.padding)
-        moved = storage.swizzle(offsets + rows * (storage.padding - dense.padding))
-        cost = sum(int(group_costs(p.op, p.addresses(moved, size)).sum()) for p in plans)
-        return cost, int(moved.max()), storage.swizzle.bits
+    @cache
+    def price(storage: Storage) -> _Price:
+        padded = offsets + row_number * (storage.padding - dense.padding)
+        moved = storage.swizzle(padded)
+        cost = sum(model.costs(each.op, each.addresses(moved, size)).sum() for each in plans)
+        return _Price(int(cost), int(moved.max()), storage.swizzle.bits)
 
-    pads = range(vector, ROW_BYTES // size + 1, vector) if len(shape) > 1 else ()
-    families = (
-        [dense._replace(swizzle=swizzle) for swizzle in _swizzles(vector, size, plain.span)],
-        [dense._replace(padding=dense.padding + pad) for pad in pads],
-    )
-    prices = {storage: price(storage) for storage in (dense, *families[0], *families[1])}
-    winners = {min([dense, *family], key=prices.__getitem__) for family in families}
-    return sorted(winners, key=prices.__getitem__)
-
-
-def _swizzles(vector: int, size: int, span: int) -> Iterator[Swizzle]:
-    """Those that move whole vectors, and change only bits that choose the bank."""
-    low, top = vector.bit_length() - 1, (ROW_BYTES // size).bit_length() - 1
-    for base, end in itertools.combinations(range(low, top + 1), 2):
-        for source in range(end, (span - 1).bit_length() - (end - base) + 1):
-            yield Swizzle(end - base, base, source - base)
+    across_banks = model.row_bytes // size
+    swizzles = _swizzles(vector, across_banks, plain.span)
+    paddings = range(vector, across_banks + 1, vector) if has_rows else ()
+    swizzled = [replace(dense, swizzle=swizzle) for swizzle in swizzles]
+    padded = [replace(dense, padding=dense.padding + extra) for extra in paddings]
+    winners = {min([dense, *swizzled], key=price), min([dense, *padded], key=price)}
+    return sorted(winners, key=price)
 
 
-def _analysed(storage: Storage, moves: list[tuple[Fragment, Op]], size: int) -> Option:
-    layout = storage.layout(size)
-    results = tuple(bank_conflicts(fragment, layout, size, op.name) for fragment, op in moves)
-    return Option(layout, str(storage), results, storage)
+def _swizzles(vector: int, across_banks: int, span: int) -> Iterator[Swizzle]:
+    """Those that move whole vectors, and change only bits that choose the bank.
+
+    All three arguments count elements. With vectors of 8 and a row of banks of 16, only bit 3 can
+    change. In a span of 64, it can be XORed with bit 4 or bit 5:
+
+    >>> [str(swizzle) for swizzle in _swizzles(8, 16, 64)]
+    ['Sw<1,3,1>', 'Sw<1,3,2>']
+    """
+    lowest = vector.bit_length() - 1
+    past_highest = across_banks.bit_length() - 1
+    offset_bits = (span - 1).bit_length()
+    for base, end in itertools.combinations(range(lowest, past_highest + 1), 2):
+        bits = end - base
+        for source in range(end, offset_bits - bits + 1):
+            yield Swizzle(bits, base, shift=source - base)
 
 
-def _findings(before: list[BankConflicts | None], best: Option) -> Iterator[Finding]:
-    possible = [access for access in before if access]
-    now = (
-        sum(access.wavefronts for access in possible) if len(possible) == len(before) else math.inf
-    )
-    if now <= best.wavefronts:
-        message = f"The given layout, at {count(int(now), 'wavefront')}, is as fast as any found."
+def _findings(before: Sequence[BankConflicts | None], best: Option) -> Iterator[Finding]:
+    now = sum(access.wavefronts for access in before if access)
+    if all(before) and now <= best.wavefronts:
+        message = f"The given layout, at {count(now, 'wavefront')}, is as fast as any found."
         yield Finding("no_gain", "note", message)
     if best.ways > 1:
         yield Finding(

@@ -13,21 +13,20 @@ from dataclasses import replace
 import numpy as np
 
 from layout_explorer.analysis.compare.layouts import (
-    DISTANCES,
-    VERDICTS,
     Comparison,
     IncomparableError,
     compare_layouts,
     distances,
     summed_up,
 )
+from layout_explorer.analysis.compare.levels import LEVELS, OTHER_SLOT, SAME, rank_of
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding, errors
 from layout_explorer.core.formulas.formula import Formulas, coordinate_names
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.wording import count, listing, times
-from layout_explorer.notations.found import Layout
 from layout_explorer.notations.reading import builder, named_entries, with_lanes
 from layout_explorer.notations.scanning import Reading
 from layout_explorer.notations.tilelang.errors import Conflict, conflicts_in
@@ -78,7 +77,7 @@ def _led_by(cause: Finding, comparison: Comparison) -> Comparison:
 
 def _worst(comparisons: list[Comparison]) -> Comparison:
     """Of equals, the first."""
-    return max(comparisons, key=lambda comparison: VERDICTS.index(comparison.verdict))
+    return max(comparisons, key=lambda comparison: rank_of(comparison.verdict))
 
 
 def _of_one_buffer(conflict: Conflict, current: Layout, previous: Layout) -> Comparison:
@@ -103,7 +102,7 @@ def _of_one_buffer(conflict: Conflict, current: Layout, previous: Layout) -> Com
 
 def _in_loop(conflict: Conflict, loop: Fragment, fragment: Fragment) -> Comparison:
     name = conflict.buffer or "the fragment"
-    loop, fragment = loop._replace(name="loop"), fragment._replace(name=conflict.buffer or "A")
+    loop, fragment = loop.with_name("loop"), fragment.with_name(conflict.buffer or "A")
     indices = _plain_indices(loop.shape, fragment.shape)
     if not indices:
         raise IncomparableError(
@@ -121,7 +120,7 @@ def _in_loop(conflict: Conflict, loop: Fragment, fragment: Fragment) -> Comparis
     worst = _worst(list(trials))
     access = _spelt(name, trials[worst])
     reads = worst.sides[1] == _LOOP
-    if worst.verdict in VERDICTS[:2]:  # a loop's own slot numbers mean nothing to TileLang
+    if worst.verdict in (SAME.verdict, OTHER_SLOT.verdict):  # TileLang ignores a loop's own slots
         return _blaming_the_index(worst, loop, fragment, name, access)
     cause = Finding("layout_conflict", "error", *_cause(conflict, loop, fragment, name, reads))
     comparison = _led_by(cause, worst)
@@ -174,8 +173,8 @@ def _both_ways(loop: Fragment, fragment: Fragment, index: Index, name: str) -> I
     for a, b, sides in ((held, loop, (name, _LOOP)), (loop, held, (_LOOP, name))):
         distance = distances(a, b)
         if broadcast:  # the slots of different shapes have nothing to do with each other
-            distance = np.where(distance == DISTANCES.index("other_slot"), 0, distance)
-        yield replace(summed_up(a, b, distance, faults), sides=sides, _broadcast=broadcast)
+            distance = np.where(distance == LEVELS.index(OTHER_SLOT), 0, distance)
+        yield replace(summed_up(a, b, distance, faults), sides=sides, broadcast=broadcast)
 
 
 def _seen_through(fragment: Fragment, index: Index, shape: tuple[int, ...]) -> Fragment:
@@ -190,11 +189,8 @@ def _seen_through(fragment: Fragment, index: Index, shape: tuple[int, ...]) -> F
     iteration = np.repeat(np.arange(math.prod(shape)), copies)
     copy = np.arange(len(iteration)) - np.repeat(np.cumsum(copies) - copies, copies)
     chosen = rows.where(starts[iteration] + copy)
-    return fragment._replace(
-        shape=shape,
-        _rows=Placements.of(iteration, chosen.thread, chosen.slot),
-        _formulas=Formulas(),
-    )
+    seen = Placements.of(iteration, chosen.thread, chosen.slot)
+    return fragment.with_table(replace(fragment.table, shape=shape, rows=seen, given=Formulas()))
 
 
 def _blaming_the_index(

@@ -5,22 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from layout_explorer.analysis.compare.levels import LEVELS, OTHER_WARP, SAME, Level
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Coordinates, FaultError, Finding, errors
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import cell, count, listing, span, times
-from layout_explorer.notations.found import Layout
-
-DISTANCES = ("same", "other_slot", "other_lane", "other_warp")
-VERDICTS = ("identical", "registers", "shuffle", "shared_memory")
-_WAYS_OUT = (
-    "",
-    "Each thread only has to reorder its own registers.",
-    "Warp shuffles can do it; or give both sides the same layout.",
-    "Copy it through shared memory, or give both sides the same layout.",
-)
 
 
 class IncomparableError(FaultError):
@@ -46,9 +38,10 @@ class Comparison(Result):
     sentence: str
     first_difference: Coordinates | None
     findings: tuple[Finding, ...]
-    _distance: Ints  # an index into DISTANCES, for each placement or element of b
+    distance: Ints  # an index into LEVELS, for each placement or element of b
     sides: tuple[str, str] = ("the first", "the second")
-    _broadcast: bool = False  # one side is a smaller fragment, seen through a loop's index
+    broadcast: bool = False  # one side is a smaller fragment, seen through a loop's index
+    error: str = ""  # the compiler's error that both layouts came from
 
     @property
     def direction(self) -> str:
@@ -69,26 +62,32 @@ def compare_layouts(a: Layout, b: Layout) -> Comparison:
 
 def summed_up(a: Layout, b: Layout, distance: Ints, faults: list[Finding]) -> Comparison:
     element = b.placements.element if isinstance(b, Fragment) else np.arange(b.size)
-    tally = np.bincount(distance, minlength=len(DISTANCES)).tolist()
-    furthest = int(distance.max(initial=0))
-    in_memory = isinstance(a, MemoryLayout)
-    first = coordinates_of(element[np.argmax(distance > 0)], b.shape) if furthest else None
+    tally = np.bincount(distance, minlength=len(LEVELS)).tolist()
+    counts = {level.distance: total for level, total in zip(LEVELS, tally, strict=True)}
+    furthest = LEVELS[distance.max(initial=0)]
+    verdict = furthest.verdict
+    hint = furthest.way_out
+    if isinstance(a, MemoryLayout) and furthest != SAME:
+        verdict = OTHER_WARP.verdict
+        hint = "Copy the tile, or give both the same layout."
     findings = [*faults, *_thread_findings(a, b, furthest)]
-    if first is not None and element[np.argmax(distance > 0)] < b.size:
-        message = (
-            f"First difference at {cell('', first)}: {_place(a, first)} against {_place(b, first)}."
-        )
-        hint = "Copy the tile, or give both the same layout." if in_memory else _WAYS_OUT[furthest]
-        findings.append(Finding("layouts_differ", "warning", message, hint, cells=(first,)))
+    first = None
+    if furthest != SAME:
+        number = element[np.argmax(distance > 0)]
+        first = coordinates_of(number, b.shape)
+        if number < b.size:
+            places = f"{_place(a, first)} against {_place(b, first)}"
+            message = f"First difference at {cell('', first)}: {places}."
+            findings.append(Finding("layouts_differ", "warning", message, hint, cells=(first,)))
     return Comparison(
         a=a,
         b=b,
-        counts=dict(zip(DISTANCES, tally, strict=True)),
-        verdict=VERDICTS[-1 if in_memory and furthest else furthest],
-        sentence=_sentence(a, b, tally, furthest),
+        counts=counts,
+        verdict=verdict,
+        sentence=_sentence(a, b, counts, furthest),
         first_difference=first,
         findings=tuple(findings),
-        _distance=read_only(distance),
+        distance=read_only(distance),
         sides=_side_names(a, b),
     )
 
@@ -126,7 +125,7 @@ def why_incomparable(a: Layout, b: Layout) -> str:
 
 
 def distances(a: Fragment, b: Fragment) -> Ints:
-    """For each placement of `b`, an index into DISTANCES."""
+    """For each placement of `b`, an index into LEVELS."""
     element, thread, slot = (
         np.concatenate(pair).astype(np.int64)
         for pair in zip(a.placements, b.placements, strict=True)
@@ -157,41 +156,40 @@ def _place(layout: Layout, point: Coordinates) -> str:
     return f"(thread, slot) {listing(owners, 4)}" if owners else "no owner"
 
 
-def _thread_findings(a: Layout, b: Layout, furthest: int) -> list[Finding]:
+def _thread_findings(a: Layout, b: Layout, furthest: Level) -> list[Finding]:
     if not isinstance(a, Fragment) or not isinstance(b, Fragment) or a.threads == b.threads:
         return []
     ranges = " against ".join(span(side.threads[0], side.threads[-1]) for side in (a, b))
     message = f"The thread ranges differ: threads {ranges}."
     if _only_shifted(a, b):
         message += " Counted from the start of its range, every element is in the same place."
+    if furthest == SAME:
+        return [Finding("thread_range", "note", message)]
     hint = "Use the buffer within one thread range, or hand it over through shared memory."
-    return [
-        Finding("thread_range", "warning" if furthest else "note", message, hint * bool(furthest))
-    ]
+    return [Finding("thread_range", "warning", message, hint)]
 
 
 def _only_shifted(a: Layout, b: Layout) -> bool:
     if not isinstance(a, Fragment) or not isinstance(b, Fragment):
         return False
     shift = b.threads.start - a.threads.start
-    moved = a.placements._replace(thread=a.placements.thread + shift)
+    element, thread, slot = a.placements
+    moved = (element, thread + shift, slot)
     return shift != 0 and all(map(np.array_equal, moved, b.placements))
 
 
-def _sentence(a: Layout, b: Layout, tally: list[int], furthest: int) -> str:
-    if not furthest:
+def _sentence(a: Layout, b: Layout, counts: dict[str, int], furthest: Level) -> str:
+    if furthest == SAME:
         if a == b:
             return "Identical: every element is in the same place."
         return "Nothing has to move, though the source has copies that go unused."
-    noun = "placement" if sum(tally) > b.size else "element"
-    moving = f"{tally[furthest]:,} of {count(sum(tally), noun)}"
+    total = sum(counts.values())
+    noun = "placement" if total > b.size else "element"
+    moving = f"{counts[furthest.distance]:,} of {count(total, noun)}"
     if isinstance(a, MemoryLayout):
         return f"Different: {moving} have another offset."
     if _only_shifted(a, b):
         return f"Only the thread range differs, but it puts {moving} on other threads."
-    needs = ("", "Needs only register moves", "Needs warp shuffles", "Needs shared memory")[
-        furthest
-    ]
     assert isinstance(b, Fragment)
-    lanes = f" (of {max(a.warp_size, b.warp_size)} lanes)" * (furthest == len(DISTANCES) - 1)
-    return f"{needs}: {moving} change {DISTANCES[furthest].removeprefix('other_')}{lanes}."
+    lanes = f" (of {max(a.warp_size, b.warp_size)} lanes)" if furthest == OTHER_WARP else ""
+    return f"{furthest.needs}: {moving} {furthest.move}{lanes}."

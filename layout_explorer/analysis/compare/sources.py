@@ -6,7 +6,8 @@ from typing import Any
 from layout_explorer.analysis.compare.conflict import judge_conflict
 from layout_explorer.analysis.compare.layouts import Comparison, compare_layouts
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.notations.found import Hints, Layout, NeedsShapeError
+from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.notations.found import Hints, NeedsShapeError
 from layout_explorer.notations.reading import checked_hints, layouts_of, parse, read, with_lanes
 
 _BACKWARDS = Finding(
@@ -46,7 +47,7 @@ def compare(a: Any, b: Any = None, *, warp_size: int | None = None) -> Compariso
 def compare_within(text: Any, hints: Hints, warp_size: int | None) -> Comparison:
     reading = read(text, hints)
     if conflict := judge_conflict(reading, warp_size):
-        return conflict
+        return replace(conflict, error=str(text))
     layouts = layouts_of(reading)
     if len(layouts) != 2 or layouts.unsupported:
         raise LayoutError(f"Give a second source, or pick two layouts. The source has {layouts!r}")

@@ -52,7 +52,7 @@ def check_loop(
     block, notes = _block(loop, layouts, threads)
     notes += supply.findings
     result = apply_rule(loop, layouts, block)
-    notes += race_findings(loop, result._touches, layouts)
+    notes += race_findings(loop, result.touches, layouts)
     if result.ok:
         result = _with_advice(result, block)
     findings = (*result.findings, *notes, *coverage_findings(loop, layouts, fragments))
@@ -101,12 +101,12 @@ def _block(
 
 def _with_advice(result: LoopCheck, block: range) -> LoopCheck:
     """With a warning and a way out, if TileLang is likely to reject the loop."""
-    loop, layouts = result._loop, result.fragments
+    loop, layouts = result.loop, result.fragments
     lacking = unchecked_buffers(loop, layouts, FRAGMENT)
     shapes = {name: loop.shapes[name] for name in lacking if name in loop.shapes}
     shapes |= {name: layout.shape for name, layout in layouts.items()}
     reason = _objection_without_layouts(loop, lacking, shapes) if lacking else ""
-    reason = reason or tilelang_limits.objection(loop, layouts, result._touches)
+    reason = reason or tilelang_limits.objection(loop, layouts, result.touches)
     if not reason:
         return result
     title, suggestion = ("", {}) if lacking else _acceptable_layouts(loop, layouts, block)
@@ -139,6 +139,6 @@ def _acceptable_layouts(
     for title, codes in tilelang_limits.alternatives(layouts, len(block)):
         others = {name: as_fragment(code, name) for name, code in codes.items()}
         tried = apply_rule(loop, others, block)
-        if tried.ok and not tilelang_limits.objection(loop, others, tried._touches):
+        if tried.ok and not tilelang_limits.objection(loop, others, tried.touches):
             return title, codes
     return "", {}

@@ -35,7 +35,7 @@ class Owners(NamedTuple):
     @classmethod
     def of(cls, fragment: Fragment) -> "Owners":
         rows = fragment.placements.where(
-            fragment._in_table & (fragment.placements.element < fragment.size)
+            fragment.table.in_table & (fragment.placements.element < fragment.size)
         )
         rows = rows.where(run_starts(rows.element, rows.thread))
         # Equal sums of random 64-bit numbers mean equal sets, short of a one in 2**64 chance.

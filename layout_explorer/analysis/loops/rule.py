@@ -39,11 +39,11 @@ class LoopCheck(Result):
     fragments: Mapping[str, Fragment]
     findings: tuple[Finding, ...]
     suggestion: Mapping[str, str]
-    _loop: Loop
-    _touches: Sequence[Touches]
-    _state: Ints  # by iteration: an index into _demands
-    _demands: Sequence[Demand]
-    _faulty: Flags  # by iteration
+    loop: Loop
+    touches: Sequence[Touches]
+    demand_number: Ints  # by iteration: an index into demands
+    demands: Sequence[Demand]
+    faulty: Flags  # by iteration
     masked_loop: str = ""
 
     @cached_property
@@ -52,15 +52,15 @@ class LoopCheck(Result):
 
         Iterations with the same threads share one list.
         """
-        threads = [demand.threads for demand in self._demands]
-        return [threads[state] for state in self._state.tolist()]
+        threads = [demand.threads for demand in self.demands]
+        return [threads[state] for state in self.demand_number.tolist()]
 
     @property
     def verdict(self) -> str:
         """What was found, and how much of the loop that covers."""
         faults = [fault for fault in errors(self.findings) if fault.code not in NOT_CHECKED]
-        lacking = unchecked_buffers(self._loop, self.fragments, FRAGMENT)
-        assumed = unchecked_buffers(self._loop, self.fragments, "")
+        lacking = unchecked_buffers(self.loop, self.fragments, FRAGMENT)
+        assumed = unchecked_buffers(self.loop, self.fragments, "")
         if faults:
             verdict = count(len(faults), "fault")
         elif lacking:

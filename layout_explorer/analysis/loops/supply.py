@@ -38,7 +38,7 @@ class Supply:
                 "The one that you gave was checked."
             )
             self.findings.append(Finding("annotation_ignored", "warning", message))
-        self.layouts[name] = layout._replace(name=name)
+        self.layouts[name] = layout.with_name(name)
         return layout.shape
 
     def _given(self, name: str) -> Fragment | None:

@@ -16,7 +16,7 @@ from layout_explorer.analysis.loops.ownership import Touches
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.formulas.digits import Digit, digits_by_axis, digits_of
 from layout_explorer.core.formulas.formula import REPLICA, coordinate_names
-from layout_explorer.core.formulas.recover import digit_text, fused
+from layout_explorer.core.formulas.recover import Term, fused
 from layout_explorer.core.formulas.tabulate import grid_of
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.limits import MAX_PLACEMENTS
@@ -77,8 +77,8 @@ def objection(loop: Loop, layouts: Mapping[str, Fragment], touches: Sequence[Tou
 
 
 def _layout_objection(layout: Fragment) -> str:
-    tables = layout._by_replica()
-    for what, formula in zip(("thread", "slot"), layout._formulas, strict=True):
+    tables = layout.table.by_replica()
+    for what, formula in zip(("thread", "slot"), layout.table.given, strict=True):
         if formula and any(operator in formula.text for operator in _BIT_OPERATORS):
             return (
                 f"The {what} formula of {layout.name}, {formula}, uses xor or other bit operations."
@@ -96,7 +96,7 @@ def _layout_objection(layout: Fragment) -> str:
 
 def _inversion_objection(loop: Loop, access: Access, layout: Fragment) -> str:
     indices = access.indices or ()
-    tables = layout._by_replica()
+    tables = layout.table.by_replica()
     if tables is None or (by_axis := digits_by_axis(tables[0])) is None:
         return _layout_objection(layout)
     for index, found in zip(indices, by_axis, strict=False):
@@ -107,7 +107,7 @@ def _inversion_objection(loop: Loop, access: Access, layout: Fragment) -> str:
     values = [np.broadcast_to(index(grid), shape) for index in indices]
     terms: list[tuple[str, Ints]] = [
         (
-            digit_text(f"({index})" if " " in index.text else index.text, size, digit),
+            Term(f"({index})" if " " in index.text else index.text, size, digit).text,
             value // digit.divisor % digit.radix * digit.stride,
         )
         for index, value, size, digits in zip(indices, values, layout.shape, by_axis, strict=False)

@@ -33,7 +33,7 @@ class Sharding(Result):
     mesh: Ints
     placements: tuple[str, ...]
     name: str
-    _remarks: tuple[Finding, ...] = ()
+    remarks: tuple[Finding, ...] = ()
 
     @cached_property
     def regions(self) -> dict[int, Region]:
@@ -61,15 +61,15 @@ class Sharding(Result):
     def findings(self) -> tuple[Finding, ...]:
         sizes = [times(map(len, region)) for region in self.regions.values()]
         if len(set(sizes)) == 1:
-            return self._remarks
+            return self.remarks
         message = f"{self.name} is cut unevenly, as DTensor does it: into {listing(sizes, 8)}."
         found = [Finding("uneven", "note", message, "nvFuser and JAX reject uneven shards.")]
         if empty := [device for device, region in self.regions.items() if not all(region)]:
             message = f"{self.name} has an empty shard on {named('device', empty)}."
             found.append(Finding("empty_shard", "note", message))
-        return (*self._remarks, *found)
+        return (*self.remarks, *found)
 
-    def _described(self) -> str:
+    def described(self) -> str:
         return f"{', '.join(self.placements)} on {self.mesh.tolist()}"
 
 

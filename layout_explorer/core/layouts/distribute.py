@@ -7,7 +7,7 @@ from layout_explorer.core.arguments import checked_shape, one_of, whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import Digit
 from layout_explorer.core.formulas.formula import REPLICA, coordinate_names
-from layout_explorer.core.formulas.recover import fused, sum_of_digits
+from layout_explorer.core.formulas.recover import Term, fused, sum_of_terms
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
 
@@ -46,19 +46,21 @@ def distribution_formulas(
             "Add threads, or lower the replication.",
             argument="replicate",
         )
-    step = 1 if one_of(order, ORDERS, "order") == "row" else -1
-    names, sizes = coordinate_names(len(shape))[::step], shape[::step]
-    group, size = threads // replicate, math.prod(shape)
-    replica = [(REPLICA, replicate, [Digit(1, replicate, group)])] if replicate > 1 else []
+    names = coordinate_names(len(shape))
+    sizes = shape
+    if one_of(order, ORDERS, "order") == "column":
+        names = names[::-1]
+        sizes = sizes[::-1]
+    group = threads // replicate
     thread = _terms(names, sizes, Digit(vector, group, 1))
-    slot = _terms(names, sizes, Digit(vector * group, size, vector))
+    if replicate > 1:
+        thread.insert(0, Term(REPLICA, replicate, Digit(1, replicate, group)))
+    slot = _terms(names, sizes, Digit(vector * group, math.prod(shape), vector))
     slot += _terms(names, sizes, Digit(1, vector, 1))
-    return sum_of_digits(replica + thread), sum_of_digits(slot)
+    return sum_of_terms(thread), sum_of_terms(slot)
 
 
-def _terms(
-    names: Sequence[str], sizes: Sequence[int], digit: Digit
-) -> list[tuple[str, int, list[Digit]]]:
+def _terms(names: Sequence[str], sizes: Sequence[int], digit: Digit) -> list[Term]:
     """One digit of the element's number, split among the coordinates if its ends fall cleanly."""
     total = math.prod(sizes)
     low, high = digit.divisor, min(digit.divisor * digit.radix, total)
@@ -75,7 +77,7 @@ def _terms(
             or (stop < total and stop % start)
             or (not outermost and unit * size % stop)
         ):
-            return [(f"({fused(names, sizes)})", total, [digit])]
+            return [Term(f"({fused(names, sizes)})", total, digit)]
         part = Digit(start // unit, -(-stop // start), start // low * digit.stride)
-        terms.append((name, size, [part]))
+        terms.append(Term(name, size, part))
     return terms

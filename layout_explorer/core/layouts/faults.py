@@ -1,23 +1,20 @@
-"""The findings of a fragment, each with a witness and a way out."""
+"""The findings of a layout, each with a witness and a way out."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, run_starts
 from layout_explorer.core.finding import Coordinates, Finding
+from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
 from layout_explorer.core.wording import cell, count, named, span, times
-
-if TYPE_CHECKING:
-    from layout_explorer.core.layouts.fragment import Fragment
 
 MAX_WITNESSES = 256
 
 
-def fragment_findings(fragment: "Fragment") -> Iterator[Finding]:
+def fragment_findings(table: FragmentTable, name: str) -> Iterator[Finding]:
     for check in (_collisions, _stray_ids, _stray_elements, _unowned, _waste, _duplicate_replicas):
-        yield from check(fragment)
+        yield from check(table, name)
 
 
 def inferred_slots_note(name: str) -> Finding:
@@ -48,25 +45,25 @@ def witnesses(elements: Ints, shape: tuple[int, ...]) -> tuple[Coordinates, ...]
     return tuple(coordinates_of(element, shape) for element in elements[:MAX_WITNESSES])
 
 
-def _collisions(fragment: "Fragment") -> Iterator[Finding]:
-    crowded = fragment._occupancy > 1
+def _collisions(table: FragmentTable, name: str) -> Iterator[Finding]:
+    crowded = table.occupancy > 1
     if not crowded.any():
         return
-    element, position = fragment._held
+    element, position = table.held
     first = int(np.argmax(crowded))
-    row, slot = divmod(first, fragment.num_values)
-    thread = fragment.threads[row]
-    cells = witnesses(element[position == first], fragment.shape)
+    row, slot = divmod(first, table.num_values)
+    thread = table.threads[row]
+    cells = witnesses(element[position == first], table.shape)
     a, b = cells[:2]
     apart = [axis for axis in range(len(a)) if a[axis] != b[axis]]
     kind = ("rows", "columns")[apart[0]] if len(a) == 2 and len(apart) == 1 else "elements"
-    formula = fragment._formulas.slot
+    formula = table.given.slot
     total = count(int(crowded.sum()), "slot collides", "slots collide")
     yield Finding(
         "collision",
         "error",
-        f"{fragment.name}: thread {thread}, slot {slot} holds both {cell(fragment.name, a)} and "
-        f"{cell(fragment.name, b)} ({total}).",
+        f"{name}: thread {thread}, slot {slot} holds both {cell(name, a)} and "
+        f"{cell(name, b)} ({total}).",
         f"The slot formula {formula} does not tell these {kind} apart. "
         "Add a term that does, or leave it out to have slots inferred."
         if formula
@@ -76,19 +73,19 @@ def _collisions(fragment: "Fragment") -> Iterator[Finding]:
     )
 
 
-def _stray_ids(fragment: "Fragment") -> Iterator[Finding]:
-    if fragment._in_table.all():
+def _stray_ids(table: FragmentTable, name: str) -> Iterator[Finding]:
+    if table.in_table.all():
         return
-    rows, block = fragment.placements, fragment.threads
+    rows, block = table.placements, table.threads
 
     def report(kind: str, ids: Ints, stray: Flags, rule: str, hint: str) -> Iterator[Finding]:
         if stray.any():
             elements = np.unique(rows.element[stray])
-            cells = witnesses(elements, fragment.shape)
+            cells = witnesses(elements, table.shape)
             yield Finding(
                 f"{kind}_out_of_range",
                 "error",
-                f"{fragment.name}: {cell(fragment.name, cells[0])} goes to {kind} {ids[stray][0]}, "
+                f"{name}: {cell(name, cells[0])} goes to {kind} {ids[stray][0]}, "
                 f"but {rule} ({count(len(elements), 'element')} affected).",
                 hint,
                 cells=cells,
@@ -108,45 +105,45 @@ def _stray_ids(fragment: "Fragment") -> Iterator[Finding]:
     yield from report(
         "slot",
         rows.slot,
-        (rows.slot < 0) | (rows.slot >= fragment.num_values),
-        f"the slots are {span(0, fragment.num_values - 1)}",
+        (rows.slot < 0) | (rows.slot >= table.num_values),
+        f"the slots are {span(0, table.num_values - 1)}",
         f"Add {-int(rows.slot.min())} to the slot formula."
         if rows.slot.min() < 0
         else "The declared number of slots is too small for the slot formula.",
     )
 
 
-def _stray_elements(fragment: "Fragment") -> Iterator[Finding]:
-    rows = fragment.placements.where(fragment.placements.element >= fragment.size)
+def _stray_elements(table: FragmentTable, name: str) -> Iterator[Finding]:
+    rows = table.placements.where(table.placements.element >= table.size)
     if len(rows.element):
         shown = rows.where(slice(MAX_WITNESSES))
         yield Finding(
             "element_out_of_range",
             "error",
-            f"{fragment.name}: thread {rows.thread[0]}, slot {rows.slot[0]} points past the "
-            f"{count(fragment.size, 'element')} of the {times(fragment.shape)} tile "
+            f"{name}: thread {rows.thread[0]}, slot {rows.slot[0]} points past the "
+            f"{count(table.size, 'element')} of the {times(table.shape)} tile "
             f"({count(len(rows.element), 'slot')} affected).",
             "Check the tile shape, or mask these slots.",
             slots=tuple(zip(shown.thread.tolist(), shown.slot.tolist(), strict=True)),
         )
 
 
-def _unowned(fragment: "Fragment") -> Iterator[Finding]:
-    missing = np.flatnonzero(fragment._copies == 0)
+def _unowned(table: FragmentTable, name: str) -> Iterator[Finding]:
+    missing = np.flatnonzero(table.copies == 0)
     if len(missing):
-        cells = witnesses(missing, fragment.shape)
+        cells = witnesses(missing, table.shape)
         yield Finding(
             "unowned",
             "error",
-            f"{fragment.name}: no thread holds {cell(fragment.name, cells[0])} "
-            f"({len(missing):,} of {count(fragment.size, 'element')} unowned).",
+            f"{name}: no thread holds {cell(name, cells[0])} "
+            f"({len(missing):,} of {count(table.size, 'element')} unowned).",
             "Check the tile shape, and the strides for a gap.",
             cells=cells,
         )
 
 
-def _waste(fragment: "Fragment") -> Iterator[Finding]:
-    empty, first = fragment._occupancy == 0, fragment.threads.start
+def _waste(table: FragmentTable, name: str) -> Iterator[Finding]:
+    empty, first = table.occupancy == 0, table.threads.start
     is_idle = empty.all(axis=1)
     if is_idle.any():
         idle = np.flatnonzero(is_idle) + first
@@ -154,7 +151,7 @@ def _waste(fragment: "Fragment") -> Iterator[Finding]:
         yield Finding(
             "idle_threads",
             "note",
-            f"{fragment.name}: {len(idle):,} of {count(len(is_idle), 'thread')} "
+            f"{name}: {len(idle):,} of {count(len(is_idle), 'thread')} "
             f"{'holds' if len(idle) == 1 else 'hold'} nothing "
             f"({named('thread', [*threads[:-1], int(idle[-1])])}).",
             "That is legal. Use fewer threads, or replicate, if they should take part.",
@@ -166,24 +163,53 @@ def _waste(fragment: "Fragment") -> Iterator[Finding]:
         yield Finding(
             "holes",
             "note",
-            f"{fragment.name}: {count(len(holes), 'slot is', 'slots are')} empty, the first being "
+            f"{name}: {count(len(holes), 'slot is', 'slots are')} empty, the first being "
             f"slot {pairs[0][1]} of thread {pairs[0][0] + first}.",
             "That is legal, but every thread reserves all of its slots.",
             slots=tuple((row + first, slot) for row, slot in pairs),
         )
 
 
-def _duplicate_replicas(fragment: "Fragment") -> Iterator[Finding]:
-    element, thread, _ = fragment.placements
-    if len(fragment._rows.element) > len(element):
-        repeated = np.flatnonzero(fragment._copies < fragment.replicate_size)
+def _duplicate_replicas(table: FragmentTable, name: str) -> Iterator[Finding]:
+    element, thread, _ = table.placements
+    if len(table.rows.element) > len(element):
+        repeated = np.flatnonzero(table.copies < table.replicate_size)
         how = "puts two replicas of {} in the same slot of the same thread"
         hint = "Use rep in the thread formula, or drop the repeats with condense_rep_var()."
     else:
         repeated = np.unique(element[~run_starts(element, thread)])
         how, hint = "has one thread hold {} in two slots", "That is legal, but spends registers."
     if len(repeated):
-        cells = witnesses(repeated, fragment.shape)
-        message = f"{fragment.name} {how.format(cell(fragment.name, cells[0]))}"
+        cells = witnesses(repeated, table.shape)
+        message = f"{name} {how.format(cell(name, cells[0]))}"
         affected = count(len(repeated), "element")
         yield Finding("duplicate_replicas", "note", f"{message} ({affected}).", hint, cells=cells)
+
+
+def memory_findings(table: MemoryTable, name: str) -> Iterator[Finding]:
+    flat = table.offsets.ravel()
+    shared = np.unique(flat[table.overlapping])
+    if len(shared):
+        cells = witnesses(np.flatnonzero(flat == shared[0]), table.shape)
+        total = count(len(shared), "offset collides", "offsets collide")
+        yield Finding(
+            "collision",
+            "error",
+            f"{name}: offset {shared[0]} holds both {cell(name, cells[0])} and "
+            f"{cell(name, cells[1])} ({total}).",
+            "A store to one overwrites the other. That suits only a read-only broadcast.",
+            cells=cells,
+        )
+    if flat.min() < 0:
+        point = coordinates_of(np.argmin(flat), table.shape)
+        yield Finding(
+            "negative_offset",
+            "warning",
+            f"{name}: {cell(name, point)} is at offset {flat.min()}.",
+            f"The base pointer must be at least {-flat.min()} elements into the buffer.",
+            cells=(point,),
+        )
+    used = len(flat) - int(table.overlapping.sum()) + len(shared)
+    if unused := table.span - used:
+        message = f"{name}: {unused:,} of the {table.span:,} positions it spans are unused."
+        yield Finding("gaps", "note", message, "That is legal; padding does it on purpose.")

@@ -23,19 +23,20 @@ the declared threads or slots.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, whole_number
-from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
+from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import Coordinates, Finding, LayoutError
 from layout_explorer.core.formulas.formula import REPLICA, Formulas, coordinate_names
-from layout_explorer.core.formulas.recover import recover_formula
 from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate, tabulate_one
 from layout_explorer.core.layouts import tiling
+from layout_explorer.core.layouts.base import LayoutBase
 from layout_explorer.core.layouts.faults import (
     fragment_findings,
     ignored_formulas_warning,
@@ -43,12 +44,12 @@ from layout_explorer.core.layouts.faults import (
 )
 from layout_explorer.core.layouts.inference import infer_slots, tilelang_infers_alike
 from layout_explorer.core.layouts.placements import Placements
-from layout_explorer.core.result import Result
-from layout_explorer.core.target import NVIDIA, Target
+from layout_explorer.core.layouts.tables import FragmentTable
+from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import brief, cell, times
 
 
-class Fragment(Result):
+class Fragment(LayoutBase[FragmentTable]):
     """An immutable register layout, built as in TileLang.
 
     `forward_fn` returns (thread, slot); or give `forward_thread_fn` and `forward_index_fn`.
@@ -63,17 +64,6 @@ class Fragment(Result):
     >>> mma.owners(9, 5), mma.elements(6)
     ([(6, 3)], [(1, 4), (1, 5), (9, 4), (9, 5)])
     """
-
-    shape: tuple[int, ...]
-    threads: range
-    num_values: int
-    replicate_size: int
-    name: str
-    warp_size: int
-    element_bits: int | None  # where its source says, as an instruction does
-    _rows: Placements  # as built: duplicate replicas included
-    _formulas: Formulas
-    _remarks: tuple[Finding, ...]
 
     def __init__(
         self,
@@ -103,16 +93,16 @@ class Fragment(Result):
             thread.values + block.start if block and block.start else thread.values,
             slot.values[..., None],
         )
-        self._fill(
-            shape=shape,
-            threads=block,
+        table = FragmentTable(
+            shape,
+            rows,
+            threads=block or rows.threads_used(),
+            num_values=rows.slots_used(),
             replicate_size=copies,
-            name=name,
+            given=Formulas(thread.formula, slot.formula),
             warp_size=warp_size,
-            _rows=rows,
-            _formulas=Formulas(thread.formula, slot.formula),
-            _remarks=remarks,
         )
+        super().__init__(table, name, remarks)
 
     @classmethod
     def from_table(
@@ -128,43 +118,28 @@ class Fragment(Result):
 
         Elements are numbered row-major, and -1 is an empty slot.
         """
-        shape, table = checked_shape(shape), _checked_table(tv)
+        shape = checked_shape(shape)
+        held = _checked_table(tv)
         first = whole_number(first_thread, "first_thread", least=0)
-        thread, slot = np.nonzero(table >= 0)
+        thread, slot = np.nonzero(held >= 0)
         limits.check_placements(len(thread), "The table")
-        rows = Placements.of(table[thread, slot], thread + first, slot).distinct()
+        rows = Placements.of(held[thread, slot], thread + first, slot).distinct()
         inside = rows.element[rows.element < math.prod(shape)]
-        fragment = cls.__new__(cls)
-        fragment._fill(
-            shape=shape,
-            threads=range(first, first + len(table)),
-            num_values=table.shape[1],
+        table = FragmentTable(
+            shape,
+            rows,
+            threads=range(first, first + len(held)),
+            num_values=held.shape[1],
             replicate_size=int(np.bincount(inside).max(initial=1)),
-            name=name,
             warp_size=warp_size,
-            _rows=rows,
-            _formulas=Formulas(),
-            _remarks=(),
         )
-        return fragment
+        return cls.of(table, name)
 
-    def _fill(self, **fields: Any) -> None:
-        rows = fields["_rows"]
-        fields["threads"] = fields["threads"] or range(int(rows.thread.max(initial=0)) + 1)
-        fields["num_values"] = fields.get("num_values") or int(rows.slot.max(initial=0)) + 1
-        fields["warp_size"] = Target(fields["warp_size"]).warp_size
-        fields.setdefault("element_bits", None)
-        fields["name"] = str(fields["name"])
-        limits.check_table(len(fields["threads"]), fields["num_values"])
-        self.__dict__.update(fields)
+    def with_warp_size(self, warp_size: int) -> "Fragment":
+        return self.with_table(replace(self.table, warp_size=warp_size))
 
-    def _replace(self, **changes: Any) -> "Fragment":
-        changed = Fragment.__new__(Fragment)
-        changed._fill(**{name: getattr(self, name) for name in Fragment.__annotations__} | changes)
-        return changed
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"A Fragment is immutable, so {name} cannot be set. Build a new one.")
+    def with_element_bits(self, element_bits: int | None) -> "Fragment":
+        return self.with_table(replace(self.table, element_bits=element_bits))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fragment):
@@ -176,84 +151,48 @@ class Fragment(Result):
         return hash((self.shape, *(column.tobytes() for column in self.placements)))
 
     @property
-    def size(self) -> int:
-        """The number of elements."""
-        return math.prod(self.shape)
+    def threads(self) -> range:
+        return self.table.threads
 
-    @cached_property
+    @property
+    def num_values(self) -> int:
+        """The number of slots in each thread."""
+        return self.table.num_values
+
+    @property
+    def replicate_size(self) -> int:
+        return self.table.replicate_size
+
+    @property
+    def warp_size(self) -> int:
+        return self.table.warp_size
+
+    @property
+    def element_bits(self) -> int | None:
+        """The element's width, where its source says, as an instruction does."""
+        return self.table.element_bits
+
+    @property
     def placements(self) -> Placements:
         """Arrays `element`, `thread` and `slot`: a row for each placement, in that sort order."""
-        return self._rows.distinct()
+        return self.table.placements
 
-    @cached_property
-    def _in_table(self) -> Flags:
-        """Which placements have a thread and a slot that exist."""
-        _, thread, slot = self.placements
-        in_block = (thread >= self.threads.start) & (thread < self.threads.stop)
-        return in_block & (slot >= 0) & (slot < self.num_values)
-
-    @cached_property
-    def _held(self) -> tuple[Ints, Ints]:
-        """For the placements in the table: the element, and its flat position in `tv`."""
-        rows = self.placements if self._in_table.all() else self.placements.where(self._in_table)
-        return rows.element, (rows.thread - self.threads.start) * self.num_values + rows.slot
-
-    @cached_property
-    def _occupancy(self) -> Ints:
-        """Like `tv`, but the number of elements in each slot."""
-        counts = np.bincount(self._held[1], minlength=len(self.threads) * self.num_values)
-        return counts.astype(np.int32).reshape(-1, self.num_values)
-
-    @cached_property
-    def _copies(self) -> Ints:
-        """The number of placements of each element of the tile."""
-        element = self.placements.element
-        return np.bincount(element[element < self.size], minlength=self.size).astype(np.int32)
-
-    @cached_property
+    @property
     def tv(self) -> Ints:
         """A row for each thread and a column for each slot: the element's number, or -1.
 
         A colliding slot holds its lowest element.
         """
-        element, position = self._held
-        table = np.full(len(self.threads) * self.num_values, -1, np.int64)
-        table[position] = element
-        np.minimum.at(table, position, element.astype(np.int64))
-        return read_only(table).reshape(-1, self.num_values)
+        return self.table.tv
+
+    @property
+    def formulas(self) -> Formulas:
+        """The `thread` and `slot` formulas: as given, or else recovered from the table."""
+        return self.table.formulas
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return (*fragment_findings(self), *self._remarks)
-
-    @cached_property
-    def formulas(self) -> Formulas:
-        """The `thread` and `slot` formulas: as given, or else recovered from the table."""
-        thread, slot = self._formulas
-        if (thread and slot) or (by_replica := self._by_replica()) is None:
-            return self._formulas
-        names = coordinate_names(len(self.shape))
-        threads, slots = by_replica
-        return Formulas(
-            thread or recover_formula(threads - self.threads.start, (*names, REPLICA)),
-            slot or recover_formula(slots, names),
-        )
-
-    @cached_property
-    def _slots_inferred(self) -> bool:
-        """Whether leaving the slot formula out would give these slots."""
-        both = self._by_replica()
-        return both is not None and np.array_equal(infer_slots(both[0][..., 0]), both[1])
-
-    def _by_replica(self) -> tuple[Ints, Ints] | None:
-        """Threads by (coordinates, replica) and slots by coordinates, if TileLang's form fits."""
-        if len(self._rows.element) != self.size * self.replicate_size:
-            return None
-        element, thread, slot = (column.reshape(*self.shape, -1) for column in self._rows)
-        numbers = np.arange(self.size).reshape(*self.shape, 1)
-        if (element != numbers).any() or (slot != slot[..., :1]).any():
-            return None
-        return thread, slot[..., 0]
+        return (*fragment_findings(self.table, self.name), *self.remarks)
 
     def owners(self, *coordinates: int) -> list[tuple[int, int]]:
         """The sorted (thread, slot) pairs that hold an element."""
@@ -279,15 +218,16 @@ class Fragment(Result):
 
         Tiles are numbered row-major if `lower_dim_first`, and column-major otherwise.
         """
-        return tiling.repeat(self, repeats, repeat_on_thread, lower_dim_first)
+        table = tiling.repeat(self.table, self.name, repeats, repeat_on_thread, lower_dim_first)
+        return self.with_table(table)
 
     def replicate(self, replicate: int) -> "Fragment":
         """Stack whole copies of the thread block, each holding every element."""
-        return tiling.stack(self, replicate)
+        return self.with_table(tiling.stack(self.table, replicate))
 
     def condense_rep_var(self) -> "Fragment":
         """Drop the replicas that only repeat another. The table stays the same."""
-        return tiling.condense(self)
+        return self.with_table(tiling.condense(self.table))
 
 
 def element_number(name: str, shape: Sequence[int], coordinates: Sequence[Any]) -> int:
@@ -357,4 +297,4 @@ def _evaluate(
             slot = tabulate_one(forward_index_fn, extents, "forward_index_fn")
     else:
         raise LayoutError("A Fragment needs forward_fn or forward_thread_fn, to name its threads.")
-    return thread._replace(values=thread.values.reshape(*shape, copies)), slot
+    return Tabulated(thread.values.reshape(*shape, copies), thread.formula), slot

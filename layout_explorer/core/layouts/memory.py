@@ -2,27 +2,26 @@
 
 import ast
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from layout_explorer.core import limits
-from layout_explorer.core.arguments import checked_shape, whole_number
-from layout_explorer.core.arrays import Flags, Ints, coordinates_of, read_only
+from layout_explorer.core.arguments import checked_shape
+from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.formulas.formula import Formula, coordinate_names, read_formulas
-from layout_explorer.core.formulas.recover import recover_formula
 from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate
-from layout_explorer.core.layouts.faults import witnesses
-from layout_explorer.core.result import Result
-from layout_explorer.core.wording import brief, cell, count
+from layout_explorer.core.layouts.base import LayoutBase
+from layout_explorer.core.layouts.faults import memory_findings
+from layout_explorer.core.layouts.tables import MemoryTable
+from layout_explorer.core.wording import brief
 
 
-class MemoryLayout(Result):
+class MemoryLayout(LayoutBase[MemoryTable]):
     """An immutable map from element to offset, counted in elements.
 
     `forward_fn` is a function of the coordinates or a formula string. If it gives several
@@ -31,14 +30,6 @@ class MemoryLayout(Result):
     >>> MemoryLayout((2, 4), "i * 4 + (j ^ i)").offsets.tolist()
     [[0, 1, 2, 3], [5, 4, 7, 6]]
     """
-
-    shape: tuple[int, ...]
-    offsets: Ints
-    name: str
-    element_bytes: int | None
-    _formula: Formula | None
-    _remarks: tuple[Finding, ...]
-    _row_length: int  # of the buffer, if it was given as an array of several dimensions; else 0
 
     def __init__(
         self,
@@ -56,13 +47,8 @@ class MemoryLayout(Result):
         indices = [part for part in parts if part]
         sizes = [int(index.values.max()) + 1 for index in indices]
         offsets, formula = flattened(indices, sizes)
-        self._fill(
-            offsets=offsets,
-            name=name,
-            element_bytes=element_bytes,
-            _formula=formula,
-            _row_length=sizes[-1] * (len(sizes) > 1),
-        )
+        row_length = sizes[-1] if len(sizes) > 1 else 0
+        super().__init__(MemoryTable(offsets, element_bytes, formula, row_length), name)
 
     @classmethod
     def from_offsets(
@@ -75,30 +61,7 @@ class MemoryLayout(Result):
         if table.dtype.kind not in "iu":
             raise LayoutError(f"offsets must be an array of whole numbers, not {brief(offsets)}.")
         checked_shape(table.shape)
-        layout = cls.__new__(cls)
-        layout._fill(offsets=table, name=name, element_bytes=element_bytes)
-        return layout
-
-    def _fill(self, offsets: Ints, name: str, element_bytes: int | None, **rest: Any) -> None:
-        if max(int(offsets.max()), -int(offsets.min())) > limits.MAX_ID:
-            raise LayoutError(f"Offsets are limited to {limits.MAX_ID:,}.")
-        self.__dict__.update(
-            {"_formula": None, "_remarks": (), "_row_length": 0} | rest,
-            shape=offsets.shape,
-            offsets=read_only(offsets.astype(np.int64, order="C")),
-            name=str(name),
-            element_bytes=element_bytes and whole_number(element_bytes, "element_bytes"),
-        )
-
-    def _replace(self, **changes: Any) -> "MemoryLayout":
-        changed = MemoryLayout.__new__(MemoryLayout)
-        changed._fill(
-            **{name: getattr(self, name) for name in MemoryLayout.__annotations__} | changes
-        )
-        return changed
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"A MemoryLayout is immutable, so {name} cannot be set.")
+        return cls.of(MemoryTable(table, element_bytes), name)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MemoryLayout):
@@ -109,63 +72,27 @@ class MemoryLayout(Result):
         return hash((self.shape, self.offsets.tobytes()))
 
     @property
-    def size(self) -> int:
-        """The number of elements."""
-        return self.offsets.size
+    def offsets(self) -> Ints:
+        """A read-only array of the tile's shape."""
+        return self.table.offsets
 
-    @cached_property
+    @property
+    def element_bytes(self) -> int | None:
+        return self.table.element_bytes
+
+    @property
     def span(self) -> int:
         """The elements' worth of memory that it reaches over, gaps included."""
-        return int(self.offsets.max()) + 1 - min(int(self.offsets.min()), 0)
+        return self.table.span
 
-    @cached_property
+    @property
     def formula(self) -> Formula | None:
         """The offset formula: as given, or else recovered from the table."""
-        return self._formula or recover_formula(self.offsets, coordinate_names(len(self.shape)))
-
-    @cached_property
-    def _order(self) -> tuple[int, ...]:
-        """The dimensions by the size of their first step, fastest first."""
-        lines = [axis_line(self.offsets, axis) for axis in range(len(self.shape))]
-        steps = [abs(int(line[:2][-1] - line[0])) or math.inf for line in lines]
-        return tuple(sorted(range(len(steps)), key=steps.__getitem__))
-
-    @cached_property
-    def _overlapping(self) -> Flags:
-        """By element number: whether another element has the same offset."""
-        ordered = np.sort(self.offsets, axis=None)
-        return np.isin(self.offsets.ravel(), ordered[1:][ordered[1:] == ordered[:-1]])
+        return self.table.formula
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return (*self._faults(), *self._remarks)
-
-    def _faults(self) -> Iterator[Finding]:
-        flat = self.offsets.ravel()
-        shared = np.unique(flat[self._overlapping])
-        if len(shared):
-            cells = witnesses(np.flatnonzero(flat == shared[0]), self.shape)
-            yield Finding(
-                "collision",
-                "error",
-                f"{self.name}: offset {shared[0]} holds both {cell(self.name, cells[0])} and "
-                f"{cell(self.name, cells[1])} "
-                f"({count(len(shared), 'offset collides', 'offsets collide')}).",
-                "A store to one overwrites the other. That suits only a read-only broadcast.",
-                cells=cells,
-            )
-        if flat.min() < 0:
-            point = coordinates_of(np.argmin(flat), self.shape)
-            yield Finding(
-                "negative_offset",
-                "warning",
-                f"{self.name}: {cell(self.name, point)} is at offset {flat.min()}.",
-                f"The base pointer must be at least {-flat.min()} elements into the buffer.",
-                cells=(point,),
-            )
-        if unused := self.span - (self.size - int(self._overlapping.sum()) + len(shared)):
-            message = f"{self.name}: {unused:,} of the {self.span:,} positions it spans are unused."
-            yield Finding("gaps", "note", message, "That is legal; padding does it on purpose.")
+        return (*memory_findings(self.table, self.name), *self.remarks)
 
 
 def flattened(indices: Sequence[Tabulated], sizes: Sequence[int]) -> Tabulated:

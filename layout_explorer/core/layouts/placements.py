@@ -24,12 +24,19 @@ class Placements(NamedTuple):
         columns = np.broadcast_arrays(element, thread, slot)
         return cls(*(read_only(column.astype(np.int32, order="C").ravel()) for column in columns))
 
+    def threads_used(self) -> range:
+        """From thread 0 to the highest."""
+        return range(int(self.thread.max(initial=0)) + 1)
+
+    def slots_used(self) -> int:
+        return int(self.slot.max(initial=0)) + 1
+
     def where(self, rows: Flags | Ints | slice) -> "Placements":
         return Placements(*(read_only(column[rows]) for column in self))
 
     def distinct(self) -> "Placements":
         """Sorted by element, thread and slot, with no row twice."""
-        element, thread = self.element, self.thread
+        element, thread, _ = self
         same_element = element[1:] == element[:-1]
         if ((element[1:] > element[:-1]) | (same_element & (thread[1:] > thread[:-1]))).all():
             return self

@@ -19,9 +19,22 @@ class Swizzle(NamedTuple):
     def __str__(self) -> str:
         return f"Sw<{self.bits},{self.base},{self.shift}>"
 
+    @property
+    def source(self) -> int:
+        """The lowest of the bits that are read."""
+        return self.base + max(self.shift, 0)
+
+    @property
+    def target(self) -> int:
+        """The lowest of the bits that are changed."""
+        return self.base - min(self.shift, 0)
+
     def __call__(self, offsets: Ints) -> Ints:
-        source, target = self.base + max(self.shift, 0), self.base - min(self.shift, 0)
-        return offsets ^ ((offsets >> source) % (1 << self.bits) << target)
+        return offsets ^ ((offsets >> self.source) % (1 << self.bits) << self.target)
+
+    def applied_to(self, formula: str) -> str:
+        moved = f"({formula}) // {2**self.source} % {2**self.bits} * {2**self.target}"
+        return f"({formula}) ^ ({moved})"
 
     def checked(self) -> "Swizzle":
         if min(self.bits, self.base) < 0 or self.bits + self.base + abs(self.shift) > 31:

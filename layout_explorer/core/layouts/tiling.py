@@ -1,10 +1,9 @@
 """TileLang's three operations on fragments. They work on the table and carry the formulas along."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,114 +13,173 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import REPLICA, Formula, Formulas, coordinate_names
 from layout_explorer.core.formulas.recover import fused
 from layout_explorer.core.layouts.placements import Placements
+from layout_explorer.core.layouts.tables import FragmentTable
 from layout_explorer.core.wording import brief, times
 
-if TYPE_CHECKING:
-    from layout_explorer.core.layouts.fragment import Fragment
+
+class _Rewrite(NamedTuple):
+    """How an old formula becomes the new one: its variables are replaced, and `added` is added."""
+
+    replacements: Mapping[str, str]
+    added: str = ""
 
 
 def repeat(
-    fragment: Fragment, repeats: Sequence[int], on_thread: bool, lower_dim_first: bool
-) -> Fragment:
-    rank = len(fragment.shape)
-    if not isinstance(repeats, list | tuple | np.ndarray) or len(repeats) != rank:
+    table: FragmentTable, name: str, repeats: Sequence[int], on_thread: bool, lower_dim_first: bool
+) -> FragmentTable:
+    """Lay copies of the tile side by side. Tile number n gets the nth block of threads or slots.
+
+    Take 4 elements on 2 threads, with thread `i % 2` and slot `i // 2`, and repeat them twice.
+    Element 5 is element 1 of tile 1. In new slots it goes to thread 1, slot 0 + 2. On new threads
+    it goes to thread 1 + 2, slot 0.
+    """
+    counts = _checked_repeats(repeats, table.shape)
+    tiles = math.prod(counts)
+    limits.check_placements(len(table.rows.element) * tiles, f"Repeating {times(counts)} times")
+    shape = checked_shape([size * count for size, count in zip(table.shape, counts, strict=True)])
+    if table.rows.element.max(initial=0) >= table.size:
+        raise LayoutError(f"{name} holds elements outside its tile, so it cannot repeat.")
+
+    # Each array below has a row for each tile, and a column for each placement of the original.
+    tile = np.arange(tiles)[:, None]
+    tile_position = np.unravel_index(tile, counts, "C" if lower_dim_first else "F")
+    within_tile = np.unravel_index(table.rows.element, table.shape)
+    coordinates = [
+        position * size + within
+        for position, size, within in zip(tile_position, table.shape, within_tile, strict=True)
+    ]
+    element = np.asarray(np.ravel_multi_index(coordinates, shape))
+    thread = table.rows.thread - table.threads.start
+    slot = table.rows.slot
+
+    names = coordinate_names(len(shape))
+    tile_number = _tile_number(table.shape, counts, lower_dim_first)
+    wrapped = {
+        variable: f"{variable} % {size}"
+        for variable, size, count in zip(names, table.shape, counts, strict=True)
+        if count > 1
+    }
+    threads = len(table.threads)
+    slots = table.num_values
+    thread_rewrite = slot_rewrite = _Rewrite(wrapped)
+    if on_thread:
+        thread = thread + threads * tile
+        thread_rewrite = _Rewrite(wrapped, f"({tile_number}) * {threads}")
+        threads *= tiles
+    else:
+        slot = slot + slots * tile
+        slot_rewrite = _Rewrite(wrapped, f"({tile_number}) * {slots}")
+        slots *= tiles
+    repeated = replace(
+        table,
+        shape=shape,
+        rows=_by_element(Placements.of(element, thread, slot)),
+        threads=range(threads),
+        num_values=slots,
+    )
+    return _with_formulas(repeated, table, thread_rewrite, slot_rewrite)
+
+
+def _checked_repeats(repeats: Sequence[int], shape: tuple[int, ...]) -> tuple[int, ...]:
+    if not isinstance(repeats, list | tuple | np.ndarray) or len(repeats) != len(shape):
         raise LayoutError(
             f"repeats needs a list with one count for each dimension of the "
-            f"{times(fragment.shape)} tile, such as {[2] * rank}, but it is {brief(repeats)}."
+            f"{times(shape)} tile, such as {[2] * len(shape)}, but it is {brief(repeats)}."
         )
-    counts = checked_sizes(repeats, "repeats")
-    tiles = math.prod(counts)
-    element, thread, slot = fragment._rows
-    limits.check_placements(len(element) * tiles, f"Repeating {times(counts)} times")
-    shape = checked_shape([a * b for a, b in zip(fragment.shape, counts, strict=True)])
-    if element.max(initial=0) >= fragment.size:
-        raise LayoutError(f"{fragment.name} holds elements outside its tile, so it cannot repeat.")
-
-    tile = np.arange(tiles)[:, None]
-    position = np.unravel_index(tile, counts, "C" if lower_dim_first else "F")
-    inner = np.unravel_index(element, fragment.shape)
-    moved = [x + size * n for x, size, n in zip(inner, fragment.shape, position, strict=True)]
-    thread_step = len(fragment.threads) if on_thread else 0
-    slot_step = 0 if on_thread else fragment.num_values
-    rows = Placements.of(
-        np.asarray(np.ravel_multi_index(moved, shape)),
-        thread - fragment.threads.start + thread_step * tile,
-        slot + slot_step * tile,
-    )
-
-    names, step = coordinate_names(rank), 1 if lower_dim_first else -1
-    axes = list(zip(names, fragment.shape, counts, strict=True))
-    number = fused([f"({name} // {size})" for name, size, _ in axes][::step], counts[::step])
-    wrapped = {name: f"{name} % {size}" for name, size, count in axes if count > 1}
-    return _derived(
-        fragment,
-        rows,
-        [(wrapped, shift and f"({number}) * {shift}") for shift in (thread_step, slot_step)],
-        shape=shape,
-        threads=range(len(fragment.threads) * (tiles if on_thread else 1)),
-        num_values=fragment.num_values * (1 if on_thread else tiles),
-    )
+    return checked_sizes(repeats, "repeats")
 
 
-def stack(fragment: Fragment, replicate: int) -> Fragment:
+def _tile_number(tile: tuple[int, ...], counts: tuple[int, ...], row_major: bool) -> str:
+    """The formula for the tile that an element lies in.
+
+    >>> _tile_number((16, 8), (2, 4), row_major=True)
+    '(i // 16) * 4 + (j // 8)'
+    """
+    names = coordinate_names(len(tile))
+    positions = [f"({name} // {size})" for name, size in zip(names, tile, strict=True)]
+    if row_major:
+        return fused(positions, counts)
+    return fused(positions[::-1], counts[::-1])
+
+
+def stack(table: FragmentTable, replicate: int) -> FragmentTable:
+    """Copy n of the block holds what the original does, on threads that are n blocks higher."""
     copies = whole_number(replicate, "replicate")
-    element, thread, slot = fragment._rows
+    element, thread, slot = table.rows
     limits.check_placements(len(element) * copies, f"Replicating {copies:,} times")
-    block, before = len(fragment.threads), fragment.replicate_size
-    shifted = thread - fragment.threads.start + block * np.arange(copies)[:, None]
-    shift = copies > 1 and f"{REPLICA} // {before} * {block}"
-    return _derived(
-        fragment,
-        Placements.of(element, shifted, slot),
-        [({REPLICA: f"{REPLICA} % {before}"}, shift), ({}, 0)],
+    block = len(table.threads)
+    thread = thread - table.threads.start + block * np.arange(copies)[:, None]
+    stacked = replace(
+        table,
+        rows=_by_element(Placements.of(element, thread, slot)),
         threads=range(block * copies),
-        replicate_size=before * copies,
+        replicate_size=table.replicate_size * copies,
     )
+    # The old replica number is the low digit of the new one, and the copy is the high digit.
+    old_replica = {REPLICA: f"{REPLICA} % {table.replicate_size}"}
+    first_thread = f"{REPLICA} // {table.replicate_size} * {block}" if copies > 1 else ""
+    return _with_formulas(stacked, table, _Rewrite(old_replica, first_thread), _Rewrite({}))
 
 
-def condense(fragment: Fragment) -> Fragment:
-    element, thread, slot = fragment._rows
-    copies, formulas = fragment.replicate_size, fragment._formulas
-    if len(element) > len(fragment.placements.element):
-        columns = np.ascontiguousarray(thread.reshape(-1, copies).T)
-        _, kept = np.unique(columns.view(f"V{columns[0].nbytes}"), return_index=True)
-        kept.sort()
-        element, thread, slot = (column.reshape(-1, copies)[:, kept] for column in fragment._rows)
+def condense(table: FragmentTable) -> FragmentTable:
+    """Keep the first of any replicas that put every element on the same thread."""
+    element, thread, slot = table.rows
+    copies = table.replicate_size
+    given = table.given
+    has_duplicates = len(element) > len(table.placements.element)
+    if has_duplicates:
+        kept = _distinct_replicas(table)
+        element, thread, slot = (column.reshape(-1, copies)[:, kept] for column in table.rows)
         if len(kept) < copies:
-            copies, formulas = len(kept), Formulas(None, formulas.slot)
-    return fragment._replace(
-        _rows=Placements.of(element, thread - fragment.threads.start, slot),
-        _formulas=formulas,
-        threads=range(len(fragment.threads)),
+            copies = len(kept)
+            given = Formulas(None, given.slot)
+    return replace(
+        table,
+        rows=Placements.of(element, thread - table.threads.start, slot),
+        threads=range(len(table.threads)),
         replicate_size=copies,
+        given=given,
     )
 
 
-def _derived(
-    source: Fragment,
-    rows: Placements,
-    rewrites: Sequence[tuple[Mapping[str, str], str | int]],
-    **changes: Any,
-) -> Fragment:
-    """The new fragment, with recovered formulas where they exist: those are the simplest."""
-    rows = rows.where(np.argsort(rows.element, kind="stable"))
-    derived = source._replace(_rows=rows, _formulas=Formulas(), **changes)
-    if all(derived.formulas):
-        return derived
-    variables = (*coordinate_names(len(source.shape)), REPLICA)
-    formulas = [
-        recovered or (old and _rewritten(old, variables, *rewrite))
-        for recovered, old, rewrite in zip(derived.formulas, source.formulas, rewrites, strict=True)
-    ]
-    return derived._replace(_formulas=Formulas(*formulas))
+def _distinct_replicas(table: FragmentTable) -> list[int]:
+    by_replica = np.ascontiguousarray(table.rows.thread.reshape(-1, table.replicate_size).T)
+    # Each replica's threads as one opaque value, which sorts far faster than a row of numbers.
+    as_one_value = by_replica.view(f"V{by_replica[0].nbytes}")
+    _, first = np.unique(as_one_value, return_index=True)
+    return sorted(first.tolist())
+
+
+def _by_element(rows: Placements) -> Placements:
+    return rows.where(np.argsort(rows.element, kind="stable"))
+
+
+def _with_formulas(
+    new: FragmentTable, old: FragmentTable, thread: _Rewrite, slot: _Rewrite
+) -> FragmentTable:
+    """Recovered formulas are the simplest. Where there is none, the old one is rewritten."""
+    new = replace(new, given=Formulas())
+    recovered = new.formulas
+    if recovered.thread and recovered.slot:
+        return new
+    variables = (*coordinate_names(len(new.shape)), REPLICA)
+    given = Formulas(
+        recovered.thread or _rewritten(old.formulas.thread, variables, thread),
+        recovered.slot or _rewritten(old.formulas.slot, variables, slot),
+    )
+    return replace(new, given=given)
 
 
 def _rewritten(
-    formula: Formula, variables: Sequence[str], replacements: Mapping[str, str], shift: str | int
+    formula: Formula | None, variables: Sequence[str], rewrite: _Rewrite
 ) -> Formula | None:
-    inner = {name: Formula.parse(text, variables) for name, text in replacements.items()}
+    if formula is None:
+        return None
+    inner = {name: Formula.parse(text, variables) for name, text in rewrite.replacements.items()}
     text = formula.substitute(inner).text
+    if rewrite.added:
+        text = f"{rewrite.added} + ({text})"
     try:
-        return Formula.parse(f"{shift} + ({text})" if shift else text, variables)
+        return Formula.parse(text, variables)
     except LayoutError:  # grew past the formula limits; the table stands without it
         return None

@@ -9,12 +9,13 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formulas.digits import digits_by_axis
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.cute.syntax import Printed
-from layout_explorer.notations.found import Build, Hints, Layout, UnderstoodError, with_remarks
+from layout_explorer.notations.found import Build, Hints, UnderstoodError, with_remarks
 
 
 def prepare(printed: Printed, hints: Hints) -> Build:
@@ -47,7 +48,7 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         values = swizzle(values + start) - start if swizzle else values
         if tile is None:
             layout = MemoryLayout.from_offsets(values, element_bytes=bits // 8 or None)
-            return layout._replace(_remarks=tuple(_thread_value_note(layout, printed)))
+            return layout.with_remarks(*_thread_value_note(layout, printed))
         if values.min() < 0:
             raise LayoutError("A thread/value layout cannot give a negative index.")
         return thread_value_fragment(values.reshape(sizes[0], -1, order="F"), tile)
@@ -71,7 +72,7 @@ def thread_value_fragment(index: Ints, shape: tuple[int, ...]) -> Fragment:
             "shared memory, such as wgmma's: no thread holds it in registers.",
             "Look at its shared-memory layout instead.",
         )
-        return fragment._replace(_remarks=(note,))
+        return fragment.with_remarks(note)
     return fragment
 
 

@@ -10,8 +10,8 @@ from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import Digit, axis_line, digits_by_axis, digits_of
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.swizzle import Swizzle
-from layout_explorer.notations.found import Layout
 from layout_explorer.notations.full_table import full_table
 
 _ENDS = 256

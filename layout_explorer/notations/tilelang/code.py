@@ -9,9 +9,10 @@ from typing import Any
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import check_size, formula_tree
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.found import Build, Hints, Layout
+from layout_explorer.notations.found import Build, Hints
 from layout_explorer.notations.python_calls import last_name, literal_integer
 
 _CONSTRUCTORS: dict[str, Callable[..., Layout]] = {

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import Finding, LayoutError
@@ -10,6 +11,7 @@ from layout_explorer.core.formulas.formula import Formula, coordinate_names, rea
 from layout_explorer.core.formulas.tabulate import Tabulated, tabulate
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout, flattened
+from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.found import Build, Hints, symbolic
 from layout_explorer.notations.grammar import syntax_error
@@ -61,9 +63,9 @@ def one_line(source: str, element_bytes: int, hints: Hints) -> Build:
 
     def build() -> MemoryLayout:
         offsets, formula = index()
-        layout = MemoryLayout.from_offsets(offsets, element_bytes=size)
         sizes = _sizes(fields.get("out", ""))
-        return layout._replace(_formula=formula, _row_length=sizes[-1] if len(sizes) > 1 else 0)
+        row_length = sizes[-1] if len(sizes) > 1 else 0
+        return MemoryLayout.of(MemoryTable(offsets, size, formula, row_length))
 
     return build
 
@@ -171,7 +173,8 @@ def _fragment(source: str, fields: Mapping[str, str]) -> Build:
         slot = index().formula
         assert slot is not None
         fragment = Fragment(shape, None, thread.text, copies, slot.text, threads=block or None)
-        return fragment._replace(num_values=slots if _sizes(out) else 0, _remarks=tuple(remarks))
+        table = replace(fragment.table, num_values=slots) if _sizes(out) else fragment.table
+        return Fragment.of(table, remarks=tuple(remarks))
 
     return build
 

@@ -9,24 +9,24 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import REPLICA, Formula, coordinate_names
 from layout_explorer.core.formulas.recover import recover_formula
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief, cell
-from layout_explorer.notations.found import Layout
 
 
 def write(layout: Layout) -> str:
     names = coordinate_names(len(layout.shape))
     if isinstance(layout, MemoryLayout):
-        offset = _spelt("offset", layout.offsets, names, layout._formula)
+        offset = _spelt("offset", layout.offsets, names, layout.table.given)
         return f"T.Layout({layout.shape}, lambda {', '.join(names)}: {offset})"
-    if (tables := layout._by_replica()) is None:
+    if (tables := layout.table.by_replica()) is None:
         raise _irregular(layout)
     threads, slots = tables
-    given = layout._formulas.thread
+    given = layout.table.given.thread
     if given and layout.threads.start:  # the constructor takes no thread range
         given = Formula(ast.BinOp(given.tree, ast.Add(), ast.Constant(layout.threads.start)))
     thread = _spelt("thread", threads, (*names, REPLICA), given)
-    slot = _spelt("slot", slots, names, layout._formulas.slot)
+    slot = _spelt("slot", slots, names, layout.table.given.slot)
     copies = layout.replicate_size
     parameters = ", ".join([*names, REPLICA] if copies > 1 else names)
     replicas = f", replicate={copies}" if copies > 1 else ""
@@ -39,7 +39,7 @@ def _irregular(fragment: Fragment) -> LayoutError:
     rows = fragment.placements
     if rows.element.max(initial=0) >= fragment.size:
         return LayoutError("Some slots point past the tile, which TileLang cannot say.")
-    uneven = np.flatnonzero(fragment._copies != fragment.replicate_size)
+    uneven = np.flatnonzero(fragment.table.copies != fragment.replicate_size)
     moving = rows.element[1:][(np.diff(rows.element) == 0) & (np.diff(rows.slot) != 0)]
     point = coordinates_of((uneven if len(uneven) else moving)[0], fragment.shape)
     rule = (

@@ -66,7 +66,7 @@ def with_shape(
 
     def build() -> Fragment:
         fragment = Fragment.from_table(shape, bases.table(), warp_size=lanes)
-        return fragment._replace(element_bits=element_bits)
+        return fragment.with_element_bits(element_bits)
 
     return build
 
@@ -88,6 +88,6 @@ def _shared(
 
     def build() -> MemoryLayout:
         layout = MemoryLayout.from_offsets(offsets()[tuple(map(slice, shape))], element_bytes=size)
-        return layout if shape == allocation else layout._replace(_remarks=(view,))
+        return layout if shape == allocation else layout.with_remarks(view)
 
     return build

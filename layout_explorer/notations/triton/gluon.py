@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import brief, listing, times
 from layout_explorer.notations.found import (
     Found,
-    Layout,
     Scanner,
     Span,
     label_before,

@@ -10,9 +10,9 @@ from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import axis_line, is_power_of_two, xor_bases, xor_span
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import cell, times
-from layout_explorer.notations.found import Layout
 from layout_explorer.notations.full_table import full_table
 from layout_explorer.notations.triton import shared as triton_shared
 from layout_explorer.notations.triton.registers import LANE, LEVELS, REGISTER, WARP, bases_of
@@ -115,7 +115,7 @@ def _shared_guesses(layout: MemoryLayout) -> Iterator[str]:
     """The most familiar encodings first."""
     offsets, shape = layout.offsets, layout.shape
     lines = [axis_line(offsets, axis) for axis in range(len(shape))]
-    order = list(layout._order)
+    order = list(layout.table.order)
     element = np.argsort(offsets, axis=None)
     bases = f"offset = {_vectors(xor_bases(element), shape)}"
     if padding := _padding(offsets.ravel()[element]):
