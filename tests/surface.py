@@ -34,6 +34,18 @@ _RUNS = {
 }
 
 
+# The manual has these words, but for members of other types.
+_BETWEEN_LAYERS = {
+    "BankConflicts.groups",
+    "Comparison.error",
+    "Election.arch",
+    "Fragment.table",
+    "LoopCheck.faulty",
+    "LoopCheck.loop",
+    "MemoryLayout.table",
+}
+
+
 def facts(is_wanted=lambda member: True):
     for name in lx.__all__:
         yield f"lx.{name}"
@@ -71,8 +83,8 @@ def _parameters(title, function):
 
 def _members(thing, is_wanted):
     for name in dir(thing):
-        if is_wanted(name) and not name.startswith("_"):
-            title = f"{type(thing).__name__}.{name}"
+        title = f"{type(thing).__name__}.{name}"
+        if is_wanted(name) and not name.startswith("_") and title not in _BETWEEN_LAYERS:
             yield title
             if inspect.ismethod(member := getattr(thing, name)):
                 yield from _parameters(title, member)

@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layout_explorer as lx
+from layout_explorer.analysis.access.ops import OPS
 from layout_explorer.analysis.access.patterns import pattern
+from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.core.formulas.formula import Formula
 from tests.helpers import broken, codes, finding, mma
 
@@ -222,3 +224,21 @@ def test_a_layout_is_found_for_an_access_that_is_impossible_at_present():
     fragment, _ = pattern("ldmatrix", (16, 64), 2, loads=True)
     suggestion = lx.suggest_layout([(fragment, "ldmatrix")], "(16,64):(65,1)", 2)
     assert (suggestion.before, suggestion.best.ways) == ((None,), 1)
+
+
+def test_the_element_size_comes_from_a_layout_that_knows_it():
+    reader = lx.Fragment((32, 32), "i, j")
+    halves = lx.MemoryLayout((32, 32), "i * 32 + j", element_bytes=2)
+    assert lx.bank_conflicts(reader, halves, op="ld.b16").ways == 16
+    operand = lx.instruction("m16n8k8.row.col.f32.tf32").a
+    assert lx.bank_conflicts(operand, "(16,8):(8,1)").element_bytes == 4
+    with pytest.raises(lx.LayoutError, match="Give element_bytes"):
+        lx.bank_conflicts(reader, "(32,32):(32,1)")
+
+
+def test_a_bank_model_may_group_lanes_that_are_not_neighbours():
+    """Even lanes are served together, and then odd ones. Lanes 0 and 2 meet in bank 0."""
+    model = BankModel("", 4, 2, 4, lambda _, op, addresses: addresses * 0 + np.arange(4) % 2)
+    addresses = np.array([[0, 0, 8, 4]])
+    assert model.costs(OPS["ld.b32"], addresses).tolist() == [[2, 1]]
+    assert model.rivalry(OPS["ld.b32"], addresses).tolist() == [[2, 1, 2, 1]]

@@ -64,7 +64,8 @@ class Gather(Result):
         found = np.where(self.readable(self.active_offsets)[..., None], starts, -1).reshape(
             len(starts), -1
         )
-        found, origin = found[:, : self.valid_shape[1]], np.full(self.dst_shape, -1)
+        found = found[:, : self.valid_shape[1]]
+        origin = np.full(self.dst_shape, -1)
         origin[: found.shape[0], : found.shape[1]] = found
         return origin
 
@@ -143,11 +144,9 @@ def _offset_table(offsets: Any) -> Ints:
 
 
 def _shape_findings(gather: Gather) -> Iterator[Finding]:
-    (rows, columns), needed, block = (
-        gather.offsets.shape,
-        gather.offsets_needed,
-        gather.block_elements,
-    )
+    (rows, columns) = gather.offsets.shape
+    needed = gather.offsets_needed
+    block = gather.block_elements
     # The offset tile's own rows are padded to whole blocks, which is eight offsets.
     roomiest = -(-gather.dst_shape[1] // (block * BLOCKS_PER_REGISTER)) * BLOCKS_PER_REGISTER
     if not (needed[0] <= rows <= gather.dst_shape[0] and needed[1] <= columns <= roomiest):
@@ -173,7 +172,8 @@ def _shape_findings(gather: Gather) -> Iterator[Finding]:
 
 
 def _offset_findings(gather: Gather) -> Iterator[Finding]:
-    offsets, size = gather.active_offsets, gather.src.nbytes
+    offsets = gather.active_offsets
+    size = gather.src.nbytes
     last = size // BLOCK_BYTES * BLOCK_BYTES - BLOCK_BYTES
     misaligned = (offsets >= 0) & (offsets % BLOCK_BYTES != 0)
     rules = (
@@ -219,7 +219,9 @@ def _offset_findings(gather: Gather) -> Iterator[Finding]:
 
 
 def _tail_findings(gather: Gather) -> Iterator[Finding]:
-    width, allocated, block = gather.valid_shape[1], gather.dst_shape[1], gather.block_elements
+    width = gather.valid_shape[1]
+    allocated = gather.dst_shape[1]
+    block = gather.block_elements
     if width % block:
         yield Finding(
             "partial_block",
@@ -229,14 +231,15 @@ def _tail_findings(gather: Gather) -> Iterator[Finding]:
             f"For portable code, make it a multiple of {block}.",
         )
     if tail := -width % (block * BLOCKS_PER_REGISTER):
-        inside = [f"columns {span(width, min(width + tail, allocated) - 1)}"] * (width < allocated)
-        beyond = [f"{count(width + tail - allocated, 'element')} past the end"] * (
-            width + tail > allocated
-        )
+        overwritten = []
+        if width < allocated:
+            overwritten.append(f"columns {span(width, min(width + tail, allocated) - 1)}")
+        if width + tail > allocated:
+            overwritten.append(f"{count(width + tail - allocated, 'element')} past the end")
         yield Finding(
             "tail",
             "note",
             f"The last register of each row masks off {count(tail, 'element')}. Unmasked, it would "
-            f"overwrite {' and '.join(inside + beyond)} of that row.",
+            f"overwrite {' and '.join(overwritten)} of that row.",
             "A5 masks it. The A2/A3 source appears not to.",
         )

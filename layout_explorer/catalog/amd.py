@@ -81,7 +81,8 @@ def _entry(
     k: int,
     deals: tuple[_Deal, _Deal],
 ) -> Instruction:
-    (c, *inputs), (along_k, along_m) = types, deals
+    (c, *inputs) = types
+    (along_k, along_m) = deals
     operands = (
         along_k.operand(inputs[0], (side, k), "j"),
         along_k.operand(inputs[-1], (k, side), "i"),
@@ -93,7 +94,8 @@ def _entry(
 def entries() -> Iterator[Instruction]:
     for (archs, c, ending, depth), side in itertools.product(_MFMA, (16, 32)):
         if side == 16 or c != "f64":
-            k, groups = depth * 16 // side, AMD.warp_size // side
+            k = depth * 16 // side
+            groups = AMD.warp_size // side
             types = [c, *(part for part in ending.split("_") if part in TYPE_BITS)]
             deals = _cyclic(k // groups, groups), _cyclic(1 if c == "f64" else 4, groups)
             yield _entry(

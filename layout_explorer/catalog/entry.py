@@ -84,23 +84,32 @@ class Instruction(Result):
     @cached_property
     def a(self) -> Fragment | None:
         """M x K. The warps along N each hold a copy."""
-        (down, across), (m, _, k), alone = self.warps, self.repeats, self._alone(0)
-        return alone and alone.repeat([down, 1], True).replicate(across).repeat(
-            [m, k], False, False
-        )
+        alone = self._alone(0)
+        if alone is None:
+            return None
+        down, across = self.warps
+        m, _, k = self.repeats
+        over_warps = alone.repeat([down, 1], repeat_on_thread=True).replicate(across)
+        return over_warps.repeat([m, k], lower_dim_first=False)
 
     @cached_property
     def b(self) -> Fragment | None:
         """K x N, or None if it is read from shared memory. The warps along M each hold a copy."""
-        (down, across), (_, n, k), alone = self.warps, self.repeats, self._alone(1)
-        return alone and alone.replicate(down).repeat([1, across], True).repeat([k, n])
+        alone = self._alone(1)
+        if alone is None:
+            return None
+        down, across = self.warps
+        _, n, k = self.repeats
+        over_warps = alone.replicate(down).repeat([1, across], repeat_on_thread=True)
+        return over_warps.repeat([k, n])
 
     @cached_property
     def c(self) -> Fragment:
         """M x N."""
         alone = self._alone(2)
         assert alone is not None
-        return alone.repeat(self.warps, True, False).repeat(self.repeats[:2], False, False)
+        over_warps = alone.repeat(self.warps, repeat_on_thread=True, lower_dim_first=False)
+        return over_warps.repeat(self.repeats[:2], lower_dim_first=False)
 
     def tiled(
         self, warps: Sequence[int] | str = (1, 1), repeats: Sequence[int] | str = (1, 1, 1)
@@ -109,7 +118,8 @@ class Instruction(Result):
 
         For wgmma, `warps` counts warp groups.
         """
-        grid, times = checked_sizes(warps, "warps"), checked_sizes(repeats, "repeats")
+        grid = checked_sizes(warps, "warps")
+        times = checked_sizes(repeats, "repeats")
         if len(grid) != 2:
             raise LayoutError(
                 "warps needs two counts, along M and N, such as 2x2.", argument="warps"
@@ -128,15 +138,19 @@ class Instruction(Result):
 
     def register(self, operand: str, slot: int) -> str:
         """The register and bits of a slot of "a", "b" or "c", counted from the operand's first."""
-        described = self.operands["abc".index(one_of(operand.lower(), tuple("abc"), "operand"))]
+        name = one_of(operand.lower(), tuple("abc"), "operand")
+        described = self.operands["abc".index(name)]
         if described is None or not described.rule:
             raise LayoutError(f"Operand {operand.upper()} of {self.name} is not in registers.")
-        bits, letter = TYPE_BITS[described.type], "v" if self.vendor == "AMD" else "r"
+        bits = TYPE_BITS[described.type]
+        letter = "v" if self.vendor == "AMD" else "r"
         stride = REGISTER_BITS if described.padded else bits
         number, low = divmod(whole_number(slot, "slot", least=0) * stride, REGISTER_BITS)
         if bits > REGISTER_BITS:
             return f"{letter}[{number + 1}:{number}]"
-        return f"{letter}{number}" + f".[{low + bits - 1}:{low}]" * (bits < REGISTER_BITS)
+        if bits < REGISTER_BITS:
+            return f"{letter}{number}.[{low + bits - 1}:{low}]"
+        return f"{letter}{number}"
 
     def simulate(self, a: Any, b: Any, c: Any = 0) -> Numbers:
         """D's values by thread and slot, from those of A, B and C. One row serves every thread.
@@ -165,10 +179,8 @@ def _numbers(values: Any, name: str, shape: tuple[int, ...]) -> Numbers:
 
 def _gathered(fragment: Fragment, values: Any) -> Numbers:
     held = fragment.tv >= 0
-    registers, elements = (
-        _numbers(values, fragment.name, fragment.tv.shape)[held],
-        fragment.tv[held],
-    )
+    registers = _numbers(values, fragment.name, fragment.tv.shape)[held]
+    elements = fragment.tv[held]
     matrix = np.zeros(fragment.size)
     matrix[elements] = registers
     if not np.array_equal(matrix[elements], registers, equal_nan=True):

@@ -14,7 +14,9 @@ from layout_explorer.core.target import NVIDIA
 ARCHS = ("sm70", "sm75", "sm80", "sm86", "sm89", "sm90")
 ON_HARDWARE = "checked on hardware (an H100)"
 _LANES = NVIDIA.warp_size
-_FP8, _INT8, _INT4 = ("e4m3", "e5m2"), ("s8", "u8"), ("s4", "u4")
+_FP8 = ("e4m3", "e5m2")
+_INT8 = ("s8", "u8")
+_INT4 = ("s4", "u4")
 
 # Input types (in every pairing), accumulator types, and the first arch of each (M, K).
 _MMA: tuple[tuple[tuple[str, ...], tuple[str, ...], dict[tuple[int, int], str]], ...] = (
@@ -50,7 +52,8 @@ def _entry(
 
 
 def _a(kind: str, m: int, k: int) -> Operand:
-    p, halves = max(REGISTER_BITS // TYPE_BITS[kind], 1), min(m // 8, 2)
+    p = max(REGISTER_BITS // TYPE_BITS[kind], 1)
+    halves = min(m // 8, 2)
     thread = f"i // 16 * 32 + i % 8 * 4 + j // {p} % 4"
     return Operand(
         kind, (m, k), f"{thread}, (j // {4 * p} * {halves} + i // 8 % 2) * {p} + j % {p}"
@@ -102,7 +105,8 @@ def _wgmma() -> Iterator[Instruction]:
     for inputs, accumulators, _ in _MMA:
         if inputs in (("f64",), _INT4):
             continue
-        k, ending = _WGMMA_ROW_BITS // TYPE_BITS[inputs[0]], ".and.popc" * (inputs == ("b1",))
+        k = _WGMMA_ROW_BITS // TYPE_BITS[inputs[0]]
+        ending = ".and.popc" if inputs == ("b1",) else ""
         widths = [8, 16, 24, *range(32, 257, 16)] if accumulators == ("s32",) else range(8, 257, 8)
         for c, a, b, n in itertools.product(accumulators, inputs, inputs, widths):
             name = f"wgmma.mma_async.sync.aligned.m64n{n}k{k}.{c}.{a}.{b}{ending}"

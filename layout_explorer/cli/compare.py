@@ -31,7 +31,8 @@ def compare(
     """
     if len(pick) not in (0, 2):
         raise LayoutError("Give --pick twice, once for each side.")
-    text, hints = text_of(first), hints_of(**reading)
+    text = text_of(first)
+    hints = hints_of(**reading)
     if second is None and not pick:
         return comparison_report(compare_within(text, hints, warp_size))
     texts = (text, text if second is None else text_of(second))

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-TOUR, APP = "00_tour.ipynb", "app.ipynb"
+TOUR = "00_tour.ipynb"
+APP = "app.ipynb"
 LOOPBACK = "127.0.0.1"
 IDLE_SECONDS = 1800
 

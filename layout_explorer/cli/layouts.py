@@ -1,5 +1,6 @@
 """The verbs that take one layout: `show` and `check`."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -16,6 +17,7 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import count, listing
 from layout_explorer.notations.found import Hints
+from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.reading import layouts_of, read, with_lanes
 from layout_explorer.notations.tilelang.errors import complaint_in, conflicts_in
 from layout_explorer.views.legends import COLOURINGS
@@ -33,6 +35,7 @@ _LAYOUT = options(
     click.option("--warp-size", type=int, help=f"Lanes in a warp (default {NVIDIA.warp_size})."),
     click.option("--name", help="What messages call the tile."),
 )
+_BUILDING = ("thread", "slot", "threads", "replicate", "vector", "order")
 _VIEW = options(
     click.option("--colour-by", "--color-by", type=click.Choice(COLOURINGS), help="For figures."),
     click.option("--isolate-thread", type=int, help="Fade every other thread."),
@@ -42,81 +45,140 @@ _VIEW = options(
 )
 
 
+@dataclass(frozen=True)
+class _Flags:
+    """The options of `_LAYOUT`. One that was left out is None."""
+
+    source: str | None
+    pick: str | None
+    shape: str | None
+    element_bytes: int | None
+    swizzle_unit: str | None
+    thread: str | None
+    slot: str | None
+    threads: int | None
+    replicate: int | None
+    vector: int | None
+    order: str | None
+    warp_size: int | None
+    name: str | None
+
+    def layout(self) -> Layout:
+        if self.source is None:
+            return self.applied_to(self._built())
+        hints = self.hints()
+        return self.applied_to(layout_in(text_of(self.source), self.pick, hints))
+
+    def hints(self) -> Hints:
+        """For reading a source."""
+        for option in _BUILDING:
+            if getattr(self, option) is not None:
+                raise LayoutError(f"--{option} builds a layout, so it cannot join a SOURCE.")
+        return hints_of(
+            self.shape, element_bytes=self.element_bytes, swizzle_unit=self.swizzle_unit
+        )
+
+    def applied_to(self, layout: Layout) -> Layout:
+        layout = with_lanes(layout, self.warp_size)
+        return layout if self.name is None else layout.with_name(self.name)
+
+    def _built(self) -> Fragment:
+        if self.shape is not None and self.thread is not None:
+            return self._from_formulas(checked_sizes(self.shape, "shape"))
+        if self.shape is not None and self.threads is not None and self.slot is None:
+            sliders = _given(replicate=self.replicate, vector=self.vector, order=self.order)
+            return distribute(checked_sizes(self.shape, "shape"), self.threads, **sliders)
+        raise LayoutError(
+            "Give a SOURCE; or --shape, and either a --thread formula or a count of --threads."
+        )
+
+    def _from_formulas(self, shape: tuple[int, ...]) -> Fragment:
+        if self.vector is not None or self.order is not None:
+            raise LayoutError(
+                "--vector and --order write the formulas, so they cannot join --thread."
+            )
+        return Fragment(
+            shape,
+            forward_thread_fn=self.thread,
+            forward_index_fn=self.slot,
+            replicate=1 if self.replicate is None else self.replicate,
+            threads=self.threads,
+        )
+
+
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _from_flags(
-    shape: str | None, thread: str | None, slot: str | None, threads: int | None, **sliders: Any
-) -> Fragment:
-    if shape is None or (thread is None and (threads is None or slot is not None)):
-        raise LayoutError(
-            "Give a SOURCE; or --shape, and either a --thread formula or a count of --threads."
-        )
-    sizes, sliders = checked_sizes(shape, "shape"), _given(**sliders)
-    if thread is None:
-        assert threads is not None
-        return distribute(sizes, threads, **sliders)
-    if sliders.keys() & {"vector", "order"}:
-        raise LayoutError("--vector and --order write the formulas, so they cannot join --thread.")
-    return Fragment(sizes, None, thread, forward_index_fn=slot, threads=threads, **sliders)
+@dataclass
+class _Survey:
+    """The layouts of a source, by name. Only the one to report on is kept."""
+
+    checked: list[str]
+    faulty: list[str]
+    unread: dict[str, str]  # with the reason
+    commented: int
+    reported: Layout | None = None  # the first with a fault, or else the first
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.checked) + len(self.unread) > 1
 
 
-def _source_hints(flags: dict[str, Any]) -> Hints:
-    reading = {key: flags[key] for key in ("shape", "element_bytes", "swizzle_unit")}
-    if unused := [key for key in _given(**flags) if key not in reading]:
-        raise LayoutError(f"--{unused[0]} builds a layout, so it cannot join a SOURCE.")
-    return hints_of(**reading)
-
-
-def _layout(source: str | None, pick: str | None, **flags: Any) -> Layout:
-    if source is not None:
-        hints = _source_hints(flags)
-        return layout_in(text_of(source), pick, hints)
-    del flags["element_bytes"], flags["swizzle_unit"]
-    return _from_flags(**flags)
-
-
-def _as_asked(layout: Layout, name: str | None, warp_size: int | None) -> Layout:
-    layout = with_lanes(layout, warp_size)
-    return layout if name is None else layout.with_name(name)
-
-
-def _check_all(text: str, hints: Hints, name: str | None, warp_size: int | None) -> Report:
-    """Every layout of a source. The report is on the first that has a fault."""
-    reading = read(text, hints)
-    if any(conflicts_in(reading)):  # each of its layouts is sound, and that is not the question
-        return comparison_report(compare_within(text, hints, warp_size))
-    if complaint := complaint_in(text):
-        raise complaint
-    layouts = layouts_of(reading)
-    unread = dict(layouts.unsupported)
-    checked, faulty = [], []
-    shown: dict[bool, Layout] = {}  # the first sound one, and the first faulty one
-    several = len(layouts) + len(unread) > 1
+def _surveyed(layouts: Layouts) -> _Survey:
+    survey = _Survey([], [], dict(layouts.unsupported), layouts.commented)
     for title in list(layouts):
         try:
             layout = layouts.pop(title)  # and let go of its table
         except LayoutError as error:
-            unread[title] = str(error)
+            survey.unread[title] = str(error)
             continue
-        shown.setdefault(layout.ok, layout.with_name(title) if several else layout)
-        checked.append(title)
+        is_first_fault = not layout.ok and not survey.faulty
+        if survey.reported is None or is_first_fault:
+            survey.reported = layout
+        survey.checked.append(title)
         if not layout.ok:
-            faulty.append(title)
-    if not checked:
-        raise LayoutError(next(iter(unread.values())))
-    for title, reason in unread.items():
+            survey.faulty.append(title)
+    return survey
+
+
+def _say_what_was_covered(survey: _Survey) -> None:
+    for title, reason in survey.unread.items():
         click.echo(f"Not checked: {title}. {reason}", err=True)
-    if several:
-        tally = f"Checked {count(len(checked), 'layout')}; with faults: {listing(faulty, 20)}."
-        click.echo(tally, err=True)
-    if layouts.commented:
-        click.echo(f"Passed over {count(layouts.commented, 'comment')} with a layout.", err=True)
-    worst = _as_asked(shown[not faulty], name, warp_size)
-    data = {"checked": checked, "faulty": faulty, "unread": unread, "commented": layouts.commented}
-    missed = f"{count(len(unread), 'layout')} could not be read. Of the rest:" if unread else ""
-    return Report(worst, lambda: _facts(worst) | data, grids=0, unread=missed)
+    if survey.has_several:
+        checked = count(len(survey.checked), "layout")
+        click.echo(f"Checked {checked}; with faults: {listing(survey.faulty, 20)}.", err=True)
+    if survey.commented:
+        click.echo(f"Passed over {count(survey.commented, 'comment')} with a layout.", err=True)
+
+
+def _check_all(source: str, flags: _Flags) -> Report:
+    hints = flags.hints()
+    text = text_of(source)
+    reading = read(text, hints)
+    if any(conflicts_in(reading)):  # each of its layouts is sound, and that is not the question
+        return comparison_report(compare_within(text, hints, flags.warp_size))
+    if complaint := complaint_in(text):
+        raise complaint
+    survey = _surveyed(layouts_of(reading))
+    if survey.reported is None:
+        raise LayoutError(next(iter(survey.unread.values())))
+    _say_what_was_covered(survey)
+    layout = survey.reported
+    if survey.has_several:
+        layout = layout.with_name((survey.faulty or survey.checked)[0])
+    layout = flags.applied_to(layout)
+    data = {
+        **_facts(layout),
+        "checked": survey.checked,
+        "faulty": survey.faulty,
+        "unread": survey.unread,
+        "commented": survey.commented,
+    }
+    missed = ""
+    if survey.unread:
+        missed = f"{count(len(survey.unread), 'layout')} could not be read. Of the rest:"
+    return Report(layout, lambda: data, grids=0, unread=missed)
 
 
 def _facts(layout: Layout) -> dict[str, Any]:
@@ -146,8 +208,6 @@ def show(
     isolate_warp: int | None,
     highlight: tuple[str, ...],
     flip: bool,
-    name: str | None,
-    warp_size: int | None,
     **flags: Any,
 ) -> Report:
     """Draw a layout, from formulas, slider values or a SOURCE.
@@ -158,7 +218,7 @@ def show(
     layout-explorer show --shape 16x8 --threads 32 --vector 2
     layout-explorer show --shape 16x8 --thread "i % 8 * 4 + j // 2" -o mma.svg
     """
-    layout = _as_asked(_layout(**flags), name, warp_size)
+    layout = _Flags(**flags).layout()
     view = _given(
         colour_by=colour_by,
         thread=isolate_thread,
@@ -171,9 +231,7 @@ def show(
 
 @verb
 @_LAYOUT
-def check(
-    source: str | None, pick: str | None, name: str | None, warp_size: int | None, **flags: Any
-) -> Report:
+def check(**given: Any) -> Report:
     """Report a layout's faults, to guard a kernel's CI.
 
     Of a SOURCE with several layouts, the first with a fault is reported. If one cannot be
@@ -182,8 +240,8 @@ def check(
     \b
     layout-explorer check --shape 16x8 --thread "i % 8 * 4 + j // 2" --slot "j % 2"
     """
-    if source is not None and pick is None:
-        hints = _source_hints(flags)
-        return _check_all(text_of(source), hints, name, warp_size)
-    layout = _as_asked(_layout(source, pick, **flags), name, warp_size)
+    flags = _Flags(**given)
+    if flags.source is not None and flags.pick is None:
+        return _check_all(flags.source, flags)
+    layout = flags.layout()
     return Report(layout, lambda: _facts(layout), grids=0)

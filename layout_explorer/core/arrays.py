@@ -18,7 +18,8 @@ def read_only(array: Array) -> Array:
 
 def coordinates_of(element: int | np.integer[Any], shape: Sequence[int]) -> tuple[int, ...]:
     """Row-major coordinates. A number past the tile overflows into the first coordinate."""
-    rest, reversed_tail = int(element), []
+    rest = int(element)
+    reversed_tail = []
     for size in reversed(shape[1:]):
         rest, digit = divmod(rest, size)
         reversed_tail.append(digit)

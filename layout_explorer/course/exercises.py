@@ -34,7 +34,8 @@ _M16N8K16 = "m16n8k16.row.col.f32.f16"
 
 
 def _owners() -> Lesson:
-    tile, block = distribute((4, 4), 4, vector=2), distribute((8, 16), 64)
+    tile = distribute((4, 4), 4, vector=2)
+    block = distribute((8, 16), 64)
     return [
         (owner_of(tile, 2, 3), "Put i = 2 and j = 3 into both formulas."),
         (elements_of(tile, 3), "Find the i and j for which the thread formula gives 3."),
@@ -47,7 +48,8 @@ def _owners() -> Lesson:
 
 
 def _replicas() -> Lesson:
-    vector, ragged = Fragment(8, "rep * 8 + i", replicate=16), distribute((5, 7), 8)
+    vector = Fragment(8, "rep * 8 + i", replicate=16)
+    ragged = distribute((5, 7), 8)
     triple = Fragment(4, "rep * 4 + i", replicate=3)
     return [
         (
@@ -73,12 +75,15 @@ def _replicas() -> Lesson:
 
 def _leaders() -> Lesson:
     def leaders(number: int) -> Callable[[Any], str]:
-        return lambda e: f"That elects {len(e.elected)}, not {number}." * (len(e.elected) != number)
+        def objection(election: Election) -> str:
+            elected = len(election.elected)
+            return "" if elected == number else f"That elects {elected}, not {number}."
+
+        return objection
 
     def same_size(election: Election) -> str:
-        return f"That block has {election.block.size} threads, not 128." * (
-            election.block.size != 128
-        )
+        threads = election.block.size
+        return "" if threads == 128 else f"That block has {threads} threads, not 128."
 
     rounded = shuffle_elect(192, 48)
     return [
@@ -99,7 +104,8 @@ def _leaders() -> Lesson:
 
 
 def _one_instruction() -> Lesson:
-    small, amd = instruction("m16n8k8.row.col.f32.f16"), instruction("v_mfma_f32_16x16x16_f16")
+    small = instruction("m16n8k8.row.col.f32.f16")
+    amd = instruction("v_mfma_f32_16x16x16_f16")
     big = instruction(_M16N8K16)
     assert small.a is not None and big.b is not None
     return [
@@ -146,7 +152,9 @@ def _fits(fragment: Fragment, size: int, op: str, model: str, spare: int = 0) ->
         if not result.memory.ok:
             return result.memory.findings[0].message
         unused = result.memory.span - result.memory.size
-        return f"No conflict, but {unused} elements are unused; {spare} will do." * (unused > spare)
+        if unused > spare:
+            return f"No conflict, but {unused} elements are unused; {spare} will do."
+        return ""
 
     return achieves(attempt, MemoryLayout(fragment.shape, model), objection)
 
@@ -202,10 +210,8 @@ def _swizzles() -> Lesson:
 
 def _loops() -> Lesson:
     accumulator = instruction(_M16N8K16).c
-    scale, diagonal = (
-        "for i, j in T.Parallel(16, 8): A[i, j] *= v[i]",
-        "for i in T.Parallel(16): A[i, i] += 1",
-    )
+    scale = "for i, j in T.Parallel(16, 8): A[i, j] *= v[i]"
+    diagonal = "for i in T.Parallel(16): A[i, i] += 1"
     first = Fragment(
         (64, 128), "j // 16 * 32 + j % 8 * 4 + i % 8 // 2, i // 8 * 4 + j % 16 // 8 * 2 + i % 2"
     )
@@ -253,9 +259,10 @@ def _beyond() -> Lesson:
 
     def all_to_all(change: Resharding) -> str:
         kinds = [collective.kind for collective in change.collectives] or ["no collective"]
-        return f"That takes {kinds[0]}." * (kinds != ["AllToAll"])
+        return "" if kinds == ["AllToAll"] else f"That takes {kinds[0]}."
 
-    reverse, uneven = gather_blocks(source, [[64, 0]], (1, 16)), shard((9,), range(4), "S(0)")
+    reverse = gather_blocks(source, [[64, 0]], (1, 16))
+    uneven = shard((9,), range(4), "S(0)")
     return [
         (
             equals(int(reverse.values[0, 3]), reverse),

@@ -67,7 +67,8 @@ def same_layout(target: Layout, any_slots: bool = False) -> Judge:
         if reason := why_incomparable(yours, target):
             return replace(unpaired_scene(yours, target, reason), summary=reason, notes=())
         if faults := errors(yours.findings):
-            summary, wrong = faults[0].message, faults[0].cells[:2]
+            summary = faults[0].message
+            wrong = faults[0].cells[:2]
         elif (point := _first_difference(yours, target, any_slots)) is None:
             return None
         else:
@@ -77,10 +78,8 @@ def same_layout(target: Layout, any_slots: bool = False) -> Judge:
             ]
             kind = "(thread, slot)" if isinstance(yours, Fragment) else "offset"
             mine, right = (listing(p, 3) if isinstance(p, list) else p for p in places)
-            summary, wrong = (
-                f"First wrong cell: {cell('', point)} has {kind} {mine}, not {right}.",
-                (point,),
-            )
+            summary = f"First wrong cell: {cell('', point)} has {kind} {mine}, not {right}."
+            wrong = (point,)
         return _beside(scene_of(yours, highlight=wrong), scene_of(target, highlight=wrong), summary)
 
     return judge
@@ -122,10 +121,8 @@ def elements_of(fragment: Fragment, thread: int) -> Judge:
     """In any order."""
 
     def judge(answer: Any) -> Scene | None:
-        yours, right = (
-            set(map(tuple, _numbers(answer, 2, "a list of (i, j) pairs"))),
-            set(fragment.elements(thread)),
-        )
+        yours = set(map(tuple, _numbers(answer, 2, "a list of (i, j) pairs")))
+        right = set(fragment.elements(thread))
         if yours == right:
             return None
         first = min(yours ^ right)
@@ -151,7 +148,8 @@ def equals(
                 return None
             summary = f"{number:,} is too {'small' if number < expected else 'large'}."
         else:
-            yours, right = _numbers(answer, 1, "a list of whole numbers"), list(expected)
+            yours = _numbers(answer, 1, "a list of whole numbers")
+            right = list(expected)
             yours = yours if ordered else sorted(yours)
             if yours == right:
                 return None

@@ -35,7 +35,8 @@ def unfollowed(
     starts = [span.start for span in spans]
     lost: dict[str, LayoutError] = {}
     for mention in _NAME.finditer(paste.text, defined[0].span.stop):
-        name, position = mention[0], mention.start()
+        name = mention[0]
+        position = mention.start()
         if position < first.get(name, len(paste.text)):
             continue
         nearest = spans[bisect.bisect_right(starts, position) - 1]
@@ -79,7 +80,8 @@ def _is_assigned(paste: Paste, mention: re.Match[str]) -> bool:
 
 
 def _derivation(paste: Paste, mention: re.Match[str]) -> LayoutError | None:
-    name, before = mention[0], paste.before(mention.start())
+    name = mention[0]
+    before = paste.before(mention.start())
     after = paste.after(mention.end())
     if (target := _ASSIGNS.search(before[-80:])) and re.match(r"\s*(?:\.|[-+*/@] )", after):
         return UnderstoodError(f"Cannot read how {target[1]} is made from {name}. Print it.")

@@ -13,11 +13,12 @@ from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
+from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import Build, Found, Hints, Span, refusing, with_remarks
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
-from layout_explorer.notations.scanning import Entry, Reading, read_text
+from layout_explorer.notations.scanning import read_text
 from layout_explorer.notations.tilelang.errors import complaint_in
 
 _SAY_THEIR_LANES = ("triton", "gluon", "catalogue")

@@ -8,7 +8,6 @@ layouts. So nothing is dropped: each piece ends in a layout, or in a refusal wit
 import bisect
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
@@ -16,13 +15,13 @@ from layout_explorer.core.wording import brief
 from layout_explorer.notations import bindings, surroundings
 from layout_explorer.notations.brackets import BLOCK_COMMENT
 from layout_explorer.notations.cute import scan as cute
+from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import (
     Build,
     Found,
     Hints,
     Scanner,
     Span,
-    UnderstoodError,
     refusing,
 )
 from layout_explorer.notations.paste import Paste, plain_lines, repairs
@@ -42,32 +41,6 @@ _STATED = re.compile(
 )
 
 
-class Entry(NamedTuple):
-    """A layout that is ready to be built, or else the reason why it is not."""
-
-    found: Found
-    hints: Hints
-    outcome: Build | LayoutError
-
-
-class Reading(NamedTuple):
-    """`commented` counts the comments that were passed over although they hold a layout."""
-
-    paste: Paste
-    entries: list[Entry]
-    commented: int
-
-    @property
-    def failures(self) -> int:
-        return sum(map(_failed, self.entries))
-
-    @property
-    def understood(self) -> int:
-        """How many characters, other than white space, made sense."""
-        spans = {entry.found.span for entry in self.entries if not _failed(entry)}
-        return sum(len("".join(self.paste.text[s.start : s.stop].split())) for s in spans)
-
-
 def read_text(text: str, hints: Hints) -> Reading:
     """The text as it stands. If part of that fails, a repair is kept if it explains more."""
     lines = plain_lines(text)
@@ -82,10 +55,6 @@ def read_text(text: str, hints: Hints) -> Reading:
         if best.entries and not best.failures:
             return best
     return best if best.entries else _read(Paste(lines), hints, skip_comments=False)
-
-
-def _failed(entry: Entry) -> bool:
-    return isinstance(entry.outcome, LayoutError) and not isinstance(entry.outcome, UnderstoodError)
 
 
 def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:

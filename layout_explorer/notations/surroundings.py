@@ -48,7 +48,8 @@ def objections(paste: Paste, spans: Sequence[Span]) -> dict[Span, LayoutError]:
     for number, span in enumerate(spans):
         if span.form == COMMENT or span.form in _CLOSED_FORMS or span in reasons:
             continue
-        lead, trail = _lead(paste, spans, number), _trail(paste, spans, number)
+        lead = _lead(paste, spans, number)
+        trail = _trail(paste, spans, number)
         if reason := _cut_number(paste, span, lead, trail) or _touching(paste, span, lead, trail):
             reasons[span] = reason
     return reasons
@@ -62,7 +63,8 @@ def _lead(paste: Paste, spans: Sequence[Span], number: int) -> str:
         lead = paste.text[max(other.stop, stop - _REACH) : stop] + lead
         if other.form != COMMENT or len(lead) >= _REACH:
             return (")" if other.stop and len(lead) < _REACH else "") + lead
-        lead, stop = "\n" + lead, other.start
+        lead = "\n" + lead
+        stop = other.start
     return lead
 
 

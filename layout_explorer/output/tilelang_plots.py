@@ -56,7 +56,8 @@ def plot_fragment_tv(
 
     Saved as `save_directory/name.format` if a directory is given. A cell is `item_scale` inches.
     """
-    fragment, endings = as_fragment(frag, "frag"), _checked_formats(formats)
+    fragment = as_fragment(frag, "frag")
+    endings = _checked_formats(formats)
     cell_size = _positive(item_scale, "item_scale") * POINTS_PER_INCH
     scene = fragment_scene(fragment, flip=True)
     grid = scene.grids[1]
@@ -122,7 +123,8 @@ def _offset_scene(
     if verbose:
         for point in np.ndindex(layout.shape):
             print(f"  {list(point)} -> {layout.offsets[point]}")
-    table, fill = scene.grids[0].table, scene.grids[0].fill
+    table = scene.grids[0].table
+    fill = scene.grids[0].fill
     if view == "output":
         limits.check_table(1, layout.span)
         width = layout.table.row_length or scene.grids[-1].columns.size
@@ -146,8 +148,10 @@ def _owner_scene(fragment: Fragment, colormap: str | None, verbose: bool) -> Sce
     grid = scene.grids[0]
     if verbose:
         for point in np.ndindex(fragment.shape):
-            owners, place = fragment.owners(*point), list(point)
-            threads, slots = [owner[0] for owner in owners], [owner[1] for owner in owners]
+            owners = fragment.owners(*point)
+            place = list(point)
+            threads = [owner[0] for owner in owners]
+            slots = [owner[1] for owner in owners]
             print(f"thread_map{place} = {threads} value_map{place} = {slots}")
     starts = np.flatnonzero(run_starts(grid.table["element"]))
     table = grid.table.take(starts)
@@ -156,7 +160,8 @@ def _owner_scene(fragment: Fragment, colormap: str | None, verbose: bool) -> Sce
         table = Table({**table.columns, "text": np.arange(len(starts))}, {"text": words})
     grid = replace(grid, table=table, label=Label("T{text}", "L{slot}", stacked=True))
     if len(fragment.shape) == 2:
-        rows, columns = replace(grid.rows, prefix="row "), replace(grid.columns, prefix="col ")
+        rows = replace(grid.rows, prefix="row ")
+        columns = replace(grid.columns, prefix="col ")
         grid = replace(grid, rows=rows, columns=columns)
     if colormap is None:
         return replace(scene, grids=(grid,))

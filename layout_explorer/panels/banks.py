@@ -62,7 +62,8 @@ def examine(state: BanksState) -> Outcome:
         )
         result = studied.results[state.showing]
         scene = _stepped(state, result, outcome)
-        outcome.result, outcome.scene = result, _with_verdicts(scene, state.showing, studied)
+        outcome.result = result
+        outcome.scene = _with_verdicts(scene, state.showing, studied)
         if tile.storage is None and (state.swizzle.strip() or state.padding not in ("", "0")):
             outcome.scene = replace(outcome.scene, notes=(*outcome.scene.notes, _ON_TOP))
         for key, option in zip(_FIXES, studied.gains, strict=False):
@@ -112,6 +113,8 @@ def _studied(state: BanksState) -> tuple[_Tile, Study]:
     for role, stem in ROLES.items():
         if (name := getattr(state, role)) != SENT:
             accesses[role] = Access(name)
+        elif role == "store" and state.store_fragment:
+            accesses[role] = Access(unpack(state.store_fragment), stem + state.store_op)
         elif state.fragment:
             accesses[role] = Access(unpack(state.fragment), stem + state.op)
         else:
@@ -121,7 +124,8 @@ def _studied(state: BanksState) -> tuple[_Tile, Study]:
 
 def _tile(state: BanksState) -> _Tile:
     """The order of storage first, then the padding, and then the swizzle."""
-    shape, size = checked_shape(state.shape), state.element_bytes
+    shape = checked_shape(state.shape)
+    size = state.element_bytes
     padding = whole_number(number(state.padding or "0", "padding"), "padding", 0, 1024)
     swizzle = _swizzle(state)
     if state.stored != SENT:
@@ -175,7 +179,8 @@ def _stepped(state: BanksState, result: BankConflicts, outcome: Outcome) -> Scen
         else int(leading.costs[instruction, :groups].argmax())
     )
     for key, value, total in zip(_STEPS, (instruction, group), (instructions, groups), strict=True):
-        outcome.shown[key], outcome.shown[f"{key}.count"] = value, total
+        outcome.shown[key] = value
+        outcome.shown[f"{key}.count"] = total
         if total > 1:
             outcome.disabled.discard(key)
     if before:
@@ -255,6 +260,7 @@ def loaded(state: BanksState, thing: Layout) -> BanksState:
     if isinstance(thing, Fragment):
         bits = thing.element_bits
         state = replace(state, fragment=pack(thing), load=SENT, op="", showing="load")
+        state = replace(state, store_fragment=None, store_op="")
         if state.stored == SENT and state.memory and state.memory.shape != thing.shape:
             state = replace(state, stored="rows")
     else:

@@ -34,7 +34,8 @@ def examine(state: CompareState) -> Outcome:
     with outcome.blaming(f"{error_side or 'first'}.text", {"warp_size": "warp_size"}):
         try:
             outcome.result = compare(*sides, warp_size=state.warp_size or None)
-            layouts, scene = (outcome.result.a, outcome.result.b), comparison_scene(outcome.result)
+            layouts = (outcome.result.a, outcome.result.b)
+            scene = comparison_scene(outcome.result)
         except IncomparableError as error:
             layouts = (error.layouts[0], error.layouts[1])
             scene = unpaired_scene(*layouts, str(error))

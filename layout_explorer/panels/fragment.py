@@ -81,7 +81,8 @@ def examine(state: FragmentState) -> Outcome:
         outcome.pin = _gone_to(state.go_to, layout)
         outcome.lines["code"] = _lines(layout, state.notations)
         outcome.explain = partial(_explain, layout, scene)
-        outcome.result, outcome.scene = layout, scene
+        outcome.result = layout
+        outcome.scene = scene
     if pasted:  # one Shape box, which answers the paste's question
         outcome.shown["shape"] = state.paste.shape
         outcome.placeholders["shape"] = outcome.placeholders.get("paste.shape", "")
@@ -173,7 +174,8 @@ def _fragment_scene(state: FragmentState, fragment: Fragment, outcome: Outcome) 
         }
         crowded = fragment.size * copies > _MOST_SHOWN_TOGETHER
         copy = state.copy if state.copy in choices else "0" if crowded else _ALL
-        outcome.options["copy"], outcome.shown["copy"] = choices, copy
+        outcome.options["copy"] = choices
+        outcome.shown["copy"] = copy
         outcome.hidden.discard("copy")
         options = {} if copy == _ALL else {"copy": int(copy)}
     return fragment_scene(fragment, colour_by=state.colour_by, flip=state.flip, **options)

@@ -12,29 +12,29 @@ from layout_explorer.panels.states import CUSTOM, GatherState
 from layout_explorer.views.gather import gather_scene, register_count
 
 
-def _typed(offsets: Any) -> str:
+def typed_rows(offsets: Any) -> str:
     return "\n".join(", ".join(map(str, row)) for row in np.atleast_2d(offsets))
 
 
 _IN_ORDER = np.arange(0, 512, 32).reshape(2, 8)
 EXAMPLES = {
     "Shuffled": GatherState(),
-    "Identity": GatherState(offsets=_typed(_IN_ORDER)),
-    "Repeated": GatherState(offsets=_typed(_IN_ORDER % 64 + [[0], [320]])),
+    "Identity": GatherState(offsets=typed_rows(_IN_ORDER)),
+    "Repeated": GatherState(offsets=typed_rows(_IN_ORDER % 64 + [[0], [320]])),
     "A smaller destination": GatherState(
         element_type="int16",
         source="4x128",
         dst_shape="1x128",
-        offsets=_typed(992 - _IN_ORDER[0] * 4),
+        offsets=typed_rows(992 - _IN_ORDER[0] * 4),
     ),
     "A ragged tail": GatherState(
         source="1x128",
         dst_shape="1x128",
         valid_shape="1x80",
-        offsets=_typed(480 - _IN_ORDER.ravel()),
+        offsets=typed_rows(480 - _IN_ORDER.ravel()),
         step=1,
     ),
-    "Element indices, by mistake": GatherState(offsets=_typed(_IN_ORDER // 4)),
+    "Element indices, by mistake": GatherState(offsets=typed_rows(_IN_ORDER // 4)),
 }
 
 
@@ -55,7 +55,8 @@ def examine(state: GatherState) -> Outcome:
         outcome.shown |= {"step": step, "step.count": steps}
         if steps > 1:
             outcome.disabled.discard("step")
-        outcome.result, outcome.scene = gather, gather_scene(gather, step=step)
+        outcome.result = gather
+        outcome.scene = gather_scene(gather, step=step)
     return outcome
 
 

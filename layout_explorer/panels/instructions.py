@@ -28,10 +28,12 @@ def examine(state: InstructionsState) -> Outcome:
         if not (found := _matching(state)):
             raise LayoutError("No instruction matches. Shorten the name, or set a filter to any.")
         chosen = state.chosen if state.chosen in found else next(iter(found))
-        outcome.options["chosen"], outcome.shown["chosen"] = menu(*found), chosen
+        outcome.options["chosen"] = menu(*found)
+        outcome.shown["chosen"] = chosen
         entry = found[chosen].tiled(state.warps, state.repeats)
         scene = instruction_scene(entry)
-        outcome.result, outcome.scene = entry, scene
+        outcome.result = entry
+        outcome.scene = scene
         outcome.lines["code"] = {"Python": _python_line(entry)}
         outcome.explain = partial(_explain, entry, scene)
     return outcome

@@ -1,6 +1,7 @@
 """The loops panel: a T.Parallel loop, its fragments' layouts, and who runs each iteration."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from layout_explorer.analysis.loops.check import check_loop
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import coordinate_names
 from layout_explorer.core.layouts.kinds import Layout
-from layout_explorer.notations.python_line import python_line
+from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.reading import as_fragment, named_layouts, parse
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
 from layout_explorer.panels.packing import pack, unpack
@@ -43,7 +44,8 @@ def examine(state: LoopsState) -> Outcome:
         threads = number(state.threads, "threads") if state.threads.strip() else None
         line = number(state.line, "line") if state.line.strip() else None
         check = check_loop(state.source, _layouts(state), threads, state.constants, line=line)
-        outcome.result, outcome.scene = check, loop_scene(check)
+        outcome.result = check
+        outcome.scene = loop_scene(check)
         if check.suggestion:
             outcome.hidden.discard("fix")
     return outcome
@@ -57,13 +59,21 @@ def _layouts(state: LoopsState) -> dict[str, Layout]:
         for name, code in zip(parts[::2], parts[1::2], strict=True):
             if name in layouts:
                 raise LayoutError(f"{name} is given twice. Keep one.")
-            is_sent = code.strip() == _SENT
-            layouts[name] = as_fragment(
-                unpack(state.sent) if is_sent and state.sent else code, name
-            )
+            if code.strip() == _SENT and state.sent:
+                layouts[name] = _sent_as(name, state)
+            else:
+                layouts[name] = as_fragment(code, name)
     except LayoutError as error:
         raise LayoutError(str(error), argument="layouts") from None
     return layouts
+
+
+def _sent_as(name: str, state: LoopsState) -> Layout:
+    """One that was sent alone may be renamed in the box."""
+    for packed in state.sent:
+        if packed.name == name or len(state.sent) == 1:
+            return unpack(packed)
+    raise LayoutError(f"No layout was sent here for {name}. Give it a formula.")
 
 
 def edited(state: LoopsState, key: str, value: Any, now: Outcome) -> LoopsState:
@@ -79,12 +89,22 @@ def loaded(state: LoopsState, thing: Layout | str) -> LoopsState:
     """Text is the loop. A layout gets a loop over all of it."""
     if isinstance(thing, str):
         return LoopsState(CUSTOM, thing, layouts="", threads="")
-    fragment = as_fragment(thing, "A loop's buffer").with_name("A")
+    fragment = as_fragment(thing, "A loop's buffer")
     names = ", ".join(coordinate_names(len(fragment.shape)))
     extents = ", ".join(map(str, fragment.shape))
     loop = f"for {names} in T.Parallel({extents}):\n    A[{names}] = 0"
-    state = LoopsState(CUSTOM, loop, f"A = {_SENT}", str(fragment.threads.stop))
-    code = python_line(fragment).removeprefix("lx.")
-    if code.startswith("Fragment(") and parse(code) == fragment:
-        return replace(state, layouts=f"A = {code}")
-    return replace(state, sent=pack(fragment))
+    state = LoopsState(CUSTOM, loop, threads=str(fragment.threads.stop))
+    return with_layouts(state, {"A": fragment})
+
+
+def with_layouts(state: LoopsState, layouts: Mapping[str, Layout]) -> LoopsState:
+    """Each is written out in the box if it has formulas, and else kept beside it."""
+    lines = []
+    sent = []
+    for name, layout in layouts.items():
+        code = rebuilding_line(layout.with_name("A")).removeprefix("lx.")
+        if not code.startswith("Fragment(") or parse(code) != layout:
+            code = _SENT
+            sent.append(pack(layout.with_name(name)))
+        lines.append(f"{name} = {code}")
+    return replace(state, layouts="\n".join(lines), sent=tuple(sent))

@@ -32,13 +32,15 @@ def examine(state: MeshesState) -> Outcome:
     outcome = Outcome(options={"example": menu(*EXAMPLES, CUSTOM)})
     with outcome.blaming("shape", own_keys(state)):
         change = reshard(_side(state, "before"), _side(state, "after"))
-        outcome.result, outcome.scene = change, resharding_scene(change)
+        outcome.result = change
+        outcome.scene = resharding_scene(change)
     return outcome
 
 
 def _side(state: MeshesState, when: str) -> Sharding:
     shape = checked_sizes(state.shape, "shape")
-    mesh, placements = getattr(state, f"{when}_mesh"), getattr(state, f"{when}_placements")
+    mesh = getattr(state, f"{when}_mesh")
+    placements = getattr(state, f"{when}_placements")
     try:
         return shard(shape, mesh, placements, state.name.strip()[:80] or "T")
     except LayoutError as error:

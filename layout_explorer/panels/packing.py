@@ -41,13 +41,15 @@ def pack(layout: Layout) -> PackedLayout:
             warp_size=layout.warp_size,
             element_bits=layout.element_bits or 0,
         )
-        formulas, columns = list(layout.formulas), list(layout.table.rows)
+        formulas = list(layout.formulas)
+        columns = list(layout.table.rows)
     else:
         bits = 8 * (layout.element_bytes or 0)
         packed = replace(
             packed, kind="memory", element_bits=bits, row_length=layout.table.row_length
         )
-        formulas, columns = [layout.formula], [layout.offsets.ravel()]
+        formulas = [layout.formula]
+        columns = [layout.offsets.ravel()]
     short = replace(packed, formulas=tuple(formula.text for formula in formulas if formula))
     packed = (
         short

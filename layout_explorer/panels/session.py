@@ -3,9 +3,10 @@
 import os
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, Protocol, cast, runtime_checkable
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.result import Result
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.states import (
     PANEL_NAMES,
@@ -21,9 +22,27 @@ _SLIDERS = ("threads", "replicate", "vector", "instruction", "group", "step", "w
 _KEYSTROKE = 2  # the most characters by which one key changes a text's length
 
 
-def rules_of(panel: str) -> Any:
+class Rules(Protocol):
+    """What every panel's module has."""
+
+    def examine(self, state: Any) -> Outcome: ...
+
+    def edited(self, state: Any, key: str, value: Any, now: Outcome) -> Any: ...
+
+
+@runtime_checkable
+class Receives(Protocol):
+    def loaded(self, state: Any, thing: Any) -> Any: ...
+
+
+@runtime_checkable
+class Sends(Protocol):
+    def sent(self, state: Any, now: Outcome) -> Any: ...
+
+
+def rules_of(panel: str) -> Rules:
     """The panel's module, which is imported when it is first opened."""
-    return import_module(f"layout_explorer.panels.{panel}")
+    return cast(Rules, import_module(f"layout_explorer.panels.{panel}"))
 
 
 class Session:
@@ -99,23 +118,30 @@ class Session:
         now = self.outcome(panel)
         if now.result is None:
             raise LayoutError("There is no layout to send until the message above is dealt with.")
-        self.load(target, rules_of(panel).sent(self.panel_state(panel), now))
+        rules = rules_of(panel)
+        assert isinstance(rules, Sends)
+        self.load(target, rules.sent(self.panel_state(panel), now))
 
     def load(self, panel: str, thing: Any) -> None:
         """Open a panel on a layout, an instruction or a text."""
         self._check_within_reach(panel)
-        if not hasattr(rules := rules_of(panel), "loaded"):
+        rules = rules_of(panel)
+        if not isinstance(rules, Receives):
             raise LayoutError(f"The {panel} panel does not take a layout.")
         self._change(panel, rules.loaded(self.panel_state(panel), thing))
 
     def open_on(self, thing: Any) -> None:
         """Take what a program hands over. Text that is wrong, and not merely short, is refused."""
         from layout_explorer.catalog.entry import Instruction
+        from layout_explorer.core.layouts.base import LayoutBase
         from layout_explorer.notations.reading import parse
+        from layout_explorer.panels import fragment
 
         panel = "fragment" if "fragment" in self.names else self.state.panel
         if isinstance(thing, Instruction):
             self.load("instructions", thing)
+        elif isinstance(thing, Result) and not isinstance(thing, LayoutBase):
+            self._reopen(thing)
         elif not isinstance(thing, str | Exception):
             self.load(panel, parse(thing))
         elif home := self._home_of_error(str(thing)):
@@ -123,10 +149,17 @@ class Session:
         elif panel != "fragment":
             self.load(panel, parse(thing))
         else:
-            tried = rules_of(panel).examine(rules_of(panel).loaded(FragmentState(), str(thing)))
+            tried = fragment.examine(fragment.loaded(FragmentState(), str(thing)))
             if tried.problem and not tried.is_question:
                 raise LayoutError(tried.problem)
             self.load(panel, str(thing))
+
+    def _reopen(self, result: Result) -> None:
+        from layout_explorer.panels.reopening import reopened  # it imports every analysis
+
+        panel, state = reopened(result)
+        self._check_within_reach(panel)
+        self._change(panel, state)
 
     def turn_to(self, panel: str) -> None:
         if panel in self.names and panel != self.state.panel:
@@ -163,7 +196,9 @@ class Session:
         )
 
     def _home_of_error(self, text: str) -> str:
-        home = rules_of("source").panel_for_error(text)
+        from layout_explorer.panels.source import panel_for_error
+
+        home = panel_for_error(text)
         return home if home in self.names else ""
 
     def _change(self, panel: str, after: Any, gesture: object = None) -> None:
@@ -183,12 +218,14 @@ class Session:
         """It opens the panel that changes, so that nothing is undone out of sight."""
         if not source:
             return
-        left, arrived = self.state, source.pop()
+        left = self.state
+        arrived = source.pop()
         other.append(left)
         changed = [n for n in self.names if getattr(left.panels, n) != getattr(arrived.panels, n)]
         if changed and arrived.panel not in changed:
             arrived = replace(arrived, panel=changed[0], pinned=())
-        self.state, self._gesture = arrived, None
+        self.state = arrived
+        self._gesture = None
 
 
 def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:

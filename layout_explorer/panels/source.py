@@ -9,6 +9,7 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
+from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import Hints, NeedsShapeError
 from layout_explorer.notations.reading import (
     builder,
@@ -17,7 +18,6 @@ from layout_explorer.notations.reading import (
     named_entries,
     read,
 )
-from layout_explorer.notations.scanning import Entry, Reading
 from layout_explorer.notations.tilelang.errors import QUOTED_LOOP, ComplaintError, conflicts_in
 from layout_explorer.panels.outcome import Outcome, QuestionError, menu
 from layout_explorer.panels.packing import unpack

@@ -115,6 +115,8 @@ class BanksState:
     memory: PackedLayout | None = None
     fragment: PackedLayout | None = None
     before: PackedLayout | None = None  # the layout that a suggestion replaced
+    store_fragment: PackedLayout | None = None  # where a sent store differs from `fragment`
+    store_op: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ class LoopsState:
     threads: str = "128"
     constants: str = ""
     line: str = ""
-    sent: PackedLayout | None = None  # the layout of A, if it has no formula
+    sent: tuple[PackedLayout, ...] = ()  # those with no formula, each under its buffer's name
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,8 @@ _hints = cache(typing.get_type_hints)
 
 def _typed(kind: Any, value: Any, place: str) -> Any:
     """`value` as a `kind`, which is one of the annotations in `states.py`."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin = typing.get_origin(kind)
+    arguments = typing.get_args(kind)
     if origin is types.UnionType:  # a record, or None
         return None if value is None else _typed(arguments[0], value, place)
     if dataclasses.is_dataclass(kind) and isinstance(value, Mapping):

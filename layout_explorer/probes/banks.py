@@ -12,7 +12,9 @@ from layout_explorer.analysis.banks.model import NVIDIA_BANKS, wavefronts
 from layout_explorer.analysis.banks.suggest import suggest_layout
 from layout_explorer.probes.device import Check, Launch
 
-_WARPS, _REPEATS, _TILE_BYTES = 32, 1024, 32768
+_WARPS = 32
+_REPEATS = 1024
+_TILE_BYTES = 32768
 _LANES = NVIDIA_BANKS.lanes
 _PATTERNS_EACH = 12
 _TILES = (
@@ -59,11 +61,9 @@ def checks(seed: int) -> Iterator[Check]:
 
 def _random_addresses(rng: random.Random, op: Op) -> list[int]:
     """Scattered or strided, and sometimes shared by pairs of lanes."""
-    stride, choices, paired = (
-        rng.choice([1, 2, 4, 8, 32]),
-        rng.choice([8, 32, 64]),
-        rng.choice([0, 0, 1, 2]),
-    )
+    stride = rng.choice([1, 2, 4, 8, 32])
+    choices = rng.choice([8, 32, 64])
+    paired = rng.choice([0, 0, 1, 2])
     numbers = (
         [rng.randrange(choices) for _ in range(_LANES)] if rng.random() < 0.7 else range(_LANES)
     )

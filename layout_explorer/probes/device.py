@@ -54,10 +54,9 @@ class Device:
         """Through NVRTC itself, since CuPy's own kernels cannot ask for sm_90a."""
         nvrtc = self._cupy.cuda.nvrtc
         program = nvrtc.createProgram(source, "probe.cu", [], [])
+        suffix = "a" if "wgmma" in source else ""
         try:
-            nvrtc.compileProgram(
-                program, [f"-arch=sm_{self.capability}{'a' * ('wgmma' in source)}"]
-            )
+            nvrtc.compileProgram(program, [f"-arch=sm_{self.capability}{suffix}"])
             return bytes(nvrtc.getCUBIN(program))
         except nvrtc.NVRTCError:
             raise RuntimeError(nvrtc.getProgramLog(program).strip()) from None

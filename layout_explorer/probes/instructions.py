@@ -71,7 +71,8 @@ def with_slots_swapped(entry: Instruction, index: int) -> Instruction:
 
 
 def check_of(entry: Instruction, seed: int) -> Check:
-    group, since = entry.name.partition(".")[0], int(entry.archs[0].removeprefix("sm"))
+    group = entry.name.partition(".")[0]
+    since = int(entry.archs[0].removeprefix("sm"))
     if entry.operands[0] is None:
         parts = (
             _move_source(entry),
@@ -105,7 +106,8 @@ def _operands(entry: Instruction, seed: int) -> list[Array]:
     ):
         shape = fragment.tv.shape if fragment else (entry.shape[2], entry.shape[1])
         raw = _random_bytes(f"{seed} {entry.name} {number}", shape)
-        drawn.append(raw % 2 if kind == "b1" else raw % 8 - 4 * (kind[0] != "u"))
+        lowest = 0 if kind.startswith("u") else -4
+        drawn.append(raw % 2 if kind == "b1" else raw % 8 + lowest)
     return drawn
 
 
@@ -113,14 +115,15 @@ def _bit_patterns(values: Array, kind: str) -> Array:
     if kind[0] in "su" or kind == "b1":
         return values.astype(np.uint64)
     if kind in ("f32", "tf32", "bf16"):
-        return values.astype(np.float32).view(np.uint32) >> (16 * (kind == "bf16"))
+        single = values.astype(np.float32).view(np.uint32)
+        return single >> 16 if kind == "bf16" else single
     if kind == "f64":
         return values.astype(np.float64).view(np.uint64)
     # The fp8 types are the top bits of a half, e4m3 with a narrower exponent.
     half = (values / (256 if kind == "e4m3" else 1)).astype(np.float16).view(np.uint16)
     if kind == "e4m3":
         return (half >> 8 & 0x80) | (half >> 7 & 0x7F)
-    return half >> (8 * (kind == "e5m2"))
+    return half >> 8 if kind == "e5m2" else half
 
 
 def _packed(values: Array, kind: str) -> Array:
@@ -154,21 +157,24 @@ def _product_source(entry: Instruction) -> str:
         _C_TYPES.get(kind, ("unsigned", "r")) for kind in entry.types
     )
     a_count, b_count, d_count = (_registers(entry, index) for index in range(3))
-    accumulator, after = _numbered(0, d_count), d_count + a_count
+    accumulator = _numbered(0, d_count)
+    after = d_count + a_count
     code = f"{entry.name} {accumulator}, {_numbered(d_count, a_count)}"
     if entry.name.startswith("wgmma"):
-        scales = (
-            "" if entry.types[2] == "s32" else ", 1, 1" + ", 0" * (TYPE_BITS[entry.types[0]] == 16)
-        )
+        scales = "" if entry.types[2] == "s32" else ", 1, 1"
+        if TYPE_BITS[entry.types[0]] == 16:
+            scales += ", 0"  # B is not transposed
         code = (
             "{ .reg .pred add; setp.eq.u32 add, 0, 0; wgmma.fence.sync.aligned; "
             f"{code}, %{after}, add{scales}; "
             "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; }"
         )
-        prepare, second = _STAGE_B.format(words=8 * entry.shape[1]), '"l"(descriptor)'
+        prepare = _STAGE_B.format(words=8 * entry.shape[1])
+        second = '"l"(descriptor)'
     else:
         code = f"{code}, {_numbered(after, b_count)}, {accumulator};"
-        prepare, second = f"b += threadIdx.x * {b_count};", _bound(b_rule, "b", b_count)
+        prepare = f"b += threadIdx.x * {b_count};"
+        second = _bound(b_rule, "b", b_count)
     return _PRODUCT.format(
         a=a, b=b, d=d, a_count=a_count, d_count=d_count, prepare=prepare, code=code,
         outputs=_bound(f"+{d_rule}", "d", d_count),
@@ -181,7 +187,8 @@ def _held(fragment: Fragment, values: Array) -> Array:
 
 
 def _run(entry: Instruction, seed: int, launch: Launch) -> str:
-    (a, b, c), kinds = _operands(entry, seed), entry.types
+    (a, b, c) = _operands(entry, seed)
+    kinds = entry.types
     second = _packed(b if entry.b else b.T, kinds[1])
     if entry.b is None:
         second = second.reshape(-1, 8, 2, 16).transpose(0, 2, 1, 3)

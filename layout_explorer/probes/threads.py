@@ -36,7 +36,8 @@ _ELECTION = f"""extern "C" __global__ void probe(const int* extent, int* leads) 
 
 def checks() -> Iterator[Check]:
     for block in _BLOCKS:
-        observe, expect = partial(_observed_warps, block), partial(_expected_warps, block)
+        observe = partial(_observed_warps, block)
+        expect = partial(_expected_warps, block)
         yield Check("warp indices", f"block {block}", 70, _INDICES, observe, expect)
     for block, extent in itertools.product(_BLOCKS, _EXTENTS):
         name = f"block {block}, extent {extent}"

@@ -7,7 +7,19 @@ from importlib.util import find_spec
 from pathlib import Path
 
 # In import order. They are joined into one module, so their top-level names must not clash.
-_DRAWING = ("dom", "unpack", "cells", "arrange", "paint", "ink", "pane", "words", "view")
+_DRAWING = (
+    "dom",
+    "unpack",
+    "bokeh",
+    "cells",
+    "fit",
+    "arrange",
+    "paint",
+    "ink",
+    "pane",
+    "words",
+    "view",
+)
 
 
 def text(name: str) -> str:

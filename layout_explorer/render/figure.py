@@ -13,6 +13,8 @@ from layout_explorer.render.text import axes_text
 from layout_explorer.scene.marks import STYLES, Mark
 from layout_explorer.scene.model import LegendItem, Scene, TextTable
 
+_BEHIND_A_MARK = "#e3e6ea"
+
 MOST_LABELS = 64 * 64
 _SLIDE = (960, 460)  # the points that a slide leaves for the grids
 _SHARP_PIXELS = 2200
@@ -44,8 +46,10 @@ def as_figure(
     page.paragraph(scene.caption, 1, MUTED)
     for row in rows:
         page.grids(row, [above[0] for above in rows] if scene.product else [])
-    overview = [LegendItem("too large to label: an overview")] * any(g.overview for g in grids)
-    page.legend([*scene.legend, *overview])
+    legend = list(scene.legend)
+    if any(grid.overview for grid in grids):
+        legend.append(LegendItem("too large to label: an overview"))
+    page.legend(legend)
     for note in scene.notes:
         colour = _FAULT if note.severity == "error" else TEXT
         # Carets under a quoted line need a fixed-width font, so they stay out of figures.
@@ -53,7 +57,8 @@ def as_figure(
         page.paragraph("\n".join(line for line in lines if line.strip(" ^")), 1, colour)
     for table in scene.tables:
         page.table(table)
-    width, height = page.width + 2 * page.margin, page.y + page.margin
+    width = page.width + 2 * page.margin
+    height = page.y + page.margin
     pixels_per_point = min(max(_SHARP_PIXELS / max(width, height), 1), 2)
     return page.sheet.finish(width, height, dpi or POINTS_PER_INCH * pixels_per_point)
 
@@ -61,11 +66,14 @@ def as_figure(
 def _share_cell_size(grids: Sequence[GridFigure]) -> None:
     overviews = [grid for grid in grids if grid.overview]
     side = min((min(grid.cell_width, grid.cell_height) for grid in overviews), default=0)
-    width, height = max(g.cell_width for g in grids), max(g.cell_height for g in grids)
+    width = max(g.cell_width for g in grids)
+    height = max(g.cell_height for g in grids)
     for grid in grids:
-        grid.cell_width, grid.cell_height = side or width, side or height
+        grid.cell_width = side or width
+        grid.cell_height = side or height
         if overviews:
-            grid.overview, grid.labels = True, {}
+            grid.overview = True
+            grid.labels = {}
 
 
 def _arrangements(scene: Scene, grids: Sequence[GridFigure]) -> Iterator[list[Row]]:
@@ -85,7 +93,8 @@ class _Page:
     """Writes one block after another down a sheet. `font` is the size of ordinary words."""
 
     def __init__(self, font: float, rows: Sequence[Row], product: bool) -> None:
-        self.sheet, self.font = Sheet(), font
+        self.sheet = Sheet()
+        self.font = font
         self.margin = math.ceil(font)
         self.y = float(self.margin)
         widths = [sum(self._block_width(*block) + 2 * font for block in row) for row in rows]
@@ -112,14 +121,16 @@ class _Page:
 
     def grids(self, row: Row, first_column: Row) -> None:
         """The second grid starts past every grid of `first_column`."""
-        x, heading = float(self.margin), self.y + 1.1 * self.font
+        x = float(self.margin)
+        heading = self.y + 1.1 * self.font
         top = math.ceil(heading + 0.8 * self.font + 1.6 * max(self._tick_font(g) for g, _ in row))
         for grid, strips in row:
             title = grid.grid.title
             self.sheet.text(x, heading, title, self.font, TEXT, bold=True)
             after = x + ems(title, bold=True) * self.font
             self.sheet.text(after, heading, axes_text(grid.grid), self.font, MUTED)
-            room, length = self._tick_room(grid), grid.grid.rows.size // strips
+            room = self._tick_room(grid)
+            length = grid.grid.rows.size // strips
             for strip in range(strips):
                 left = math.ceil(x + room + strip * (room + grid.frame(strips)[0]))
                 rows = range(strip * length, (strip + 1) * length)
@@ -131,15 +142,21 @@ class _Page:
         self.y = math.ceil(top + max(grid.frame(n)[1] for grid, n in row) + 0.6 * self.font)
 
     def legend(self, items: Sequence[LegendItem]) -> None:
-        side, x = 1.3 * self.font, 0.0
+        side = 1.3 * self.font
+        x = 0.0
         for text, colours, mark in items:
             swatch = side / 2 if len(colours) > 2 else side
-            key_width = swatch * len(colours) + side * bool(mark)
+            key_width = swatch * len(colours)
+            if mark:
+                key_width += side
+                colours = colours or (_BEHIND_A_MARK,)
             width = key_width + (ems(text) + 0.4) * self.font
             if x and x + width > self.width:
-                x, self.y = 0, self.y + 1.4 * side
-            left, top = self.margin + x, self.y
-            for n, colour in enumerate(colours or ["#e3e6ea"] * bool(mark)):
+                x = 0
+                self.y = self.y + 1.4 * side
+            left = self.margin + x
+            top = self.y
+            for n, colour in enumerate(colours):
                 self.sheet.boxes(
                     left + n * swatch, top, left + (n + 1) * swatch, top + side, fill=colour
                 )
@@ -149,7 +166,8 @@ class _Page:
                 left + key_width + 0.4 * self.font, top + side / 2, text, self.font, TEXT
             )
             x += width + self.font
-        self.y += 1.4 * side * bool(items)
+        if items:
+            self.y += 1.4 * side
 
     def table(self, table: TextTable) -> None:
         self.y += 0.5 * self.font
@@ -173,7 +191,9 @@ def _wrapped(text: str, width: float, bold: bool) -> Iterator[str]:
         line = ""
         for word in paragraph.split():
             for start in range(0, len(word), 32):  # a very long name must break too
-                part = " " * (start == 0) + word[start : start + 32]
+                part = word[start : start + 32]
+                if start == 0:
+                    part = " " + part
                 if line and ems(line + part, bold) > width:
                     yield line.strip()
                     line = ""

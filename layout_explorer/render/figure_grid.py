@@ -12,7 +12,8 @@ from layout_explorer.scene.cells import Cells
 from layout_explorer.scene.marks import STYLES, MarkStyle
 from layout_explorer.scene.model import Axis, Grid
 
-TEXT, MUTED = "#1b1f24", "#59626c"
+TEXT = "#1b1f24"
+MUTED = "#59626c"
 _LABEL_FONT = 11
 _LONGEST_LABELLED_SIDE = 512
 _OVERVIEW_SIDE = 384
@@ -27,7 +28,8 @@ class GridFigure:
     """A labelled grid is as large as its labels need. A larger one is a fixed-size overview."""
 
     def __init__(self, grid: Grid, most_labels: int, cell_size: float | None) -> None:
-        self.grid, self.cells = grid, Cells(grid)
+        self.grid = grid
+        self.cells = Cells(grid)
         self.overview = not is_labelled(grid.shape, most_labels)
         self.labels = {} if self.overview else self.cells.labels(*grid.shape)
         if grid.columns.size <= 8 and cell_size is None and grid.label and not grid.label.stacked:
@@ -89,7 +91,8 @@ class GridFigure:
 
     def _pixels(self, part: slice) -> Any:
         """Each pixel is the mean of its cells, since sampling one would draw false stripes."""
-        colours, marks = self.cells.colours[part], self.cells.marks[part]
+        colours = self.cells.colours[part]
+        marks = self.cells.marks[part]
         sizes = (self.cell_height, self.cell_width)
         starts = [
             np.arange(0, n, math.ceil(0.5 / s)) for n, s in zip(marks.shape, sizes, strict=True)
@@ -128,7 +131,8 @@ class GridFigure:
         starts = grid.rows.start, grid.columns.start
         rule((grid.rows.heavy_every, grid.columns.heavy_every), starts, TEXT, heavy)
         if grid.boundary and min(self.cell_width, self.cell_height) >= 2:
-            groups, held = self.cells.first(grid.boundary)[part], self.cells.count[part] > 0
+            groups = self.cells.first(grid.boundary)[part]
+            held = self.cells.count[part] > 0
             below = np.nonzero((groups[1:] != groups[:-1]) & held[1:] & held[:-1])
             beside = np.nonzero((groups[:, 1:] != groups[:, :-1]) & held[:, 1:] & held[:, :-1])
             if self.detailed or (len(below[0]) + len(beside[0])) * 6 < held.size:
@@ -143,7 +147,8 @@ class GridFigure:
         if not self.labels:
             return
         inks = palette.inks(self.cells.colours.reshape(-1, 4))
-        centres, middles = (xs + self.cell_width / 2).tolist(), (ys + self.cell_height / 2).tolist()
+        centres = (xs + self.cell_width / 2).tolist()
+        middles = (ys + self.cell_height / 2).tolist()
         for (row, column), lines in self.labels.items():
             if row in rows:
                 ink = inks[row * self.grid.columns.size + column]

@@ -52,12 +52,13 @@ def _as_html(scene: Scene) -> str:
     )
 
 
+def _inert(word: str) -> str:
+    """A spreadsheet would run a word that starts like a formula."""
+    return "'" + word if word.lstrip().startswith(tuple("=+-@")) else word
+
+
 def _as_csv(table: Table) -> str:
-    # A spreadsheet would run a word that starts like a formula.
-    words = {
-        name: ["'" * word.lstrip().startswith(tuple("=+-@")) + word for word in choices]
-        for name, choices in table.words.items()
-    }
+    words = {name: [_inert(word) for word in choices] for name, choices in table.words.items()}
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(table.columns)

@@ -210,7 +210,8 @@ class Sheet:
 
     def arrow(self, tail: Any, head: Any, colour: str) -> None:
         angles = np.arctan2(*(tail - head)[::-1]) + np.array([-0.35, 0.35])
-        xs, ys = head[0] + 7 * np.cos(angles), head[1] + 7 * np.sin(angles)
+        xs = head[0] + 7 * np.cos(angles)
+        ys = head[1] + 7 * np.sin(angles)
         self.segments((*head, [tail[0], *xs], [tail[1], *ys]), colour, 1)
 
     def image(self, pixels: Any, left: float, top: float, right: float, bottom: float) -> None:

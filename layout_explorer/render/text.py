@@ -39,7 +39,8 @@ def table_text(table: TextTable, most_rows: int = 32) -> str:
 
 def _grid_text(grid: Grid, most_rows: int, most_width: int) -> str:
     cells = Cells(grid)
-    rows, columns = min(grid.rows.size, most_rows), min(grid.columns.size, most_width // 3)
+    rows = min(grid.rows.size, most_rows)
+    columns = min(grid.columns.size, most_width // 3)
     labels = cells.labels(rows, columns)
     marks = cells.marks[:rows, :columns]
     opaque = cells.colours[:rows, :columns, 3] == 255

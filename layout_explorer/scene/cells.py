@@ -108,7 +108,8 @@ def highlighted(scene: Scene, cells: Iterable[Cell]) -> Scene:
 
 def with_partners(scene: Scene, cell: Cell) -> list[Cell]:
     """A cell, and the cells that pointing at it lights strongly."""
-    entries, found = entries_at(scene, cell), [cell]
+    entries = entries_at(scene, cell)
+    found = [cell]
     for link in scene.grids[cell.grid].links:
         for number, grid in enumerate(scene.grids):
             if not link.faint and link.target in grid.table.columns:

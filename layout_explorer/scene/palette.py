@@ -24,7 +24,9 @@ HUES = colours(
 BLUE, MINT, YELLOW, ORANGE, PINK, PEAR, CYAN, GREY = HUES
 # Translucent, so that they suit a light page and a dark one.
 FADED, EMPTY = colours("#8888882e", "#88888814")
-DARK_INK, LIGHT_INK, FADED_INK = "#000000", "#ffffff", "#858585"
+DARK_INK = "#000000"
+LIGHT_INK = "#ffffff"
+FADED_INK = "#858585"
 
 
 def lightened(base: Colours, amounts: Sequence[float] | np.ndarray[Any, Any]) -> Colours:

@@ -18,14 +18,18 @@ def explanation(layout: Fragment | MemoryLayout, element: int, thread: int | Non
 def arithmetic(fragment: Fragment, element: int, thread: int | None = None) -> str:
     """How an element gets its thread and slot; for a replica, the one on `thread`."""
     point = coordinates_of(element, fragment.shape)
-    rows, name = fragment.placements.of_element(element), cell(fragment.name, point)
+    rows = fragment.placements.of_element(element)
+    name = cell(fragment.name, point)
     if element >= fragment.size or not len(rows.thread):
         return f"{name} lies outside the tile." if len(rows.thread) else f"No thread holds {name}."
     row = 0 if thread is None else int(np.argmax(rows.thread == thread))
-    thread, slot = int(rows.thread[row]), int(rows.slot[row])
+    thread = int(rows.thread[row])
+    slot = int(rows.slot[row])
     values = dict(zip(coordinate_names(len(point)), point, strict=True))
-    formulas, first = fragment.formulas, fragment.threads.start
-    thread_text, slot_text = str(thread), str(slot)
+    formulas = fragment.formulas
+    first = fragment.threads.start
+    thread_text = str(thread)
+    slot_text = str(slot)
     if formulas.thread:
         replicas = formulas.thread(values | {REPLICA: np.arange(fragment.replicate_size)})
         values[REPLICA] = int(np.argmax(replicas + first == thread))

@@ -85,7 +85,8 @@ class _Step:
         return Link(self.word, self.word), lanes, Link(self.bank, self.bank, faint=True)
 
     def tile(self) -> Grid:
-        memory, tile = self.result.memory, Tile(self.result.memory.shape)
+        memory = self.result.memory
+        tile = Tile(self.result.memory.shape)
         address = memory.offsets.ravel() * self.result.element_bytes
         return Grid(
             f"{self.side}The tile, by bank",
@@ -104,11 +105,9 @@ class _Step:
 
     def banks(self) -> Grid:
         """Every row of the banks if there are few; otherwise those that the instruction uses."""
-        memory, size, tile = (
-            self.result.memory,
-            self.result.element_bytes,
-            Tile(self.result.memory.shape),
-        )
+        memory = self.result.memory
+        size = self.result.element_bytes
+        tile = Tile(self.result.memory.shape)
         lines = np.arange(-(-memory.span * size // self.model.row_bytes))
         if len(lines) > _MOST_LINES:
             lines = np.unique(self.addresses[self.addresses >= 0] // self.model.row_bytes)
@@ -245,10 +244,8 @@ def before_and_after_scene(
         instruction, group = before.worst()
     group = min(group or 0, *(result.group_count(instruction) - 1 for result in (before, after)))
     scene = banks_scene(after, instruction=instruction, group=group)
-    old, new = (
-        _Step(before, instruction, group, "Before: "),
-        _Step(after, instruction, group, "After: "),
-    )
+    old = _Step(before, instruction, group, "Before: ")
+    new = _Step(after, instruction, group, "After: ")
     grids = (old.tile(), old.banks(), new.tile(), new.banks(), new.lanes())
     return replace(
         scene,
@@ -264,11 +261,8 @@ def before_and_after_scene(
 def suggestion_scene(suggestion: Suggestion) -> Scene:
     """Before and after for the access that gains most, with every option and its spellings."""
     best = suggestion.best
-    pairs = [(old, new) for old, new in zip(suggestion.before, best.accesses, strict=True) if old]
-    if pairs:
-        scene = before_and_after_scene(*max(pairs, key=lambda p: p[0].wavefronts - p[1].wavefronts))
-    else:
-        scene = banks_scene(best.accesses[0])
+    before, after = suggestion.by_gain()[0]
+    scene = before_and_after_scene(before, after) if before else banks_scene(after)
     spellings = TextTable("The best, written out", ("in", "text"), tuple(best.spellings.items()))
     return replace(
         scene,

@@ -46,7 +46,8 @@ def _sides(
             replace(grid, table=grid.table.extended(colour=Derived.digit("offset", run)))
             for grid in (first, second)
         )
-        fill, legend = Fill("colour", palette.HUES), [LegendItem(f"colour: offset // {run}")]
+        fill = Fill("colour", palette.HUES)
+        legend = [LegendItem(f"colour: offset // {run}")]
     return replace(first, fill=fill), replace(second, fill=fill), legend, scenes[1].data
 
 
@@ -58,7 +59,9 @@ def _without_fault_marks(grid: Grid) -> Grid:
 
 
 def comparison_scene(comparison: Comparison) -> Scene:
-    a, b, tile = comparison.a, comparison.b, Tile(comparison.b.shape)
+    a = comparison.a
+    b = comparison.b
+    tile = Tile(comparison.b.shape)
     links = (Link("element", "element"),)
     titles = (f"From {comparison.sides[0]}", f"To {comparison.sides[1]}")
     first, second, key, data = _sides(a, b, links[0], titles)
@@ -90,7 +93,8 @@ def comparison_scene(comparison: Comparison) -> Scene:
         links=links,
         marks=tile.marks(),
     )
-    grids, counts = (first, second, travel), comparison.counts.values()
+    grids = (first, second, travel)
+    counts = comparison.counts.values()
     tally = [
         LegendItem(f"{sign} {move}", (palette.code_of(colour),))
         for move, sign, colour in zip(moves, signs, colours, strict=True)

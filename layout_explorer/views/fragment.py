@@ -38,7 +38,8 @@ from layout_explorer.views.legends import (
 )
 from layout_explorer.views.tile import Tile
 
-TILE, THREAD_VALUE = 0, 1
+TILE = 0
+THREAD_VALUE = 1
 _LINKS = (Link("element", "element"), Link("thread", "thread", faint=True))
 _STRIP_ROWS = 16
 _MOST_POINTED_TO = 4096
@@ -118,7 +119,8 @@ def _example(fragment: Fragment) -> str:
     element = cell(fragment.name, coordinates_of(rows.element[0], fragment.shape))
     if len(rows.thread) > 1:
         return f"T is a thread: {element} has a copy on threads {listing(rows.thread.tolist(), 4)}."
-    thread, slot = rows.thread[0], rows.slot[0]
+    thread = rows.thread[0]
+    slot = rows.slot[0]
     return f"T{thread} V{slot} says that thread {thread} holds {element} in slot {slot}."
 
 
@@ -138,7 +140,8 @@ def _replicas_line(table: Table) -> str:
 
 
 def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
-    tile, single = Tile(fragment.shape), fragment.table.copies.max() <= 1
+    tile = Tile(fragment.shape)
+    single = fragment.table.copies.max() <= 1
     marked = {Mark.REPLICA: fragment.table.copies > 1, Mark.FAULT: _faulty_elements(fragment)}
     first_warp, last_warp = (fragment.threads[end] // fragment.warp_size for end in (0, -1))
     return Grid(
@@ -161,7 +164,8 @@ def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
 
 
 def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) -> Grid:
-    tile, block = Tile(fragment.shape), fragment.threads
+    tile = Tile(fragment.shape)
+    block = fragment.threads
     threads = Axis(
         "thread", len(block), "thread", block.start, prefix="T", heavy_every=fragment.warp_size
     )
@@ -201,7 +205,8 @@ def _isolated(
     fragment: Fragment, table: Table, fill: Fill, key: str, number: int | None
 ) -> tuple[Table, Fill]:
     unit = fragment.warp_size if key == "warp" else 1
-    first, last = fragment.threads[0] // unit, fragment.threads[-1] // unit
+    first = fragment.threads[0] // unit
+    last = fragment.threads[-1] // unit
     if not first <= whole_number(number, key, least=-limits.MAX_ID) <= last:
         message = f"{fragment.name} has no {key} {number}; it has {span(first, last)}."
         raise LayoutError(message, argument=key)

@@ -47,7 +47,8 @@ def gather_scene(gather: Gather, *, step: int = 0) -> Scene:
         _register(gather, row, first),
     )
     rows, columns = np.nonzero(gather.origin >= 0)
-    element, size = gather.origin[rows, columns], gather.src.itemsize
+    element = gather.origin[rows, columns]
+    size = gather.src.itemsize
     return Scene(
         summary=f"{times(gather.valid_shape)} {gather.src.dtype} from a source of "
         f"{times(gather.src.shape)}, in "
@@ -80,7 +81,8 @@ def _colour(block: Ints) -> Ints:
 
 
 def _source(gather: Gather) -> Grid:
-    blocks, per = -(-gather.src.nbytes // BLOCK_BYTES), gather.block_elements
+    blocks = -(-gather.src.nbytes // BLOCK_BYTES)
+    per = gather.block_elements
     width = gather.src.shape[-1] // per if gather.src.shape[-1] % per == 0 else BLOCKS_PER_REGISTER
     block = np.arange(blocks)
     read = np.isin(block * BLOCK_BYTES, gather.active_offsets)
@@ -108,10 +110,12 @@ def _source(gather: Gather) -> Grid:
 
 
 def _offsets(gather: Gather, row: int, first: int) -> Grid:
-    offsets, (rows, columns) = gather.offsets, gather.active_offsets.shape
+    offsets = gather.offsets
+    (rows, columns) = gather.active_offsets.shape
     active = np.zeros(offsets.shape, bool)
     active[:rows, :columns] = True
-    good, place = active & gather.readable(offsets), np.arange(offsets.size)
+    good = active & gather.readable(offsets)
+    place = np.arange(offsets.size)
     marks = (active & ~good).astype(np.uint8) * np.uint8(Mark.FAULT)
     marks[row : row + 1, first : min(first + BLOCKS_PER_REGISTER, columns)] |= np.uint8(
         Mark.HIGHLIGHT
@@ -136,7 +140,8 @@ def _offsets(gather: Gather, row: int, first: int) -> Grid:
 
 
 def _destination(gather: Gather, offsets: Table) -> Grid:
-    table, per = offsets.take(np.flatnonzero(offsets["active"])), gather.block_elements
+    table = offsets.take(np.flatnonzero(offsets["active"]))
+    per = gather.block_elements
     start = table["column"] * per
     first = table["block"] * per
     last = first + np.minimum(per, gather.valid_shape[1] - start) - 1

@@ -86,7 +86,7 @@ def _operand(entry: Instruction, which: str, fragment: Fragment | None, fill: Fi
         grid = replace(
             grid,
             title=title,
-            label=Label("T{thread}", "V{slot}" * roomy),
+            label=Label("T{thread}", "V{slot}" if roomy else ""),
             tooltip=grid.tooltip._replace(line=OWNER + " · slot {slot} · {register}"),
         )
         links = (*links, Link("thread", "thread", faint=True))

@@ -21,7 +21,8 @@ _LINKS = (Link("iteration", "iteration"),)
 
 
 def loop_scene(check: LoopCheck) -> Scene:
-    extents, total = check.loop.extents, len(check.demand_number)
+    extents = check.loop.extents
+    total = len(check.demand_number)
     stop = max((layout.threads.stop for layout in check.fragments.values()), default=1)
     fill, legend = colouring("thread", range(stop), NVIDIA.warp_size)
     colours = np.vstack([fill.palette, palette.FADED])
@@ -36,7 +37,8 @@ def loop_scene(check: LoopCheck) -> Scene:
         unknown = np.zeros(total, np.int32)
         columns = {"short": unknown, "threads": unknown, "colour": unknown + len(colours) - 1}
         words = {"short": ["?"], "threads": ["threads that no given layout decides"]}
-        table, legend = Table({**table.columns, **columns}, words), []
+        table = Table({**table.columns, **columns}, words)
+        legend = []
     where = ", ".join(
         f"{literal(name)} = {{{axis}}}" for name, axis in zip(extents, tile.names, strict=True)
     )
@@ -91,7 +93,8 @@ def _fragment_grid(
     check: LoopCheck, layout: Fragment, colours: palette.Colours, unused_keys: int
 ) -> Grid:
     """An entry for each element, and another for each time that an iteration touches it."""
-    tile, owners = Tile(layout.shape), Owners.of(layout)
+    tile = Tile(layout.shape)
+    owners = Owners.of(layout)
     mine = [touch for touch in check.touches if touch.access.buffer == layout.name]
     touched = np.hstack([touch.elements(layout.shape) for touch in mine])
     iteration, step = np.nonzero(touched >= 0)

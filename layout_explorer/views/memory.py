@@ -48,9 +48,8 @@ def memory_scene(layout: MemoryLayout, *, highlight: Sequence[Coordinates] = ())
     key = name if run == 1 else f"{name} // {run}"
     legend = swatches(f"{key} =", range(-(-layout.shape[axis] // run)), fill.palette, plural="")
     legend += mark_legend(grids, {Mark.FAULT: "fault"})
-    legend += [LegendItem("unused", mark=Mark.EMPTY)] * any(
-        f.code == "gaps" for f in layout.findings
-    )
+    if any(finding.code == "gaps" for finding in layout.findings):
+        legend.append(LegendItem("unused", mark=Mark.EMPTY))
     example = coordinates_of(min(layout.size - 1, layout.shape[-1] + 1), layout.shape)
     scene = Scene(
         summary=f"{layout.name} ({times(layout.shape)}) in memory: {count(layout.size, 'element')} "
@@ -87,7 +86,8 @@ def offset_grid(layout: MemoryLayout, table: Table, fill: Fill) -> Grid:
 
 def address_grid(layout: MemoryLayout, table: Table, fill: Fill, width: int) -> Grid:
     tile = Tile(layout.shape)
-    first, last = min(int(layout.offsets.min()), 0) // width, int(layout.offsets.max()) // width
+    first = min(int(layout.offsets.min()), 0) // width
+    last = int(layout.offsets.max()) // width
     rows = Axis("line", last - first + 1, "offset", start=first, step=width)
     table = table.extended(
         line=Derived.digit("offset", width), place=Derived.digit("offset", 1, width)

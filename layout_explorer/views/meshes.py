@@ -24,7 +24,7 @@ from layout_explorer.scene.model import (
     TextTable,
     Tooltip,
 )
-from layout_explorer.scene.table import Derived, Table, literal
+from layout_explorer.scene.table import Derived, Table
 from layout_explorer.views.legends import mark_legend, notes, owner_words
 from layout_explorer.views.tile import Tile
 
@@ -95,8 +95,11 @@ def _owner_grid(sharding: Sharding, cuts: Cuts, devices: list[int], role: str) -
         axes[0],
         axes[1],
         Fill(role, palette.distinct()),
-        Label(literal("Σ" * partial) + "{short}", crowds=False),
-        Tooltip(tile.template(sharding.name), footer="partial sums " * partial + "on {long}"),
+        Label("Σ{short}" if partial else "{short}", crowds=False),
+        Tooltip(
+            tile.template(sharding.name),
+            footer="partial sums on {long}" if partial else "on {long}",
+        ),
         links=(Link("element", "element"), Link(role, f"{role}_device", faint=True)),
         marks=tile.marks({Mark.REPLICA: (held.sum(axis=1) > 1) & ("R" in sharding.placements)}),
     )
@@ -131,12 +134,13 @@ def sharding_scene(sharding: Sharding) -> Scene:
 
 
 def resharding_scene(change: Resharding) -> Scene:
-    a, b, moves = change.before, change.after, change.transfers
-    devices, cuts = sorted({*a.regions, *b.regions}), _cuts(a, b)
-    before, after = (
-        _owner_grid(a, cuts, devices, "sender"),
-        _owner_grid(b, cuts, devices, "receiver"),
-    )
+    a = change.before
+    b = change.after
+    moves = change.transfers
+    devices = sorted({*a.regions, *b.regions})
+    cuts = _cuts(a, b)
+    before = _owner_grid(a, cuts, devices, "sender")
+    after = _owner_grid(b, cuts, devices, "receiver")
     grids = (
         replace(before, title=f"Before: {before.title}"),
         replace(after, title=f"After: {after.title}"),
@@ -158,18 +162,19 @@ def resharding_scene(change: Resharding) -> Scene:
         (f"D{m.source}", f"D{m.target}", _slices(m.region), f"{m.size:,}")
         for m in moves[:_MOST_ROWS]
     )
-    title = "What must move" + f": the first {_MOST_ROWS} of {len(moves):,}" * (
-        len(moves) > _MOST_ROWS
-    )
+    title = "What must move"
+    if len(moves) > _MOST_ROWS:
+        title += f": the first {_MOST_ROWS} of {len(moves):,}"
+    verdict = f"would use {choice or 'no collective'}" if change.ok else "would refuse"
+    if change.ok and any(finding.code == "uneven" for finding in change.findings):
+        verdict += " if the shards were even"
     tables = (
         TextTable("What nvFuser would emit", ("collective", "root", "team"), teams),
         TextTable(title, ("from", "to", "region", "elements"), listed),
     )
     return Scene(
         summary=f"{a.name} ({times(a.shape)}): {count(change.moved, 'element')} must move; nvFuser "
-        + ("would refuse" if not change.ok else f"would use {choice or 'no collective'}")
-        + " if the shards were even"
-        * (change.ok and any(f.code == "uneven" for f in change.findings)),
+        f"{verdict}",
         caption=(
             "The transfers follow from ownership. nvFuser's choice is read from its source, and "
             "was not run."
@@ -191,10 +196,12 @@ def _device_grid(change: Resharding, devices: list[int]) -> Grid:
     senders, receivers = (
         [devices.index(d) for d in side.regions] for side in (change.before, change.after)
     )
-    place, last = np.array([*senders, *receivers]), _ARROW_ROWS - 1
+    place = np.array([*senders, *receivers])
+    last = _ARROW_ROWS - 1
     row = np.repeat([0, last], [len(senders), len(receivers)])
 
-    sent, received = Counter[int](), Counter[int]()
+    sent = Counter[int]()
+    received = Counter[int]()
     for move in change.transfers:
         sent[move.source] += move.size
         received[move.target] += move.size

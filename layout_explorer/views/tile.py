@@ -130,7 +130,8 @@ class Tile:
 
     def marks(self, marked: Mapping[Mark, np.ndarray[Any, Any]] | None = None) -> Marks | None:
         """Marks by position, from flags for each element or from element numbers."""
-        size, (rows, columns) = math.prod(self.shape), self.axes
+        size = math.prod(self.shape)
+        (rows, columns) = self.axes
         result = np.zeros((rows.size, columns.size), np.uint8)
         result.flat[size:] = Mark.VOID
         for mark, chosen in (marked or {}).items():

@@ -75,15 +75,18 @@ def _cells(finding: Finding, grids: range, warp_size: int) -> list[Cell]:
 
 
 def warp_table_scene(indices: WarpTable) -> Scene:
-    block, size = indices.block, indices.warp_size
+    block = indices.block
+    size = indices.warp_size
     columns = {name: getattr(indices, name) for name in INDEX_COLUMNS}
     table = _threads(block, size).extended(**columns)
     grid = _by_warp("Threads of the block", table, size, Tooltip(_THREAD, _INDICES), {})
     grid = replace(grid, rows=replace(grid.rows, heavy_every=indices.warps_per_group))
-    warps, groups = grid.rows.size, int(indices.warp_group_idx[-1]) + 1
+    warps = grid.rows.size
+    groups = int(indices.warp_group_idx[-1]) + 1
     rows = []
     for warp in range(warps):
-        first, last = warp * size, min((warp + 1) * size, block.size) - 1
+        first = warp * size
+        last = min((warp + 1) * size, block.size) - 1
         values = [str(column[first]) for column in columns.values()]
         rows.append((span(first, last), span(0, last - first), *values[1:]))
     header = ("threads", "lane", "warp", "synced warp", "warp group")
@@ -101,11 +104,13 @@ def warp_table_scene(indices: WarpTable) -> Scene:
 
 def election_scene(election: Election, *, warps_per_group: int = NVIDIA.warps_per_group) -> Scene:
     """Intended and actual leaders side by side, above the block's threads."""
-    size, groups = election.warp_size, election.groups
+    size = election.warp_size
+    groups = election.groups
     below = warp_table_scene(warp_table(election.block, size, warps_per_group))
     thread = np.arange(election.block.size)
     group = thread // (election.thread_extent or len(thread))
-    intended, elected = np.isin(thread, election.intended), np.isin(thread, election.elected)
+    intended = np.isin(thread, election.intended)
+    elected = np.isin(thread, election.elected)
     leaders = np.array([len(members.leaders) for members in groups])[group]
     columns = {"intended": intended.astype(int), "elected": elected.astype(int), "group": group}
     answers = {
@@ -136,12 +141,14 @@ def election_scene(election: Election, *, warps_per_group: int = NVIDIA.warps_pe
     grids = (leader_grid("Intended leaders", {Mark.STAR: intended}), actual, block_grid)
     meanings = {Mark.STAR: "leader", Mark.FAULT: "extra or missing leader"}
     evidence = "as measured on an H100" if election.lowering == "current" else "from its source"
+    caption = "Each group of threads should get one leader."
+    if election.defined:
+        caption += f" The rule is the {election.lowering} lowering's, {evidence}."
     return Scene(
         summary=f"shuffle_elect({election.thread_extent}) in block {election.block}: "
         f"{count(len(election.intended), 'leader')} intended, "
         + (f"{len(election.elected)} elected" if election.defined else "no defined result"),
-        caption="Each group of threads should get one leader."
-        + (f" The rule is the {election.lowering} lowering's, {evidence}." * election.defined),
+        caption=caption,
         grids=grids,
         data=below.data.extended(**columns),
         legend=(
@@ -158,7 +165,8 @@ def election_scene(election: Election, *, warps_per_group: int = NVIDIA.warps_pe
 
 
 def _group_table(election: Election) -> TextTable:
-    groups, defined = election.groups, election.defined
+    groups = election.groups
+    defined = election.defined
     rows = tuple(
         (
             str(number),
@@ -174,8 +182,10 @@ def _group_table(election: Election) -> TextTable:
 
 
 def validation_scene(validation: Validation) -> Scene:
-    size, threads = validation.warp_size, _threads(validation.block, validation.warp_size)
-    grids, data = [], Table({"thread": threads["thread"]})
+    size = validation.warp_size
+    threads = _threads(validation.block, validation.warp_size)
+    grids = []
+    data = Table({"thread": threads["thread"]})
     for kind, given in validation.given.items():
         expected = validation.expected[kind]
         grid = _by_warp(

@@ -27,7 +27,8 @@ class Bar(Carried):
             groups=[] if is_alone else list(GROUPS.items()),
             is_app=os.environ.get("SERVER_SOFTWARE", "").startswith("voila/"),
         )
-        self._session, self._on_request = session, on_request
+        self._session = session
+        self._on_request = on_request
         self.on_msg(self._receive)
 
     def follow(self) -> None:
@@ -41,7 +42,8 @@ class Bar(Carried):
         }
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[Any]) -> None:
-        request, value = message.get("request", ""), message.get("value")
+        request = message.get("request", "")
+        value = message.get("value")
         if request == "ping":
             self.send({"answer": request})
         elif request == "code":

@@ -23,8 +23,10 @@ class Binding:
         on_fold: Callable[[], object],
     ) -> None:
         self.widgets: dict[str, Any] = {}
-        self._rows, self._can_send = rows, can_send
-        self._on_edit, self._on_fold = on_edit, on_fold
+        self._rows = rows
+        self._can_send = can_send
+        self._on_edit = on_edit
+        self._on_fold = on_fold
         self._boxes: dict[int, Any] = {}
         self._open: set[str] = set()
         self._typed: dict[str, object] = {}

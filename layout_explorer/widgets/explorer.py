@@ -44,12 +44,15 @@ class Explorer:
 
     @property
     def layout(self) -> Layout:
-        """The fragment panel's last good layout. Assign a layout, text or a foreign object."""
+        """The fragment panel's last good layout. Assign anything that `explore` opens."""
         layout: Layout = self._session.last_result("fragment")
         return layout
 
     @layout.setter
     def layout(self, layout: Any) -> None:
+        if isinstance(layout, Explorer):
+            self.state = layout.state
+            return
         self._session.open_on(layout)
         self._refresh()
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 def explore(layout: Any = None, panel: str | None = None, *, state: Any = None) -> "Explorer":
     """The live explorer, for the end of a notebook cell. `panel` shows one panel alone.
 
+    `layout` is a layout, as text or an object; or any result, which opens in its own panel.
     `state` reopens a view: it is an explorer's `.state`, or the text of a link.
     """
     carrier()

@@ -26,7 +26,8 @@ class Picture(Carried):
         self, on_pin: Callable[[tuple[int, ...]], object], as_seen: Callable[[], Scene]
     ) -> None:
         super().__init__("picture", formats=list(FORMATS))
-        self._on_pin, self._as_seen = on_pin, as_seen
+        self._on_pin = on_pin
+        self._as_seen = as_seen
         self._scene: Scene | None = None
         self._panel = ""  # that the scene came from
         self.on_msg(self._receive)
@@ -38,7 +39,8 @@ class Picture(Carried):
                 description, arrays = browser.pack(outcome.scene)
                 revision = self.packed.get("revision", 0) + 1
                 self.packed = {"revision": revision, "description": description, "arrays": arrays}
-                self._scene, self._panel = outcome.scene, panel
+                self._scene = outcome.scene
+                self._panel = panel
             if len(pinned) == _CELL:
                 self.selection = {"cell": list(pinned)}
             else:

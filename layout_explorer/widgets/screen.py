@@ -22,7 +22,8 @@ class Screen:
         self.bindings: dict[str, Binding] = {}
         self.bar = Bar(session, self._requested)
         self.picture = Picture(partial(self._act, session.pin), session.scene_as_seen)
-        self._above, self._below = box(w.VBox, "above"), box(w.VBox, "below")
+        self._above = box(w.VBox, "above")
+        self._below = box(w.VBox, "below")
         self.refresh()
         self.root = w.VBox(
             [self.bar, self._above, self.picture, self._below],
@@ -32,13 +33,15 @@ class Screen:
     def refresh(self, notice: str = "") -> None:
         """`notice` says why an action changed nothing."""
         session = self._session
-        panel, outcome = session.state.panel, session.outcome()
+        panel = session.state.panel
+        outcome = session.outcome()
         self.picture.show(panel, outcome, session.pinned, notice)
         if panel not in self.bindings:
             edit = partial(self._act, session.edit, panel)
             self.bindings[panel] = Binding(FORMS[panel], len(session.names) > 1, edit, self.refresh)
         above, below = self.bindings[panel].shown(session.panel_state(panel), outcome)
-        self._above.children, self._below.children = above, below
+        self._above.children = above
+        self._below.children = below
         self.bar.follow()
 
     def close(self) -> None:

@@ -94,7 +94,7 @@ def test_the_app(tmp_path):
         Select(window.box("Preset")).select_by_visible_text("Broken: slots collide")
         window.expect("summary", "1 fault")
         window.type("Shape", "32x8", then="")
-        assert window.text("summary") == ""
+        window.until(lambda: window.text("summary") == "")
         window.box("Shape").send_keys(Keys.ENTER)
         window.expect("summary", "(32x8)")
         assert "1 fault" in window.text("summary")

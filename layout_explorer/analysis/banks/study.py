@@ -81,7 +81,8 @@ def study(
 def _on_plain_rows(result: BankConflicts, op: str, order: tuple[int, ...] | None) -> str:
     """The instruction that `op` would be with no padding or swizzle, in `order` or row-major."""
     if op in FAMILIES:
-        shape, size = result.memory.shape, result.element_bytes
+        shape = result.memory.shape
+        size = result.element_bytes
         plain = Storage(shape, order) if order else Storage.row_major(shape)
         with suppress(LayoutError):
             return bank_conflicts(result.fragment, plain.layout(size), size, op).op

@@ -1,6 +1,7 @@
 """Search swizzles and paddings for the layout that serves several accesses at once."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -65,6 +66,15 @@ class Suggestion(Result):
     @property
     def best(self) -> Option:
         return self.options[0]
+
+    def by_gain(self) -> list[tuple[BankConflicts | None, BankConflicts]]:
+        """Each access before and after the best option. Those that were impossible come last."""
+
+        def gain(pair: tuple[BankConflicts | None, BankConflicts]) -> float:
+            before, after = pair
+            return before.wavefronts - after.wavefronts if before else -math.inf
+
+        return sorted(zip(self.before, self.best.accesses, strict=True), key=gain, reverse=True)
 
 
 class Move(NamedTuple):

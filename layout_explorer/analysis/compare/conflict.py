@@ -27,8 +27,8 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.wording import count, listing, times
+from layout_explorer.notations.entries import Reading
 from layout_explorer.notations.reading import builder, named_entries, with_lanes
-from layout_explorer.notations.scanning import Reading
 from layout_explorer.notations.tilelang.errors import Conflict, conflicts_in
 
 Index = tuple[int | None, ...]  # for each dimension of the fragment: the loop's, or None for 0
@@ -102,7 +102,8 @@ def _of_one_buffer(conflict: Conflict, current: Layout, previous: Layout) -> Com
 
 def _in_loop(conflict: Conflict, loop: Fragment, fragment: Fragment) -> Comparison:
     name = conflict.buffer or "the fragment"
-    loop, fragment = loop.with_name("loop"), fragment.with_name(conflict.buffer or "A")
+    loop = loop.with_name("loop")
+    fragment = fragment.with_name(conflict.buffer or "A")
     indices = _plain_indices(loop.shape, fragment.shape)
     if not indices:
         raise IncomparableError(

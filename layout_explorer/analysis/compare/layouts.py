@@ -130,7 +130,8 @@ def distances(a: Fragment, b: Fragment) -> Ints:
         np.concatenate(pair).astype(np.int64)
         for pair in zip(a.placements, b.placements, strict=True)
     )
-    split, warp_size = len(a.placements.element), max(a.warp_size, b.warp_size)
+    split = len(a.placements.element)
+    warp_size = max(a.warp_size, b.warp_size)
 
     def paired(major: Ints, minor: Ints) -> Ints:
         lowest = minor.min(initial=0)
@@ -138,7 +139,8 @@ def distances(a: Fragment, b: Fragment) -> Ints:
 
     def also_in_a(keys: Ints) -> Flags:
         """a's placements are sorted, and so are its keys."""
-        ours, theirs = np.append(keys[:split], np.iinfo(np.int64).max), keys[split:]
+        ours = np.append(keys[:split], np.iinfo(np.int64).max)
+        theirs = keys[split:]
         return np.asarray(ours[np.searchsorted(ours, theirs)] == theirs)
 
     on_thread = paired(element, thread)

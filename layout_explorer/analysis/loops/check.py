@@ -11,7 +11,7 @@ from layout_explorer.analysis.loops.coverage import (
     unchecked_buffers,
     unexplained_error,
 )
-from layout_explorer.analysis.loops.model import Loop
+from layout_explorer.analysis.loops.model import Loop, Question
 from layout_explorer.analysis.loops.races import race_findings
 from layout_explorer.analysis.loops.reading import checked_constants, read_loop
 from layout_explorer.analysis.loops.rule import LoopCheck, apply_rule
@@ -48,15 +48,22 @@ def check_loop(
     if line is not None:
         line = whole_number(line, "line")
     supply = Supply(fragments)
-    loop, layouts = _loop_and_layouts(source, supply, checked_constants(constants), line)
-    block, notes = _block(loop, layouts, threads)
-    notes += supply.findings
+    known = checked_constants(constants)
+    loop, layouts = _loop_and_layouts(source, supply, known, line)
+    block, assumptions = _block(loop, layouts, threads)
     result = apply_rule(loop, layouts, block)
-    notes += race_findings(loop, result.touches, layouts)
     if result.ok:
         result = _with_advice(result, block)
-    findings = (*result.findings, *notes, *coverage_findings(loop, layouts, fragments))
-    return replace(result, findings=(*findings, *unexplained_error(loop, layouts, findings)))
+    findings = [
+        *result.findings,
+        *assumptions,
+        *supply.findings,
+        *race_findings(loop, result.touches, layouts),
+        *coverage_findings(loop, layouts, fragments),
+    ]
+    findings += unexplained_error(loop, layouts, tuple(findings))
+    question = Question(source, dict(fragments), threads, known, line)
+    return replace(result, findings=tuple(findings), question=question)
 
 
 def _loop_and_layouts(
@@ -86,11 +93,14 @@ def _block(
     ranges = {layout.threads for layout in layouts.values()}
     size = threads or loop.threads
     if size is None:
-        size = max((own.stop for own in ranges), default=1)
+        if not layouts:
+            return range(1), []
+        size = max(own.stop for own in ranges)
         message = f"The block is taken to have {count(size, 'thread')}, as the layouts need."
-        return range(size), [Finding("assumed", "note", message)] if layouts else []
+        return range(size), [Finding("assumed", "note", message)]
     first = min((own.start for own in ranges), default=0)
-    if first and ranges == {range(first, first + size)}:
+    all_are_shifted = first > 0 and ranges == {range(first, first + size)}
+    if all_are_shifted:
         message = (
             f"The kernel's {size} threads are taken to be {first} to {first + size - 1}, where the "
             "layouts are. Warp specialisation puts its producers before them."
@@ -101,22 +111,25 @@ def _block(
 
 def _with_advice(result: LoopCheck, block: range) -> LoopCheck:
     """With a warning and a way out, if TileLang is likely to reject the loop."""
-    loop, layouts = result.loop, result.fragments
+    loop = result.loop
+    layouts = result.fragments
     lacking = unchecked_buffers(loop, layouts, FRAGMENT)
     shapes = {name: loop.shapes[name] for name in lacking if name in loop.shapes}
     shapes |= {name: layout.shape for name, layout in layouts.items()}
-    reason = _objection_without_layouts(loop, lacking, shapes) if lacking else ""
-    reason = reason or tilelang_limits.objection(loop, layouts, result.touches)
+    reason = _objection_without_layouts(loop, lacking, shapes)
+    if not reason:
+        reason = tilelang_limits.objection(loop, layouts, result.touches)
     if not reason:
         return result
-    title, suggestion = ("", {}) if lacking else _acceptable_layouts(loop, layouts, block)
+    if lacking:
+        opening = "TileLang is likely to reject the loop."
+        title = ""
+        suggestion: dict[str, str] = {}
+    else:
+        opening = "The loop is valid, but TileLang is likely to reject it."
+        title, suggestion = _acceptable_layouts(loop, layouts, block)
     masked = advice.masked_loop(loop, shapes)
     other_layout, hint = advice.way_out(masked, title, suggestion)
-    opening = (
-        "TileLang is likely to reject the loop."
-        if lacking
-        else "The loop is valid, but TileLang is likely to reject it."
-    )
     warning = Finding("tilelang_rejects", "warning", f"{opening} {reason}{other_layout}", hint)
     return replace(result, findings=(warning,), suggestion=suggestion, masked_loop=masked)
 
@@ -124,18 +137,23 @@ def _with_advice(result: LoopCheck, block: range) -> LoopCheck:
 def _objection_without_layouts(
     loop: Loop, lacking: list[str], shapes: Mapping[str, tuple[int, ...]]
 ) -> str:
+    """What is wrong whatever the layouts of the `lacking` fragments are; empty if nothing."""
+    if not lacking:
+        return ""
     diagonal = advice.diagonal_access(loop, shapes)
     if diagonal and diagonal.buffer in lacking:
         return (
             f"{diagonal.text} walks a diagonal. In most layouts the thread then uses some digits "
             "of the variable twice, and TileLang cannot invert that: 'Cannot prove divisible'."
         )
-    return tilelang_limits.two_indices([a for a in loop.accesses if a.buffer in lacking])
+    accesses = [access for access in loop.accesses if access.buffer in lacking]
+    return tilelang_limits.two_indices(accesses)
 
 
 def _acceptable_layouts(
     loop: Loop, layouts: Mapping[str, Fragment], block: range
 ) -> tuple[str, dict[str, str]]:
+    """The first alternative that passes: its title, and each fragment's code."""
     for title, codes in tilelang_limits.alternatives(layouts, len(block)):
         others = {name: as_fragment(code, name) for name, code in codes.items()}
         tried = apply_rule(loop, others, block)

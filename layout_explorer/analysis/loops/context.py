@@ -11,7 +11,11 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.evaluate import FUNCTIONS
 from layout_explorer.core.formulas.formula import Formula, check_size, constant
 
-FRAGMENT, SHARED, GLOBAL, PRIVATE, REDUCER = "fragment", "shared", "global", "private", "reducer"
+FRAGMENT = "fragment"
+SHARED = "shared"
+GLOBAL = "global"
+PRIVATE = "private"
+REDUCER = "reducer"
 _KINDS = {
     "alloc_fragment": FRAGMENT,
     "FragmentBuffer": FRAGMENT,
@@ -216,7 +220,8 @@ class Context:
             formula = None
             with suppress(LayoutError):
                 formula = self.formula(value)
-            buffer, shape = self._buffer(value), self.shape(value)
+            buffer = self._buffer(value)
+            shape = self.shape(value)
             self._forget({target.id})
             if buffer:
                 self._declare(target.id, buffer)

@@ -2,9 +2,19 @@
 
 import ast
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from layout_explorer.core.formulas.formula import Formula
+
+
+class Question(NamedTuple):
+    """The arguments of `check_loop`, kept so that the explorer can ask again."""
+
+    source: str
+    fragments: Mapping[str, Any]
+    threads: int | None
+    constants: Mapping[str, int]
+    line: int | None
 
 
 class Access(NamedTuple):

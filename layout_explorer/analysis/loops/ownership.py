@@ -61,7 +61,8 @@ class Touches(NamedTuple):
     @classmethod
     def of(cls, loop: Loop, access: Access) -> "Touches":
         extents = loop.extents | {name: len(values) for name, values in access.serial.items()}
-        grid, shape = grid_of(extents), tuple(extents.values())
+        grid = grid_of(extents)
+        shape = tuple(extents.values())
         for name, values in (loop.outer | access.serial).items():
             grid[name] = grid[name] * values.step + values.start
         happens = np.ones(shape, bool)
@@ -188,7 +189,8 @@ def demands(
     """For each iteration, an index into the distinct demands."""
     owners = {name: Owners.of(fragment) for name, fragment in fragments.items()}
     everyone = -1 if any(t.access.buffer in fragments for t in touches) else 1 << block.start
-    state, distinct = np.zeros(iterations, np.int64), [Demand(everyone)]
+    state = np.zeros(iterations, np.int64)
+    distinct = [Demand(everyone)]
     for number, touch in sorted(enumerate(touches), key=lambda pair: not pair[1].access.writes):
         if (name := touch.access.buffer) not in fragments:
             continue

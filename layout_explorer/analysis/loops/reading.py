@@ -70,7 +70,8 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
 
 def _annotation(context: Context, name: str) -> str:
     """The fragment's layout in T.annotate_layout, with the numbers that the text gives."""
-    layout, buffer = context.annotations.get(name), context.buffers.get(name)
+    layout = context.annotations.get(name)
+    buffer = context.buffers.get(name)
     if layout is None or buffer is None or buffer.kind != FRAGMENT:
         return ""
     parameters = {node.arg for node in ast.walk(layout) if isinstance(node, ast.arg)}
@@ -139,7 +140,8 @@ def _check_declared_shapes(
     context: Context, shapes: Mapping[str, tuple[int, ...]], used: Collection[str]
 ) -> None:
     for name in sorted(shapes.keys() & context.buffers.keys() & set(used)):
-        buffer, shape = context.buffers[name], shapes[name]
+        buffer = context.buffers[name]
+        shape = shapes[name]
         sizes = [context.number(node) for node in buffer.shape]
         agree = all(size in (None, own) for size, own in zip(sizes, shape, strict=False))
         if buffer.kind == FRAGMENT and sizes and (len(sizes) != len(shape) or not agree):

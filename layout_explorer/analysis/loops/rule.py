@@ -13,7 +13,7 @@ import numpy as np
 
 from layout_explorer.analysis.loops.context import FRAGMENT
 from layout_explorer.analysis.loops.coverage import unchecked_buffers
-from layout_explorer.analysis.loops.model import Loop
+from layout_explorer.analysis.loops.model import Loop, Question
 from layout_explorer.analysis.loops.ownership import (
     Demand,
     Touches,
@@ -45,6 +45,7 @@ class LoopCheck(Result):
     demands: Sequence[Demand]
     faulty: Flags  # by iteration
     masked_loop: str = ""
+    question: Question | None = None
 
     @cached_property
     def iteration_threads(self) -> list[list[int]]:
@@ -153,10 +154,13 @@ def _clashes(
         state
     ]
     for number in np.unique(culprits[culprits >= 0]).tolist():
-        iteration, touch = int(np.argmax(culprits == number)), touches[number]
-        demand, name = distinct[state[iteration]], touch.access.buffer
+        iteration = int(np.argmax(culprits == number))
+        touch = touches[number]
+        demand = distinct[state[iteration]]
+        name = touch.access.buffer
         assert demand.clash is not None
-        needed, held = threads_in(demand.clash.needed), threads_in(demand.clash.held)
+        needed = threads_in(demand.clash.needed)
+        held = threads_in(demand.clash.held)
         where, point = iteration_named(loop, iteration)
         element = (
             f"{_touched(touch, iteration, demand.clash.step)}, held by {named('thread', held, 4)}"

@@ -163,7 +163,8 @@ def alternatives(
     """Simple layouts for all the fragments at once, as TileLang code, the cheapest first."""
 
     def along(axis: int, shape: tuple[int, ...]) -> str:
-        names, axis = list(coordinate_names(len(shape))), axis % len(shape)
+        names = list(coordinate_names(len(shape)))
+        axis = axis % len(shape)
         rest = fused(names[:axis] + names[axis + 1 :], shape[:axis] + shape[axis + 1 :])
         return f"T.Fragment({shape}, forward_fn=lambda {', '.join(names)}: ({names[axis]}, {rest}))"
 

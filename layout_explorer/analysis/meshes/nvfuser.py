@@ -46,7 +46,8 @@ def choose(a: Sharding, b: Sharding) -> tuple[list[Collective], list[Finding]]:
     if not changed:
         return [], []
     axis = next((axis for axis in changed if before[axis] != after[axis]), 0)
-    source, target = before[axis], after[axis]
+    source = before[axis]
+    target = after[axis]
     if target == PARTIAL:
         return [], [_refusal(a, b, ["no collective gives partial sums"], "Make the output R or S.")]
     kind = (
@@ -93,7 +94,8 @@ def _refusal(a: Sharding, b: Sharding, rules: list[str], hint: str) -> Finding:
 
 
 def _collectives(kind: str, a: Sharding, b: Sharding) -> Iterator[Collective]:
-    senders, receivers = list(a.regions), list(b.regions)
+    senders = list(a.regions)
+    receivers = list(b.regions)
 
     def rooted(root: int, others: list[int]) -> Collective:
         return Collective(kind, root, others if root in others else [*others, root])

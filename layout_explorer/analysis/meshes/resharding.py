@@ -79,7 +79,8 @@ def _summands(sharding: Sharding) -> dict[int, dict[int, int]]:
 
 def _plan(a: Sharding, b: Sharding, roots: set[int | None]) -> Iterator[Transfer]:
     """Of several holders, a collective's root sends; failing that, the least busy one."""
-    same_mesh, sent = a.mesh.tolist() == b.mesh.tolist(), Counter[int]()
+    same_mesh = a.mesh.tolist() == b.mesh.tolist()
+    sent = Counter[int]()
     holders = defaultdict(list)
     for device, position in _summands(a).items():
         holders[a.regions[device], tuple(position.items())].append(device)

@@ -20,7 +20,8 @@ from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, count, listing, named, times
 
 MOST_DEVICES = 256
-REPLICATED, PARTIAL = "R", "P"
+REPLICATED = "R"
+PARTIAL = "P"
 Region = tuple[range, ...]
 _PLACEMENT = re.compile(
     r"(r|replicate|p|partial)(?:\((?:sum)?\))?|(?:s|shard)\(?(?:dim=)?(-?[0-9]{1,3})\)?"
@@ -87,7 +88,8 @@ def shard(
     >>> shard((10,), [0, 1, 2, 3], ["S(0)"]).regions[3]
     (range(9, 10),)
     """
-    sizes, devices = checked_sizes(shape, "shape"), _checked_mesh(mesh)
+    sizes = checked_sizes(shape, "shape")
+    devices = _checked_mesh(mesh)
     whole_number(math.prod(sizes), "The element count", most=2**62)
     words = (
         placements

@@ -39,10 +39,16 @@ class Election(Result):
     elected: list[int]
     intended: list[int]
     findings: tuple[Finding, ...] = ()
+    arch: str = "sm90"
+
+    @property
+    def arch_can_elect(self) -> bool:
+        return _capability(self.arch) >= _FIRST_ARCH
 
     @property
     def groups(self) -> list[Group]:
-        size, extent = self.block.size, self.thread_extent or self.block.size
+        size = self.block.size
+        extent = self.thread_extent or self.block.size
         spans = (range(first, min(first + extent, size)) for first in self.intended)
         return [Group(threads, [t for t in self.elected if t in threads]) for threads in spans]
 
@@ -63,7 +69,8 @@ def shuffle_elect(
     >>> election.intended, election.elected
     ([0, 48, 96, 144], [0, 64, 128])
     """
-    shape, lanes = Block.of(block), Target(warp_size).warp_size
+    shape = Block.of(block)
+    lanes = Target(warp_size).warp_size
     extent = whole_number(thread_extent, "thread_extent", least=0)
     one_of(lowering, LOWERINGS, "lowering")
     obstacle = _obstacle(extent, lowering, lanes, arch)
@@ -75,6 +82,7 @@ def shuffle_elect(
         defined=obstacle is None,
         elected=[] if obstacle else _leaders(shape, extent, lowering),
         intended=list(range(0, shape.size, extent or shape.size)),
+        arch=arch,
     )
     causes = [obstacle] if obstacle else _causes(election)
     return replace(election, findings=(*causes, *_partial_group(election)))
@@ -91,9 +99,14 @@ def _leaders(block: Block, extent: int, lowering: str) -> list[int]:
     return [thread for thread, warp in seen.items() if (warp % apart if extent else warp) == 0]
 
 
-def _obstacle(extent: int, lowering: str, warp_size: int, arch: str) -> Finding | None:
+def _capability(arch: str) -> int:
     if not (spelt := re.fullmatch(r"sm_?([0-9]{2,3})[af]?", str(arch).lower())):
         raise LayoutError(f"arch must be like 'sm90', but it is {brief(arch)}.", argument="arch")
+    return int(spelt[1])
+
+
+def _obstacle(extent: int, lowering: str, warp_size: int, arch: str) -> Finding | None:
+    capability = _capability(arch)
     by_hand = f"Test the linear thread id instead: {f't % {extent}' if extent else 't'} == 0."
     if warp_size != NVIDIA.warp_size:
         message = (
@@ -101,7 +114,7 @@ def _obstacle(extent: int, lowering: str, warp_size: int, arch: str) -> Finding 
             f"{NVIDIA.warp_size} built in, and we know of no HIP version. Only the intent is shown."
         )
         return Finding("no_lowering", "error", message, by_hand)
-    if int(spelt[1]) < _FIRST_ARCH:
+    if capability < _FIRST_ARCH:
         message = (
             f"shuffle_elect has no lowering for {arch}: it needs elect.sync, from sm_{_FIRST_ARCH} "
             "on, and does not compile before. Only the intent is shown."
@@ -119,7 +132,9 @@ def _obstacle(extent: int, lowering: str, warp_size: int, arch: str) -> Finding 
 
 
 def _causes(election: Election) -> Iterator[Finding]:
-    block, extent, lowering = election.block, election.thread_extent, election.lowering
+    block = election.block
+    extent = election.thread_extent
+    lowering = election.lowering
     if election.elected == election.intended:
         return
     severity, outcome = _outcome(election)
@@ -160,7 +175,8 @@ def _outcome(election: Election) -> tuple[Severity, str]:
 
 
 def _partial_group(election: Election) -> Iterator[Finding]:
-    last, extent = election.groups[-1], election.thread_extent
+    last = election.groups[-1]
+    extent = election.thread_extent
     if len(last.threads) < extent:
         yield Finding(
             "partial_group",

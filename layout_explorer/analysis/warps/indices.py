@@ -72,7 +72,8 @@ def warp_table(
     >>> int(table.lane_idx[133]), int(table.warp_idx[133]), int(table.warp_group_idx[133])
     (5, 4, 1)
     """
-    shape, target = Block.of(block), Target(warp_size, warps_per_group)
+    shape = Block.of(block)
+    target = Target(warp_size, warps_per_group)
     findings = []
     if lanes := shape.size % target.warp_size:
         findings.append(

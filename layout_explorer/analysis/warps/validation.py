@@ -34,6 +34,8 @@ class Validation(Result):
     expected: Mapping[str, Ints]
     mismatches: list[int]
     findings: tuple[Finding, ...]
+    warps_per_group: int
+    election: Election | None  # the one that a column of flags was judged against
 
 
 def validate_table(
@@ -56,7 +58,8 @@ def validate_table(
     >>> validate_table("[0, 1, 2, 2]", 4, "lane_idx").mismatches
     [3]
     """
-    shape, target = Block.of(block), Target(warp_size, warps_per_group)
+    shape = Block.of(block)
+    target = Target(warp_size, warps_per_group)
     if kind is not None:
         one_of(kind, KINDS, "kind")
     given, skipped = read_thread_values(table, kind, shape)
@@ -70,6 +73,7 @@ def validate_table(
     if skipped:
         message = f"Not checked: {'; '.join(skipped)}."
         findings.append(Finding("unchecked", "note", message, f"Known names: {listing(KINDS)}."))
+    election = None
     if ELECTION in given:
         if thread_extent is None:
             message = "Checking an election needs the thread_extent that the kernel passed."
@@ -80,7 +84,16 @@ def validate_table(
         findings += _election_findings(flags, expected[ELECTION], election)
     wrong = np.any([given[name] != values for name, values in expected.items()], axis=0)
     mismatches = np.flatnonzero(wrong).tolist()
-    return Validation(shape, target.warp_size, given, expected, mismatches, tuple(findings))
+    return Validation(
+        shape,
+        target.warp_size,
+        given,
+        expected,
+        mismatches,
+        tuple(findings),
+        target.warps_per_group,
+        election,
+    )
 
 
 def _index_findings(
@@ -179,7 +192,9 @@ def _election_findings(flags: Ints, nearest: Ints, election: Election) -> Iterat
 
 
 def _election_cause(leaders: Ints, election: Election) -> str | None:
-    block, extent, lanes = election.block, election.thread_extent, election.warp_size
+    block = election.block
+    extent = election.thread_extent
+    lanes = election.warp_size
     period = extent or block.size
     exact = {
         "the kernel tests the linear thread id itself, which gives the intended leaders "

@@ -23,7 +23,8 @@ def digits_of(values: Ints) -> list[Digit] | None:
     Digit(divisor=2, radix=2, stride=8)
     """
     rest = values.astype(np.int64) - int(values[0])
-    digits, divisor = [], 1
+    digits = []
+    divisor = 1
     while len(rest) > 1:
         position = np.arange(len(rest))
         departs = rest != position * rest[1]
@@ -31,7 +32,8 @@ def digits_of(values: Ints) -> list[Digit] | None:
         if not np.array_equal(rest, rest[position - position % radix] + position % radix * rest[1]):
             return None
         digits.append(Digit(divisor, radix, int(rest[1])))
-        divisor, rest = divisor * radix, rest[::radix]
+        divisor = divisor * radix
+        rest = rest[::radix]
     return digits
 
 
@@ -42,7 +44,8 @@ def axis_line(table: Ints, axis: int) -> Ints:
 
 def digits_by_axis(table: Ints) -> list[list[Digit]] | None:
     """The digits of each coordinate, if the table is its first value plus their terms."""
-    found, origin = [], int(table.flat[0])
+    found = []
+    origin = int(table.flat[0])
     total = np.array(origin)
     for axis in range(table.ndim):
         line = axis_line(table, axis)

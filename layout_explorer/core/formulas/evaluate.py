@@ -127,7 +127,8 @@ class _Evaluation:
                     result = _choose(goes_on, self.value(other, reached & goes_on), result)
                 return result
             case ast.Compare(first, ops, others):
-                holds, previous = np.True_, self.value(first, reached)
+                holds = np.True_
+                previous = self.value(first, reached)
                 for comparison, other in zip(ops, others, strict=True):
                     current = self.value(other, reached & holds)
                     holds = holds & COMPARISONS[type(comparison)](previous.array, current.array)

@@ -66,7 +66,8 @@ def read_formulas(text: str, variables: Sequence[str]) -> "list[Formula | None]"
     """One formula, or several between commas. A whole `lambda` is read too."""
     if not text.strip():
         raise LayoutError("The formula is empty. Type one such as i % 8 * 4 + j // 2.")
-    body, names = formula_tree(text), spellings(variables)
+    body = formula_tree(text)
+    names = spellings(variables)
     if isinstance(body, ast.Lambda):
         names = _parameters(body.args, variables)
         body = body.body
@@ -154,7 +155,8 @@ class Formula:
 
     def explain(self, values: Mapping[str, int]) -> str:
         """The arithmetic with numbers in place of variables, and its result."""
-        filled, result = self.substitute(values).text, str(int(self(values)))
+        filled = self.substitute(values).text
+        result = str(int(self(values)))
         return result if filled == result else f"{filled} = {result}"
 
 
@@ -171,7 +173,8 @@ def constant(value: int) -> ast.expr:
 
 
 def check_size(tree: ast.AST) -> None:
-    level, nodes = [tree], 0
+    level = [tree]
+    nodes = 0
     for _ in range(limits.MAX_FORMULA_DEPTH):
         nodes += sum(isinstance(node, ast.expr) for node in level)
         if nodes > limits.MAX_FORMULA_NODES:

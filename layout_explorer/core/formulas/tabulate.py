@@ -78,7 +78,8 @@ def _check_signature(function: Any, variables: Sequence[str], argument: str) -> 
 def _from_formulas(
     formulas: Iterable[Formula | None], extents: Mapping[str, int]
 ) -> list[Tabulated | None]:
-    grid, shape = grid_of(extents), tuple(extents.values())
+    grid = grid_of(extents)
+    shape = tuple(extents.values())
     return [
         Tabulated(np.broadcast_to(formula(grid), shape), formula) if formula else None
         for formula in formulas

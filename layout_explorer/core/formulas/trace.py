@@ -23,7 +23,9 @@ class _Symbol:
     __array_ufunc__ = None  # makes numpy's scalars defer to the reflected operators
 
     def __init__(self, tree: ast.expr, size: int, refusals: list[None]) -> None:
-        self._tree, self._size, self._refusals = tree, size, refusals
+        self._tree = tree
+        self._size = size
+        self._refusals = refusals
 
     def _refuse(self, *_: object) -> NoReturn:
         self._refusals.append(None)  # remembered, since the function may catch the exception

@@ -63,11 +63,13 @@ def distribution_formulas(
 def _terms(names: Sequence[str], sizes: Sequence[int], digit: Digit) -> list[Term]:
     """One digit of the element's number, split among the coordinates if its ends fall cleanly."""
     total = math.prod(sizes)
-    low, high = digit.divisor, min(digit.divisor * digit.radix, total)
+    low = digit.divisor
+    high = min(digit.divisor * digit.radix, total)
     terms = []
     for axis, (name, size) in enumerate(zip(names, sizes, strict=True)):
         unit = math.prod(sizes[axis + 1 :])
-        start, stop = max(low, unit), min(high, unit * size)
+        start = max(low, unit)
+        stop = min(high, unit * size)
         if start >= stop:
             continue
         outermost = unit * size == total

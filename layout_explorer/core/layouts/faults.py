@@ -76,7 +76,8 @@ def _collisions(table: FragmentTable, name: str) -> Iterator[Finding]:
 def _stray_ids(table: FragmentTable, name: str) -> Iterator[Finding]:
     if table.in_table.all():
         return
-    rows, block = table.placements, table.threads
+    rows = table.placements
+    block = table.threads
 
     def report(kind: str, ids: Ints, stray: Flags, rule: str, hint: str) -> Iterator[Finding]:
         if stray.any():
@@ -143,7 +144,8 @@ def _unowned(table: FragmentTable, name: str) -> Iterator[Finding]:
 
 
 def _waste(table: FragmentTable, name: str) -> Iterator[Finding]:
-    empty, first = table.occupancy == 0, table.threads.start
+    empty = table.occupancy == 0
+    first = table.threads.start
     is_idle = empty.all(axis=1)
     if is_idle.any():
         idle = np.flatnonzero(is_idle) + first
@@ -178,7 +180,8 @@ def _duplicate_replicas(table: FragmentTable, name: str) -> Iterator[Finding]:
         hint = "Use rep in the thread formula, or drop the repeats with condense_rep_var()."
     else:
         repeated = np.unique(element[~run_starts(element, thread)])
-        how, hint = "has one thread hold {} in two slots", "That is legal, but spends registers."
+        how = "has one thread hold {} in two slots"
+        hint = "That is legal, but spends registers."
     if len(repeated):
         cells = witnesses(repeated, table.shape)
         message = f"{name} {how.format(cell(name, cells[0]))}"

@@ -6,6 +6,7 @@ A TiledMMA prints only its atom's layouts, so the tiled ones are derived here.
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -95,12 +96,58 @@ def _size(mode: Strided | None, otherwise: int = 1) -> int:
     return math.prod(mode.sizes) if mode else otherwise
 
 
+class _Side(NamedTuple):
+    """One dimension of an operand's tile: atoms over threads, and that again over `repeats`.
+
+    With an atom 16 high, 2 atoms down and 3 repeats, row 5 of the second atom's third repeat is
+    row 5 + 16 * (1 + 2 * 2) = 85 of 96, before the permutation.
+    """
+
+    atom: int
+    atoms: int
+    permutation: Strided | None
+
+    @property
+    def covered(self) -> int:
+        return self.atom * self.atoms
+
+    @property
+    def size(self) -> int:
+        return _size(self.permutation, otherwise=self.covered)
+
+    @property
+    def repeats(self) -> int:
+        return self.size // self.covered
+
+    def coordinate(self, within_atom: Ints, atom: Ints, repeat: Ints) -> Ints:
+        plain = within_atom + self.atom * (atom + self.atoms * repeat)
+        return _permuted(self.permutation, plain)
+
+
 def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
     if "shapemnk" not in fields and hints.shape:  # a line cut from a printout
         return prepare(read_layout(fields[operand]), hints)
-    atom, axes = _modes(fields[operand], 2), _AXES[operand]
+    atom = _modes(fields[operand], 2)
     _check_thread_count(fields, atom)
-    sides = [_size(mode) for mode in _per_dimension(_required(fields, "shapemnk", "Shape_MNK"))]
+    atom_shape = _per_dimension(_required(fields, "shapemnk", "Shape_MNK"))
+    threads = _thread_layout(fields, atom)
+    _, *atom_counts = threads.sizes
+    permutations = _per_dimension(fields.get("permutationmnk", "(_,_,_)"))
+    rows, columns = (
+        _Side(_size(atom_shape[axis]), atom_counts[axis], permutations[axis])
+        for axis in _AXES[operand]
+    )
+    shape = checked_shape([rows.size, columns.size])
+    if rows.size % rows.covered or columns.size % columns.covered:
+        covered = times([rows.covered, columns.covered])
+        raise LayoutError(f"A {times(shape)} tile is not a multiple of its atoms' {covered}.")
+    slots = atom.sizes[1] * rows.repeats * columns.repeats
+    limits.check_placements(math.prod(threads.sizes) * slots, f"Operand {operand.upper()}")
+    return partial(_tiled_operand, operand, atom, threads, rows, columns)
+
+
+def _thread_layout(fields: Fields, atom: Strided) -> Strided:
+    """From (thread of the atom, atom along M, along N, along K) to the thread's number."""
     if "thrlayoutvmnk" in fields:
         threads = _modes(fields["thrlayoutvmnk"], 4)
     else:
@@ -110,40 +157,33 @@ def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
         raise LayoutError(
             f"The atom has {threads.sizes[0]} threads, but its layout {atom.sizes[0]}."
         )
-    permutations = _per_dimension(fields.get("permutationmnk", "(_,_,_)"))
-    covered = [sides[axis] * threads.sizes[1 + axis] for axis in axes]
-    shape = checked_shape([_size(permutations[a], c) for a, c in zip(axes, covered, strict=True)])
-    if any(size % part for size, part in zip(shape, covered, strict=True)):
-        raise LayoutError(
-            f"A {times(shape)} tile is not a multiple of its atoms' {times(covered)}."
-        )
-    repeats = [size // part for size, part in zip(shape, covered, strict=True)]
-    slots = atom.sizes[1] * math.prod(repeats)
-    limits.check_placements(math.prod(threads.sizes) * slots, f"Operand {operand.upper()}")
+    return threads
 
-    def build() -> Fragment:
-        ids, index = threads.values(), atom.values()
-        lane, *position, second, first, value = np.indices(
-            (*threads.sizes, *repeats[::-1], atom.sizes[1]), sparse=True
-        )
-        if not 0 <= index.min() <= index.max() < sides[axes[0]] * sides[axes[1]]:
-            raise LayoutError(f"The atom's layout of {operand.upper()} does not fit its Shape_MNK.")
-        inner = np.divmod(index[lane, value], sides[axes[0]])[::-1]
-        row, column = (
-            _permuted(permutations[a], x + sides[a] * (position[a] + threads.sizes[1 + a] * repeat))
-            for a, x, repeat in zip(axes, inner, (first, second), strict=True)
-        )
-        if ids.min() < 0 or len(np.unique(ids)) < ids.size:
-            raise LayoutError("The thread layout must give each position a thread of its own.")
-        limits.check_table(int(ids.max()) + 1, slots)
-        table = np.full((ids.max() + 1, slots), -1)
-        whole = np.broadcast_to(
-            row + shape[0] * column, (*ids.shape, *repeats[::-1], atom.sizes[1])
-        )
-        table[ids.ravel()] = whole.reshape(-1, slots)
-        return thread_value_fragment(table, shape)
 
-    return build
+def _tiled_operand(
+    operand: str, atom: Strided, threads: Strided, rows: _Side, columns: _Side
+) -> Fragment:
+    in_atom = atom.values()  # by thread and value: an element of the atom's tile, column-major
+    if in_atom.min() < 0 or in_atom.max() >= rows.atom * columns.atom:
+        raise LayoutError(f"The atom's layout of {operand.upper()} does not fit its Shape_MNK.")
+    # A thread's slots run through the atom's values, then the repeats down, then those across.
+    slot_sizes = (columns.repeats, rows.repeats, atom.sizes[1])
+    grid = np.indices((*threads.sizes, *slot_sizes), sparse=True)
+    lane, *atom_position, repeat_across, repeat_down, value = grid
+    row_axis, column_axis = _AXES[operand]
+    atom_column, atom_row = np.divmod(in_atom[lane, value], rows.atom)
+    row = rows.coordinate(atom_row, atom_position[row_axis], repeat_down)
+    column = columns.coordinate(atom_column, atom_position[column_axis], repeat_across)
+    element = np.broadcast_to(row + rows.size * column, (*threads.sizes, *slot_sizes))
+
+    ids = threads.values().ravel()
+    if ids.min() < 0 or len(np.unique(ids)) < len(ids):
+        raise LayoutError("The thread layout must give each position a thread of its own.")
+    slots = math.prod(slot_sizes)
+    limits.check_table(int(ids.max()) + 1, slots)
+    table = np.full((ids.max() + 1, slots), -1)
+    table[ids] = element.reshape(-1, slots)
+    return thread_value_fragment(table, (rows.size, columns.size))
 
 
 def _permuted(permutation: Strided | None, coordinate: Ints) -> Ints:
@@ -171,21 +211,7 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
         if index.min() < 0:
             raise LayoutError("A thread/value layout cannot give a negative index.")
         if side is not None:
-            reference, wanted = atom["ref"].values(), atom[side].values()
-            order = np.argsort(reference, axis=None)
-            threads, values = reference.shape
-            fits = (
-                len(index) % threads == 0
-                and index.shape[1] % values == 0
-                and len(wanted) == threads
-            )
-            if not fits or not np.isin(wanted, reference).all():
-                raise LayoutError("The copy atom's layouts do not fit the tiled layout.")
-            limits.check_placements(index.size // reference.size * wanted.size, "The copy")
-            place = order[np.searchsorted(reference.ravel()[order], wanted)]
-            atoms = index.reshape(len(index) // threads, threads, -1, values).transpose(0, 2, 1, 3)
-            moved = atoms[:, :, place // values, place % values]
-            index = moved.transpose(0, 2, 1, 3).reshape(len(index), -1)
+            index = _rearranged(index, atom["ref"].values(), atom[side].values())
         return _over_tiler(index, modes)
 
     if "ref" in atom or atom.get("src") == atom.get("dst"):
@@ -198,28 +224,67 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     return with_remarks(build, Finding("one_side", "note", message, hint))
 
 
+def _rearranged(tiled: Ints, reference: Ints, wanted: Ints) -> Ints:
+    """The tiled layout, with every atom's values dealt out as `wanted` and not as `reference`.
+
+    All three are by thread and value. Here one atom holds elements 10 to 13, and the wanted side
+    is the transpose of the reference:
+
+    >>> reference, wanted = np.array([[0, 1], [2, 3]]), np.array([[0, 2], [1, 3]])
+    >>> _rearranged(reference + 10, reference, wanted).tolist()
+    [[10, 12], [11, 13]]
+    """
+    threads, values = reference.shape
+    in_whole_atoms = len(tiled) % threads == 0 and tiled.shape[1] % values == 0
+    if not in_whole_atoms or len(wanted) != threads or not np.isin(wanted, reference).all():
+        raise LayoutError("The copy atom's layouts do not fit the tiled layout.")
+    limits.check_placements(tiled.size // reference.size * wanted.size, "The copy")
+    order = np.argsort(reference, axis=None)
+    place_in_reference = order[np.searchsorted(reference.ravel()[order], wanted)]
+    thread, value = np.divmod(place_in_reference, values)
+    # By atom of threads, atom of values, thread and value.
+    atoms = tiled.reshape(len(tiled) // threads, threads, -1, values).transpose(0, 2, 1, 3)
+    moved = atoms[:, :, thread, value]
+    return moved.transpose(0, 2, 1, 3).reshape(len(tiled), -1)
+
+
 def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:
     """A tiler picks one copy's rows and columns. More copies, in later slots, fill its gaps."""
     picks = [_copies_of(mode.values().ravel("F")) for mode in modes]
-    sizes, shape = [len(pick[0]) for pick in picks], checked_shape([p.size for p in picks])
-    if index.max() >= math.prod(sizes):
-        raise LayoutError(f"The tiled layout points past its {times(sizes)} tiler.")
-    copies = np.unravel_index(np.arange(math.prod(map(len, picks))), [*map(len, picks)], "F")
-    limits.check_placements(index.size * len(copies[0]), "The copy")
-    inside = np.unravel_index(index[:, None, :], sizes, "F")
-    point = [pick[copy[:, None], x] for pick, copy, x in zip(picks, copies, inside, strict=True)]
-    whole = np.asarray(np.ravel_multi_index(point, shape, order="F"))
-    return thread_value_fragment(whole.reshape(len(index), -1), shape)
+    copy_counts = [pick.shape[0] for pick in picks]
+    tiler_shape = [pick.shape[1] for pick in picks]
+    shape = checked_shape([pick.size for pick in picks])
+    if index.max() >= math.prod(tiler_shape):
+        raise LayoutError(f"The tiled layout points past its {times(tiler_shape)} tiler.")
+    copies = math.prod(copy_counts)
+    limits.check_placements(index.size * copies, "The copy")
+    # These broadcast to (thread, copy, value), and there is one of each for each dimension.
+    which_copy = np.unravel_index(np.arange(copies)[:, None], copy_counts, "F")
+    within_copy = np.unravel_index(index[:, None, :], tiler_shape, "F")
+    coordinates = [
+        pick[copy, within]
+        for pick, copy, within in zip(picks, which_copy, within_copy, strict=True)
+    ]
+    element = np.asarray(np.ravel_multi_index(coordinates, shape, order="F"))
+    return thread_value_fragment(element.reshape(len(index), -1), shape)
 
 
 def _copies_of(picked: Ints) -> Ints:
-    """`picked`, shifted as often as it takes to cover 0, 1, 2, ... with no gap."""
-    if picked.min() < 0 or picked.max() > _WIDEST_TILER:
+    """`picked`, shifted as often as it takes to cover 0, 1, 2, ... with no gap.
+
+    >>> _copies_of(np.array([0, 1, 4, 5])).tolist()
+    [[0, 1, 4, 5], [2, 3, 6, 7]]
+    """
+    last = int(picked.max())
+    if picked.min() < 0 or last > _WIDEST_TILER:
         raise LayoutError(f"Unsupported: a tiler that reaches below 0 or past {_WIDEST_TILER:,}.")
-    covered, shifts = np.zeros(2 * int(picked.max()) + 2, int), []
-    while (shift := int(np.argmin(covered > 0))) <= picked.max():
-        np.add.at(covered, picked + shift, 1)
-        shifts.append(shift)
-    if covered.max() > 1 or covered[shift:].any():
+    times_covered = np.zeros(2 * last + 2, int)
+    shifts = []
+    first_gap = 0
+    while first_gap <= last:
+        shifts.append(first_gap)
+        np.add.at(times_covered, picked + first_gap, 1)
+        first_gap = int(np.argmin(times_covered > 0))
+    if times_covered.max() > 1 or times_covered[first_gap:].any():
         raise LayoutError("Unsupported: a tiler whose copies overlap or leave gaps.")
     return np.add.outer(shifts, picked)

@@ -129,7 +129,8 @@ def _one_mode(paste: Paste, position: int) -> Span | None:
     """`32:1`. Times and source positions look the same, so its line must show that it is one."""
     stop = _chain_end(paste, position)
     source = paste.text[position:stop]
-    before, after = paste.before(position).strip(), paste.after(stop).rstrip()
+    before = paste.before(position).strip()
+    after = paste.after(stop).rstrip()
     labelled = bool(label_before(paste, position))
     is_time = re.fullmatch(r"[0-9]{2}:[0-9]{2}", source) and (before or after)
     is_heading = "\n" in source and before and not labelled
@@ -145,9 +146,11 @@ def _chain_end(paste: Paste, position: int, after_colon: bool = False) -> int:
     limit = position + MAX_LAYOUT_CHARACTERS
     while (stop := _term_end(paste, position, limit)) < limit:
         if not after_colon and (colon := _COLON.match(paste.text, stop)):
-            position, after_colon = colon.end(), True
+            position = colon.end()
+            after_colon = True
         elif composed := _COMPOSED.match(paste.text, stop):
-            position, after_colon = composed.end(), False
+            position = composed.end()
+            after_colon = False
         else:
             break
     return stop
@@ -251,7 +254,8 @@ def _in_code(paste: Paste, spans: list[Span]) -> Iterator[Found]:
             entry = entry._replace(key=value, prepare=partial(build.prepare, value), label=label)
         found[span.start] = entry
         if label:
-            definitions[label], places[label] = value, span.start
+            definitions[label] = value
+            places[label] = span.start
     yield from found.values()
 
 

@@ -227,7 +227,8 @@ def read_tiler(text: str) -> list[Strided | None]:
     """A layout for each mode, or None for `_`."""
     text = text.strip()
     modes: list[str] = []
-    depth, start = 0, 1
+    depth = 0
+    start = 1
     for mark in re.finditer(r"[(),]", text):
         depth += {"(": 1, ")": -1, ",": 0}[mark[0]]
         if (depth, mark[0]) in ((1, ","), (0, ")")):

@@ -21,12 +21,11 @@ def write(layout: Layout) -> str:
     values: Ints
     if isinstance(layout, Fragment):
         point = np.unravel_index(full_table(layout, "CuTe"), layout.shape)
-        values, axes = (
-            np.asarray(np.ravel_multi_index(point, layout.shape, order="F")),
-            ["thread", "slot"],
-        )
+        values = np.asarray(np.ravel_multi_index(point, layout.shape, order="F"))
+        axes = ["thread", "slot"]
     else:
-        values, axes = layout.offsets, [f"dimension {n}" for n in range(len(layout.shape))]
+        values = layout.offsets
+        axes = [f"dimension {n}" for n in range(len(layout.shape))]
     if (fit := swizzled_strides(values)) is None:
         raise _not_strided(values, axes)
     swizzle, offset, text = fit
@@ -62,7 +61,8 @@ def swizzled_strides(values: Ints) -> tuple[Swizzle, int, str] | None:
 
 def _may_be_digits(line: Ints, swizzle: Swizzle) -> bool:
     """A quick test on a long line's two ends. Whole digits rise at the start as at the end."""
-    start, end = swizzle(line[:_ENDS]), swizzle(line[::-1][:_ENDS])
+    start = swizzle(line[:_ENDS])
+    end = swizzle(line[::-1][:_ENDS])
     if not np.array_equal(start - start[0], end[0] - end) or digits_of(start) is None:
         return False
     # And they are symmetric about the middle everywhere else.
@@ -87,7 +87,8 @@ def _strides_text(by_axis: Sequence[Sequence[Digit]]) -> str:
 
 
 def _not_strided(values: Ints, axes: Sequence[str]) -> LayoutError:
-    reason, total = "", np.zeros((), np.int64)
+    reason = ""
+    total = np.zeros((), np.int64)
     for axis, name in enumerate(axes):
         line = axis_line(values, axis)
         if not reason and not _whole_digits(line):

@@ -16,7 +16,8 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[, '_][0-9]{3})+")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,0{1,2}")
-_OPENING, _CLOSING = "[({", "])}"
+_OPENING = "[({"
+_CLOSING = "])}"
 _INDEX_HEADINGS = ("", "row", "index", "idx", "i", "#", "unnamed: 0")
 _MISSING = ("nan", "none", "null", "inf")
 _ASIDES = re.compile(
@@ -197,11 +198,14 @@ def _without_labels(rows: Cells, multiple: int) -> Cells:
     start = next(
         (n for n, row in enumerate(rows) if not _is_heading(row, len(rows[-1]))), len(rows)
     )
-    header, rows = rows[start - 1] if start else None, rows[start:]
+    header = rows[start - 1] if start else None
+    rows = rows[start:]
     if len(rows) > 1 and rows[0][0] == "" and _counts_up(rows[0][1:]):  # to_csv
-        header, rows = rows[0], rows[1:]
+        header = rows[0]
+        rows = rows[1:]
     elif len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1 and _counts_up(rows[0]):  # print
-        header, rows = ["", *rows[0]], rows[1:]
+        header = ["", *rows[0]]
+        rows = rows[1:]
     if not rows:
         return rows
     first_column = [row[0] for row in rows]

@@ -81,7 +81,8 @@ def _records_of(line: str) -> list[dict[str, object]]:
     line = re.sub(r"\bt(\d+):", r"t=\1", line)
     line = _THREAD_TUPLE.sub(_as_axes, _TIME.sub("", line))
     line = _UNLABELLED.sub(" value=", line)
-    pairs, rest = _PAIR.findall(line), _PAIR.sub("", line)
+    pairs = _PAIR.findall(line)
+    rest = _PAIR.sub("", line)
     cells: dict[str, object] = {}
     for key, after_sign, after_space in pairs:
         name = key if key not in cells else f"{key} (again)"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from layout_explorer.core.finding import FaultError
+from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.paste import plain_lines
-from layout_explorer.notations.scanning import Entry, Reading
 
 _PAIRS = {("loop", "fragment"), ("current", "previous"), ("annotated", "induced")}
 _HEADING = re.compile(
@@ -45,7 +45,8 @@ class ComplaintError(FaultError):
 
 
 def conflicts_in(reading: Reading) -> Iterator[Conflict]:
-    text, entries = reading.paste.text, reading.entries
+    text = reading.paste.text
+    entries = reading.entries
     edges = [0, *(entry.found.span.stop for entry in entries)]
     for number, (first, second) in enumerate(itertools.pairwise(entries)):
         start = first.found.span.start

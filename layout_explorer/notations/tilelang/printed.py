@@ -100,7 +100,8 @@ def _check_variables(fields: Mapping[str, str], rank: int) -> None:
 
 
 def _split_arguments(source: str, opening: int) -> Iterator[str]:
-    depth, start = 0, opening + 1
+    depth = 0
+    start = opening + 1
     for mark in re.compile(r"[()\[\],]").finditer(source, opening):
         depth += (mark[0] in "([") - (mark[0] in ")]")
         if depth == 0 or (depth == 1 and mark[0] == ","):

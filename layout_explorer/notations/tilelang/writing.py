@@ -75,14 +75,16 @@ def _for_tilelang(node: ast.expr) -> ast.expr | None:
         case ast.Name() | ast.Constant():
             return node
         case ast.BinOp(left, op, right) if not isinstance(op, ast.Pow):
-            a, b = _for_tilelang(left), _for_tilelang(right)
+            a = _for_tilelang(left)
+            b = _for_tilelang(right)
             return a and b and ast.BinOp(a, op, b)
         case ast.UnaryOp(ast.USub() | ast.Invert() as sign, operand):
             return (inner := _for_tilelang(operand)) and ast.UnaryOp(sign, inner)
         case ast.Call(ast.Name(id=name), [left, right]):
             return call(name, _for_tilelang(left), _for_tilelang(right))
         case ast.IfExp(ast.Compare(left, [comparison], [right]), body, orelse):
-            a, b = _for_tilelang(left), _for_tilelang(right)
+            a = _for_tilelang(left)
+            b = _for_tilelang(right)
             test = a and b and ast.Compare(a, [comparison], [b])
             return call("if_then_else", test, _for_tilelang(body), _for_tilelang(orelse))
     return None

@@ -82,13 +82,15 @@ def _blocked(encoding: Encoding, shape: Shape, whole_axis: int | None = None) ->
 
 def _slice(encoding: Encoding, shape: Shape) -> Bases:
     axis = encoding.number("dim", range(len(shape) + 1))
-    parent, bases = bases_of(encoding.parent(), [*shape[:axis], 1, *shape[axis:]]), Bases(shape)
+    parent = bases_of(encoding.parent(), [*shape[:axis], 1, *shape[axis:]])
+    bases = Bases(shape)
     bases.of = {level: [b[:axis] + b[axis + 1 :] for b in parent.of[level]] for level in LEVELS}
     return bases.without_spare_registers()
 
 
 def _linear(encoding: Encoding, shape: Shape) -> Bases:
-    bases, rank = Bases(shape), len(shape)
+    bases = Bases(shape)
+    rank = len(shape)
     for level in LEVELS:
         bases.add_given(level, encoding.bases(level, rank), [1] * rank)
     registers = bases.of[REGISTER]
@@ -142,7 +144,8 @@ def _nvidia_mma(encoding: Encoding, shape: Shape) -> Bases:
 
 
 def _mfma(encoding: Encoding, shape: Shape) -> Bases:
-    (batch, m, n), bases = _matrix_axes(encoding, shape), Bases(shape)
+    (batch, m, n) = _matrix_axes(encoding, shape)
+    bases = Bases(shape)
     sides = dict(zip((m, n), encoding.powers("instrShape", range(2, 4)), strict=False))
     down, across = (n, m) if encoding.flag("isTransposed") else (m, n)
     if sides[across] > 64:
@@ -212,7 +215,8 @@ def _wmma(encoding: Encoding, shape: Shape) -> Bases:
 
 
 def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
-    (batch, rows, columns), parent = _matrix_axes(encoding, shape), encoding.parent()
+    (batch, rows, columns) = _matrix_axes(encoding, shape)
+    parent = encoding.parent()
     parent.check_single_cta()
     is_a = encoding.number("opIdx", (0, 1)) == 0
     k, outer = (columns, rows) if is_a else (rows, columns)

@@ -66,7 +66,8 @@ def _nvmma(encoding: Encoding, shape: Shape) -> Offsets:
         raise unsupported("FP4-padded nvmma_shared.")
     width = encoding.number("swizzlingByteWidth", (0, 32, 64, 128))
     bits = encoding.number("elementBitWidth", (8, 16, 32, 64))
-    box, order = [min(side, _BOX_SIDE) for side in shape], list(reversed(range(len(shape))))
+    box = [min(side, _BOX_SIDE) for side in shape]
+    order = list(reversed(range(len(shape))))
     if encoding.flag("transposed"):
         if len(shape) > 2:
             raise unsupported("a transposed nvmma_shared above rank 2.")

@@ -40,7 +40,8 @@ def _vectors(elements: list[int], shape: tuple[int, ...]) -> list[list[int]]:
 
 
 def _distributed(fragment: Fragment) -> str:
-    table, shape = full_table(fragment, "Triton"), fragment.shape
+    table = full_table(fragment, "Triton")
+    shape = fragment.shape
     for noun, count in zip(("threads", "slots"), table.shape, strict=True):
         if not is_power_of_two(count):
             raise LayoutError(f"It has {count} {noun}, which is not a power of two.")
@@ -48,7 +49,8 @@ def _distributed(fragment: Fragment) -> str:
         raise LayoutError(f"Triton needs whole warps, but it has {len(table)} threads.")
     if not fragment.ok:
         raise LayoutError(f"Triton's layouts have no faults. {fragment.findings[0].message}")
-    threads, slots = xor_bases(table[:, 0]), xor_bases(table[0])
+    threads = xor_bases(table[:, 0])
+    slots = xor_bases(table[0])
     linear = xor_span(threads)[:, None] ^ xor_span(slots)
     if len(wrong := np.argwhere(linear != table)):
         thread, slot = wrong[0]
@@ -113,7 +115,8 @@ def _shared(layout: MemoryLayout) -> str:
 
 def _shared_guesses(layout: MemoryLayout) -> Iterator[str]:
     """The most familiar encodings first."""
-    offsets, shape = layout.offsets, layout.shape
+    offsets = layout.offsets
+    shape = layout.shape
     lines = [axis_line(offsets, axis) for axis in range(len(shape))]
     order = list(layout.table.order)
     element = np.argsort(offsets, axis=None)
@@ -130,9 +133,8 @@ def _shared_guesses(layout: MemoryLayout) -> Iterator[str]:
         f"#ttg.swizzled_shared<{{vec = {vector}, perPhase = {per_phase}, "
         f"maxPhase = {2 ** len(moving)}, order = {order}}}>"
     )
-    for width, transposed in itertools.product(
-        (128, 64, 32) * (len(shape) == 2), ("false", "true")
-    ):
+    widths = (128, 64, 32) if len(shape) == 2 else ()
+    for width, transposed in itertools.product(widths, ("false", "true")):
         yield (
             f"#ttg.nvmma_shared<{{swizzlingByteWidth = {width}, transposed = {transposed}, "
             f"elementBitWidth = {8 * (layout.element_bytes or 2)}}}>"

@@ -20,7 +20,8 @@ class Bar {
     tabs.dataset.lmSuppressShortcuts = "true";
     const way = this.isApp ? "reload the page" : "run the cell again, or reload";
     const silence = element("div", "lx-banner lx-silence", `The kernel is not answering, so these controls do nothing: ${way}.`);
-    [this.offer, this.said] = [element("div", "lx-banner"), element("div", "lx-banner")];
+    this.offer = element("div", "lx-banner");
+    this.said = element("div", "lx-banner");
     host.append(element("div", "lx-bar", tabs, actions), silence, this.offer, this.said);
   }
 

@@ -2,7 +2,7 @@
 import { renderBar } from "./bar.js";
 import { Pane } from "./pane.js";
 import { renderPicture } from "./picture.js";
-import { loadBokeh } from "./unpack.js";
+import { loadBokeh } from "./bokeh.js";
 
 const PANES_OF_THE_FIRST_PICTURE = 2;
 

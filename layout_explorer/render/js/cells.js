@@ -16,7 +16,8 @@ const isPowerOfTwo = (number) => (number & (number - 1)) === 0;
 /** Add one term of `source` to `values`. Most are bit fields, which need no division. */
 function addTerm(values, source, [divisor, modulus, scale]) {
   if (isPowerOfTwo(divisor) && isPowerOfTwo(modulus)) {
-    const [shift, mask] = [31 - Math.clz32(divisor), modulus - 1];
+    const shift = 31 - Math.clz32(divisor);
+    const mask = modulus - 1;
     for (let n = 0; n < values.length; n++) values[n] += Math.imul((source[n] >> shift) & mask, scale);
     return;
   }
@@ -105,7 +106,8 @@ export class Cells {
     this.table = new Table(grid.table, read, arena);
     this.marks = grid.marks && read(grid.marks);
     const { height, width, table } = this;
-    const [rows, columns] = [table.column(grid.rows.key), table.column(grid.columns.key)];
+    const rows = table.column(grid.rows.key);
+    const columns = table.column(grid.columns.key);
     this.cellOf = cellNumbers(rows, columns, grid.rows.start, grid.columns.start, height, width, arena);
     this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
   }
@@ -193,7 +195,8 @@ export function linkedCells(grids, origin, cell) {
   lit[origin].strong.add(cell);
   for (const link of source.links) {
     const values = new Set(entries.map((entry) => source.table.value(link.source, entry)));
-    let [low, high] = [Infinity, -Infinity];
+    let low = Infinity;
+    let high = -Infinity;
     for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
     grids.forEach((grid, number) => {
       if (!(link.target in grid.table.columns)) return;

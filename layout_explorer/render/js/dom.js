@@ -22,6 +22,7 @@ export function svgElement(tag, attributes, ...children) {
   return node;
 }
 
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 export const LABEL_FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif";

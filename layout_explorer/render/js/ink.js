@@ -18,7 +18,8 @@ export class Ink {
     const geometry = String([left, top, width, height, ratio]);
     if (geometry !== this.geometry) {
       Object.assign(canvas.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
-      [canvas.width, canvas.height] = [Math.ceil(width * ratio), Math.ceil(height * ratio)];
+      canvas.width = Math.ceil(width * ratio);
+      canvas.height = Math.ceil(height * ratio);
     }
     Object.assign(this, { geometry, width, height, place });
     context.setTransform(ratio, 0, 0, ratio, 0, 0);

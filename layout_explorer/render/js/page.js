@@ -1,5 +1,5 @@
 // The entry point of an exported HTML file, whose body carries the data.
-import { loadBokeh } from "./unpack.js";
+import { loadBokeh } from "./bokeh.js";
 import { SceneView } from "./view.js";
 
 const fromBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));

@@ -1,5 +1,5 @@
 // Glyph data for the visible window of a grid. A window is in cells: {top, left, bottom, right}.
-import { SMALLEST_FONT, TICK_FONT, labelFit } from "./arrange.js";
+import { SMALLEST_FONT, TICK_FONT, labelFit } from "./fit.js";
 import { tickText } from "./cells.js";
 import { ems } from "./dom.js";
 
@@ -74,7 +74,8 @@ function columnsOf(...names) {
  */
 export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, cellHeight]) {
   const [across, down] = [cellWidth, cellHeight].map((size) => Math.max(1, Math.ceil(0.999 / size)));
-  const [width, height] = [Math.ceil((right - left) / across), Math.ceil((bottom - top) / down)];
+  const width = Math.ceil((right - left) / across);
+  const height = Math.ceil((bottom - top) / down);
   const colours = (grid.pixels ??= cellPixels(grid, scene));
   const small = Math.min(cellWidth, cellHeight) < DETAIL_PIXELS;
   const floods = scene.styles.filter((style) => small && style.floods);
@@ -125,9 +126,11 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
   }
   rule((axis) => ({ every: axis.gutter_every, phase: 0 }), theme.page, detailed ? 7 : 3);
   for (const [x0, y0, x1, y1] of grid.arrows) {
-    const [dx, dy] = [(x0 - x1) * cellWidth, (y0 - y1) * cellHeight];
+    const dx = (x0 - x1) * cellWidth;
+    const dy = (y0 - y1) * cellHeight;
     // Stopping short keeps the heads of arrows that meet apart.
-    const [x, y] = [x1 + (x0 - x1) * 0.08, y1 + (y0 - y1) * 0.08];
+    const x = x1 + (x0 - x1) * 0.08;
+    const y = y1 + (y0 - y1) * 0.08;
     add(x0, y0, x, y, theme.text, 1.3);
     for (const angle of [-0.35, 0.35].map((turn) => Math.atan2(dy, dx) + turn)) {
       add(x, y, x + (9 * Math.cos(angle)) / cellWidth, y + (9 * Math.sin(angle)) / cellHeight, theme.text, 1.3);
@@ -141,7 +144,8 @@ export function marks(grid, scene, window, [cellWidth, cellHeight]) {
   const [outlines, addOutline] = columnsOf("left", "right", "top", "bottom", "colour");
   const side = Math.min(cellWidth, cellHeight, 34);
   if (side < DETAIL_PIXELS) return { shapes, outlines };
-  const [insetX, insetY] = [1.5 / cellWidth, 1.5 / cellHeight];
+  const insetX = 1.5 / cellWidth;
+  const insetY = 1.5 / cellHeight;
   for (const [row, column, cell] of visibleCells(grid, window)) {
     const bits = grid.marksAt(cell);
     for (const { bit, shape, anchor, outline, colour } of bits ? scene.styles : []) {

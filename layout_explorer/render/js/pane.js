@@ -1,6 +1,7 @@
 // One Bokeh plot, showing a grid or one strip of it. Data coordinates are in cells, y downwards.
-import { TICK_FONT, leftBorder } from "./arrange.js";
+import { embedPlot, frameOrigin, imageOf } from "./bokeh.js";
 import { LABEL_FONT, clamp, element } from "./dom.js";
+import { RIGHT_BORDER, TICK_FONT, leftBorder } from "./fit.js";
 import { Ink } from "./ink.js";
 import { labels, lines, marks, raster, ticks } from "./paint.js";
 
@@ -50,17 +51,13 @@ export class Pane {
       x_range: make("Range1d", { start: 0, end: 1 }), y_range: make("Range1d", { start: 1, end: 0 }),
       renderers: this.layers.slice(0, ALWAYS_DRAWN), above: [this.axes[0]], left: [this.axes[1]], title: null, toolbar_location: null,
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
-      min_border: 0, min_border_top: TOP_BORDER, min_border_right: 8, min_border_bottom: 3,
+      min_border: 0, min_border_top: TOP_BORDER, min_border_right: RIGHT_BORDER, min_border_bottom: 3,
       frame_width: 10, frame_height: 10, context_menu: null,
     });
   }
 
   mount() {
-    this.mounted ??= (async () => {
-      const document = new (this.Bokeh.require("document").Document)();
-      document.add_root(this.plot);
-      this.view = (await this.Bokeh.embed.add_document_standalone(document, this.element)).get_one(this.plot);
-    })();
+    this.mounted ??= embedPlot(this.Bokeh, this.plot, this.element).then((view) => (this.view = view));
     return this.mounted;
   }
 
@@ -122,8 +119,7 @@ export class Pane {
     this.plot.x_range.setv({ start: range.left, end: range.right });
     this.plot.y_range.setv({ start: range.bottom, end: range.top });
     const { pixels, width, height, x, y, dw, dh } = raster(grid, scene, window, cellSize);
-    const { Uint32NDArray } = this.Bokeh.require("core/util/ndarray");
-    sources.image.data = { image: [new Uint32NDArray(pixels.buffer, [height, width])], x: [x], y: [y], dw: [dw], dh: [dh] };
+    sources.image.data = { image: [imageOf(this.Bokeh, pixels, height, width)], x: [x], y: [y], dw: [dw], dh: [dh] };
     this.fill("lines", lines(grid, window, cellSize, this.theme));
     const { shapes, outlines } = marks(grid, scene, window, cellSize);
     this.fill("shapes", shapes);
@@ -168,7 +164,8 @@ export class Pane {
       for (const kind of ["strong", "faint"]) {
         if (kind === "faint" && layer.faint.size > MOST_LIT) continue;
         for (const cell of layer[kind]) {
-          const [row, column] = [Math.floor(cell / grid.width), cell % grid.width];
+          const row = Math.floor(cell / grid.width);
+          const column = cell % grid.width;
           if (!this.holds(row, column) || (kind === "faint" && layer.strong.has(cell))) continue;
           // Overlay glyphs are not clipped to the frame.
           const box = {
@@ -178,7 +175,8 @@ export class Pane {
           const visible = box.left < box.right && box.top < box.bottom;
           if (visible) for (const name in box) data[kind][name].push(box[name]);
           if (kind === "faint" || pointers.x.length >= 16) continue;
-          const [x, y] = [column + 0.5, row + 0.5];
+          const x = column + 0.5;
+          const y = row + 0.5;
           if (visible && tiny && layer.strong.size <= 4) point(x, y, "circle", 0, 20, 0, layer.colour);
           if (!visible) {
             const edgeX = clamp(x, range.left + 9 / cellWidth, range.right - 9 / cellWidth);
@@ -200,19 +198,16 @@ export class Pane {
     }
   }
 
-  frameOrigin() {
-    const [box, frame] = [this.view.el.getBoundingClientRect(), this.view.frame.bbox];
-    return [box.left + frame.left, box.top + frame.top];
-  }
-
   /** Data coordinates of a pointer event. */
   pointAt(event) {
-    const [[left, top], [cellWidth, cellHeight]] = [this.frameOrigin(), this.cellSize];
+    const [left, top] = frameOrigin(this.view);
+    const [cellWidth, cellHeight] = this.cellSize;
     return [this.range.left + (event.clientX - left) / cellWidth, this.range.top + (event.clientY - top) / cellHeight];
   }
 
   cellAt(event) {
-    const [[x, y], { top, left, bottom, right }] = [this.pointAt(event), this.range];
+    const [x, y] = this.pointAt(event);
+    const { top, left, bottom, right } = this.range;
     if (x < left || x >= right || y < top || y >= Math.min(bottom, this.grid.height)) return null;
     const cell = Math.floor(y) * this.grid.width + Math.floor(x);
     return this.grid.marksAt(cell) & this.scene.bits.void ? null : cell;
@@ -220,7 +215,8 @@ export class Pane {
 
   /** Page coordinates of a cell's centre. */
   centreOf(row, column) {
-    const [[left, top], [cellWidth, cellHeight]] = [this.frameOrigin(), this.cellSize];
+    const [left, top] = frameOrigin(this.view);
+    const [cellWidth, cellHeight] = this.cellSize;
     return [left + (column + 0.5 - this.range.left) * cellWidth, top + (row + 0.5 - this.range.top) * cellHeight];
   }
 
@@ -234,7 +230,8 @@ export class Pane {
 
   zoom(factor, [x, y] = [(this.range.left + this.range.right) / 2, (this.range.top + this.range.bottom) / 2]) {
     const { range, whole } = this;
-    const [oldWidth, oldHeight] = [range.right - range.left, range.bottom - range.top];
+    const oldWidth = range.right - range.left;
+    const oldHeight = range.bottom - range.top;
     const limited = (span, most, pixels) => Math.min(most, Math.max(span / factor, pixels / LARGEST_CELL, 1));
     const width = limited(oldWidth, whole.right - whole.left, this.size[0]);
     const height = limited(oldHeight, whole.bottom - whole.top, this.size[1] * 2);

@@ -22,7 +22,8 @@ function alertItem(text, className) {
 }
 
 export function renderPicture({ model, el }, Bokeh) {
-  const [messages, lines] = [element("div", "lx-messages"), element("div", "lx-lines")];
+  const messages = element("div", "lx-messages");
+  const lines = element("div", "lx-lines");
   el.append(messages);
   const view = new SceneView(el, Bokeh, (selection, revision) => model.send({ selection, revision }));
   el.append(lines);

@@ -8,20 +8,6 @@ export async function inflate(bytes) {
 /** A copy, since a message's bytes need not be aligned for wider integers. */
 export const ownBuffer = ({ buffer, byteOffset, byteLength }) => buffer.slice(byteOffset, byteOffset + byteLength);
 
-/** One BokehJS for the page, kept off `window.Bokeh` so that a user's own plots are untouched. */
-export function loadBokeh(packed) {
-  const loaded = (globalThis.layoutExplorerBokeh ??= new Map());
-  if (!loaded.has(packed.byteLength)) {
-    const run = (buffer) => {
-      const holder = {};
-      new Function(new TextDecoder().decode(buffer)).call(holder);
-      return holder.Bokeh;
-    };
-    loaded.set(packed.byteLength, inflate(packed).then(run));
-  }
-  return loaded.get(packed.byteLength);
-}
-
 /** One scene's arrays, taken from the last scene's where they fit: fresh megabytes are slow to get. */
 export class Arena {
   constructor(previous) {

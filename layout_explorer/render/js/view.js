@@ -1,5 +1,6 @@
 // A whole scene on the page: its panes, and what the pointer and the keyboard do to them.
 import { arrangeScene } from "./arrange.js";
+import { painted } from "./bokeh.js";
 import { Cells, linkedCells } from "./cells.js";
 import { button, clamp, element } from "./dom.js";
 import { Pane } from "./pane.js";
@@ -7,7 +8,8 @@ import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const [HOVER_COLOUR, PIN_COLOUR] = ["#111111", "#5b21d6"];
+const HOVER_COLOUR = "#111111";
+const PIN_COLOUR = "#5b21d6";
 
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
@@ -105,7 +107,7 @@ export class SceneView {
     }
     this.point(null);
     this.select(this.selection);
-    await Promise.all(this.panes.map((pane) => pane.view.ready));
+    await Promise.all(this.panes.map((pane) => painted(pane.view)));
     const focus = String(scene.focus[0]);
     if (this.focus && focus !== this.focus && scene.focus.length) this.scrollToGrids();
     this.focus = focus;
@@ -120,12 +122,14 @@ export class SceneView {
   /** Put the panes into new frames, reusing plots, since making one is slow. */
   async build(rows) {
     const spare = this.panes;
-    [this.panes, this.frames] = [[], []];
+    this.panes = [];
+    this.frames = [];
     const frame = ({ number, windows, across }) => {
       const panes = windows.map(() => spare.shift() ?? Pane.take(this.Bokeh, this));
       this.panes.push(...panes);
       const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
-      const [title, axes] = [element("span", "lx-title"), element("span", "lx-axes")];
+      const title = element("span", "lx-title");
+      const axes = element("span", "lx-axes");
       const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0),
         this.maximised === null
           ? button("lx-tool", "max", "Give this grid all the room", () => this.maximise(number))
@@ -182,7 +186,8 @@ export class SceneView {
   zoom(number, factor, cell = null) {
     cell ??= this.pinned?.[number].strong.values().next().value;
     for (const pane of this.frames[number].panes) {
-      const [row, column] = [Math.floor(cell / pane.grid.width), cell % pane.grid.width];
+      const row = Math.floor(cell / pane.grid.width);
+      const column = cell % pane.grid.width;
       pane.zoom(factor, pane.holds(row, column) ? [column + 0.5, row + 0.5] : undefined);
       if (pane.holds(row, column)) pane.reveal(row, column);
     }
@@ -228,7 +233,8 @@ export class SceneView {
   }
 
   placeTooltip(x, y) {
-    const [{ tooltip }, box] = [this.parts, this.root.getBoundingClientRect()];
+    const { tooltip } = this.parts;
+    const box = this.root.getBoundingClientRect();
     const beside = (at, size, room) => Math.max(0, at + 18 + size > room ? at - 14 - size : at + 18);
     tooltip.style.left = `${beside(x - box.left, tooltip.offsetWidth, box.width)}px`;
     tooltip.style.top = `${beside(y - box.top, tooltip.offsetHeight, box.height)}px`;

@@ -1,0 +1,41 @@
+// All that we use of BokehJS beyond its documented models. Check these when raising its version cap.
+import { inflate } from "./unpack.js";
+
+/** One BokehJS for the page, kept off `window.Bokeh` so that a user's own plots are untouched. */
+export function loadBokeh(packed) {
+  const loaded = (globalThis.layoutExplorerBokeh ??= new Map());
+  if (!loaded.has(packed.byteLength)) {
+    const run = (buffer) => {
+      const holder = {};
+      new Function(new TextDecoder().decode(buffer)).call(holder);
+      return holder.Bokeh;
+    };
+    loaded.set(packed.byteLength, inflate(packed).then(run));
+  }
+  return loaded.get(packed.byteLength);
+}
+
+/** Draw a plot in an element, and give its view. */
+export async function embedPlot(Bokeh, plot, host) {
+  const { Document } = Bokeh.require("document");
+  const document = new Document();
+  document.add_root(plot);
+  const views = await Bokeh.embed.add_document_standalone(document, host);
+  return views.get_one(plot);
+}
+
+/** Pixels in the form that an ImageRGBA glyph takes, with no copy. */
+export function imageOf(Bokeh, pixels, height, width) {
+  const { Uint32NDArray } = Bokeh.require("core/util/ndarray");
+  return new Uint32NDArray(pixels.buffer, [height, width]);
+}
+
+/** Where on the page a plot's frame, inside its axes, begins. */
+export function frameOrigin(view) {
+  const box = view.el.getBoundingClientRect();
+  const frame = view.frame.bbox;
+  return [box.left + frame.left, box.top + frame.top];
+}
+
+/** Settles once the view has painted all that it was given. */
+export const painted = (view) => view.ready;
