@@ -8,7 +8,7 @@ lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .

@@ -1,12 +1,18 @@
-"""Redraw the pictures in docs/images from a real JupyterLab."""
+"""Redraw the pictures in docs/images from a real JupyterLab.
 
+Given a folder, draw there instead the views that are hardest to read, in both themes and two sizes.
+"""
+
+import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from tests.browser.lab import chromium, jupyter_lab
 from tests.texts import ATTENTION_CONFLICT
 
 IMAGES = Path(__file__).parent / "images"
+WINDOWS = ({"width": 1366, "height": 768}, {"width": 390, "height": 844})
 
 
 def shoot(explorer, name):
@@ -50,28 +56,49 @@ def tour(explorer):
     shoot(explorer, "mesh")
 
 
-def readings(page, ending):
-    """The views that are hardest to read: replicas, a large tile, one thread, and a fault."""
-    explorer = page.explorer()
-    explorer.tab("Fragment")
-    explorer.set("Preset", "Vectorised")
+def hardest_views(explorer):
+    """Put each view on the screen in turn, and yield its name."""
     for _ in range(4):
         explorer.slide("Threads")
     for _ in range(3):
         explorer.slide("Replicas")
-    shoot(explorer, f"replicated{ending}")
+    yield "replicated"
 
     explorer.set("Preset", "128x128 accumulator")
-    shoot(explorer, f"large{ending}")
+    yield "large"
 
     explorer.press("More")
     explorer.set("Isolate", "T127")
-    shoot(explorer, f"isolated{ending}")
     explorer.press("More")
+    yield "isolated"
 
+    explorer.press("More")
+    explorer.set("Isolate", "")
+    explorer.press("More")
     explorer.set("Preset", "Broken: slots collide")
     explorer.part("error-note").click()
-    shoot(explorer, f"broken{ending}")
+    yield "broken"
+
+
+def draw_hardest_views(lab, folder):
+    for theme, window in product(("Light", "Dark"), WINDOWS):
+        with lab.notebook("lx.explore()", viewport=window, run=False) as page:
+            page.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+            page.page.evaluate("jupyterapp.shell.collapseLeft()")
+            page.run_all()
+            explorer = page.explorer()
+            for name in hardest_views(explorer):
+                page.page.wait_for_timeout(300)
+                shown = explorer.root if window is WINDOWS[0] else explorer.scene
+                shown.evaluate("element => element.scrollIntoView()")
+                page.page.screenshot(path=folder / f"{name}-{theme}-{window['width']}.png")
+
+
+def draw_manual(lab):
+    with lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1250}) as page:
+        # A tall window holds a whole panel, while the grids are sized as on a laptop.
+        page.page.evaluate("Object.defineProperty(window, 'innerHeight', {value: 800})")
+        tour(page.explorer())
 
 
 if __name__ == "__main__":
@@ -79,8 +106,8 @@ if __name__ == "__main__":
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
         jupyter_lab(browser, Path(folder)) as lab,
-        lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1250}) as page,
     ):
-        # A tall window holds a whole panel, while the grids are sized as on a laptop.
-        page.page.evaluate("Object.defineProperty(window, 'innerHeight', {value: 800})")
-        tour(page.explorer())
+        if len(sys.argv) > 1:
+            draw_hardest_views(lab, Path(sys.argv[1]))
+        else:
+            draw_manual(lab)

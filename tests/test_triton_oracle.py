@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.xdist_group("triton")  # so that the trials run once
+
 CASES = 2000
 # The parameters that Triton prints under other names, or under none.
 PRINTED_AS = {

@@ -1,9 +1,18 @@
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from tests.browser.lab import NoBrowserError, chromium, jupyter_lab
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all of these, so that they share a server and one browser runs at a time."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.xdist_group("browser"))
 
 
 @pytest.fixture(scope="package")

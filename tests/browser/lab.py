@@ -14,6 +14,8 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+import layout_explorer as lx
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=20_000)
 
@@ -68,6 +70,11 @@ def serving(command, folder, environment=None):
     finally:
         server.terminate()
         server.wait(30)
+
+
+def kept_in(address, panel):
+    """The settings of one panel, as the app's address holds them."""
+    return lx.explore(state=address).state["panels"][panel]
 
 
 class Lab:

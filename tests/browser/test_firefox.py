@@ -13,7 +13,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from tests.browser.lab import jupyter_lab, serving
+from tests.browser.lab import jupyter_lab, kept_in, serving
 from tests.test_state import BLOCKED
 
 KERNEL_IS_READY = """
@@ -107,6 +107,7 @@ def test_the_app(tmp_path):
         assert window.text("summary") == ""
         window.type("Shape (first)", "8x8")
         window.expect("summary", "32 of 64")
+        window.until(lambda: "8x8" in str(kept_in(window.driver.current_url, "compare")))
         window.driver.refresh()
         window.expect("summary", "32 of 64")
 

@@ -7,7 +7,7 @@ import psutil
 from playwright.sync_api import expect
 
 from layout_explorer.cli.launch import TOUR
-from tests.browser.lab import Page, jupyter_lab, serving
+from tests.browser.lab import Page, jupyter_lab, kept_in, serving
 
 COMMAND = [sys.executable, "-m", "layout_explorer"]
 SELECT_FIRST_CODE_CELL = """() => {
@@ -70,7 +70,7 @@ def test_the_app_keeps_its_state_in_its_address_and_ends_its_kernels(browser, tm
         expect(page.page.locator("h1")).to_contain_text("Layout explorer")
         page.explorer().tab("Banks")
         page.explorer().set("Row padding", "8")
-        page.page.wait_for_timeout(500)
+        page.page.wait_for_url(lambda url: kept_in(url, "banks")["padding"] == "8")
         for _ in range(2):
             page.page.reload()
             expect(page.explorer().part("summary")).to_contain_text("no conflict")

@@ -21,7 +21,7 @@ const FIXED_CELL_HEIGHT = 13;
 const SCENE_HEIGHT = { least: 300, most: 720 };
 const ROOM_ROUND_MAXIMISED = 190;
 const PHONE = { width: 560, gridHeight: 520 };
-const LARGE_TILE = { rows: 48, columns: 8, roomForControls: 230, mostHeight: 1100 };
+const LARGE_TILE = { rows: 48, columns: 8, roomForControls: 350, mostHeight: 1100 };
 
 const PRODUCT = { widestCell: 56, tallestCell: 34, leastTallestCell: 8, stretch: 1.2 };
 const CORNER = { width: 170, height: 120, tallestCell: 24 };
@@ -101,7 +101,7 @@ function arrangeProduct(grids, width, height) {
   ];
 }
 
-/** A large tile is worth a little scrolling: the controls may leave the screen. */
+/** A large tile takes the room of what stands below it, which may then need scrolling. */
 function heightFor({ grids, arrangement }, windowHeight, roomForControls) {
   const isLarge = (grid) => grid.height > LARGE_TILE.rows && grid.width > LARGE_TILE.columns;
   if (!arrangement.length && grids.some(isLarge)) {
