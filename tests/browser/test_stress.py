@@ -14,7 +14,7 @@ def test_rapid_changes_reruns_and_a_restart(notebook):
     page = notebook("explorer = lx.explore(); explorer")
     explorer = page.explorer()
     presets = explorer.control("Preset").locator("select")
-    presets.evaluate(CYCLE, 120)
+    presets.evaluate(CYCLE, 500)
     presets.select_option(label="Replicated row vector")
     page.page.wait_for_function(
         "() => document.querySelector('.lx-scene').sceneView.panes[0].grid.width === 8"
