@@ -1,3 +1,5 @@
+import textwrap
+
 import layout_explorer as lx
 
 
@@ -20,3 +22,7 @@ def codes(result):
 def finding(result, code):
     (only,) = [found for found in result.findings if found.code == code]
     return only
+
+
+def each_line(prefix):
+    return lambda text: textwrap.indent(text, prefix)

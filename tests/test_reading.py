@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import layout_explorer as lx
 from tests import texts
-from tests.helpers import codes, finding, mma
+from tests.helpers import each_line, finding, mma
 from tests.samples import BLOCKED, SAMPLES
 
 FORMS = {
@@ -35,10 +35,6 @@ FORMS = {
     "alias after its use": "\n".join(reversed(texts.MMA_TRITON.splitlines())),
     "old dialect": texts.MMA_ENCODING.replace("#ttg.", "#triton_gpu."),
 }
-
-
-def each_line(prefix):
-    return lambda text: textwrap.indent(text, prefix)
 
 
 def cut_every(width):
@@ -122,96 +118,6 @@ def test_refusals_name_the_cause(text, message):
         lx.parse(text)
 
 
-def test_a_dump_keeps_what_it_can_read():
-    layouts = lx.parse_all(texts.DUMP)
-    assert list(layouts) == [
-        "#blocked 16x8",
-        "#mma 16x8",
-        "#shared 16x64",
-        "dot_op(opIdx 0) of #mma 16x64",
-    ]
-    assert "tensor memory" in layouts.unsupported["#tmem 64x64"]
-    assert dict(layouts)["#mma 16x8"] == layouts.get("#blocked 16x8") == mma()
-
-
-def test_tables_are_built_only_on_demand(monkeypatch):
-    monkeypatch.setattr(lx.Fragment, "from_table", None)
-    assert "#mma 16x8" in lx.parse_all(texts.DUMP)
-
-
-def test_a_later_pass_may_redefine_an_alias():
-    later = texts.MMA_TRITON.replace("[1, 1]", "[2, 1]")
-    layouts = lx.parse_all(f"{texts.MMA_TRITON}\n{later}")
-    assert [len(layout.threads) for layout in layouts.values()] == [32, 64]
-
-
-def test_who_holds_an_element_of_a_blocked_layout():
-    blocked = (
-        "#ttg.blocked<{sizePerThread=[4,4], threadsPerWarp=[2,16], warpsPerCTA=[8,1], order=[1,0]}>"
-    )
-    assert lx.parse(blocked, (64, 64)).owners(9, 5) == [(33, 5)]
-
-
-def test_vec_per_phase_and_max_phase():
-    shared = "#ttg.swizzled_shared<{vec = 2, perPhase = 2, maxPhase = 2, order = [1, 0]}>"
-    assert (lx.parse(shared, (4, 4)).offsets % 4).tolist() == [[0, 1, 2, 3]] * 2 + [
-        [2, 3, 0, 1]
-    ] * 2
-
-
-def test_an_old_leading_offset_is_the_hopper_swizzle():
-    old = "#triton_gpu.shared<{vec=8, perPhase=1, maxPhase=8, order=[1,0], hasLeadingOffset=true}>"
-    assert lx.parse(old, (16, 128)) == lx.parse("Sw<3,3,3> o (16,(64,2)):(64,(1,1024))")
-
-
-def test_a_tiled_mma_shows_every_thread():
-    a, b, c = lx.parse_all(texts.QUAD_PAIRS).values()
-    assert [(x.shape, x.threads, x.replicate_size, codes(x)) for x in (a, b, c)] == [
-        ((16, 4), range(32), 2, []),
-        ((16, 4), range(32), 2, []),
-        ((16, 16), range(32), 1, []),
-    ]
-    assert a.owners(9, 2) == [(10, 1), (14, 1)]
-
-
-def test_the_source_side_of_an_ldmatrix_copy():
-    copy = """TiledCopy
-      Tiler_MN:       (_8,_8)
-      TiledLayout_TV: ((_4,_8),_2):((_16,_1),_8)
-    Copy_Atom
-      ThrID:        _32:_1
-      ValLayoutSrc: ((_8,_4),_8):((_8,_0),_1)
-      ValLayoutDst: (_32,_2):(_2,_1)
-      ValLayoutRef: (_32,_2):(_2,_1)"""
-    assert lx.parse_all(copy)["TiledCopy source"].elements(3) == [(3, j) for j in range(8)]
-
-
-def test_a_shared_memory_operand_is_explained():
-    operand = lx.parse("(128,(64,16)):(0,(1,64))", (64, 16))
-    assert len(operand.owners(3, 3)) == 128
-    assert "shared memory" in finding(operand, "shared_operand").message
-
-
-def test_a_thread_value_layout_without_a_shape_suggests_some():
-    assert "shapes: 16x8" in finding(lx.parse(texts.MMA_CUTE), "may_be_thread_value").hint
-    assert codes(lx.parse(texts.MMA_CUTE, (8, 8)))[0] == "element_out_of_range"
-
-
-def test_swizzle_units():
-    text = "S<3,4,3> o 0 o (32,8):(1,32)"
-    on_elements, on_bytes = lx.parse(text), lx.parse(text, element_bytes=4, swizzle_unit="byte")
-    assert (on_elements.offsets[0, 1], on_bytes.offsets[0, 1]) == (32, 36)
-    assert on_bytes == lx.parse("Sw<3,2,3> o (32,8):(1,32)")
-    assert [finding(x, "swizzle_unit").severity for x in (on_elements, on_bytes)] == [
-        "warning",
-        "note",
-    ]
-    pointer = lx.parse("Sw<3,4,3> o smem_ptr[16b](unset) o (_8,_64):(_64,_1)")
-    assert pointer == lx.parse("Sw<3,3,3> o _0 o (_8,_64):(_64,_1)")
-    with pytest.raises(lx.LayoutError, match="element_bytes"):
-        lx.parse(text, swizzle_unit="byte")
-
-
 @pytest.mark.parametrize(
     ("formula", "witness"),
     [("i%64", ((0,), (64,))), ("i*0", ((0,), (1,))), ("i^1", None), ("i*2", None), ("i+10", None)],
@@ -240,61 +146,6 @@ def test_foreign_objects_are_recognised_by_their_members():
         "order": [1, 0],
     }
     assert lx.parse(type("BlockedLayout", (), fields)(), (16, 8)) == mma()
-
-
-def test_a_live_tensor_keeps_its_pointers_swizzle():
-    class Tensor:
-        shape, stride = (8, 64), (64, 1)
-
-        def __str__(self):
-            return SAMPLES["dsl tensor"].text
-
-    layout = lx.parse(Tensor())
-    assert (layout.offsets[1, 0], finding(layout, "swizzle_unit").severity) == (72, "note")
-
-
-F64 = texts.MMA_ENCODING.replace("[1, 1]", "[2, 2]").replace("[16, 8]", "[8, 8]")
-OWNERS = {  # from Triton 3.6 and 3.9
-    "f64": (f"tensor<32x32xf64, {F64}>", (8, 0), [(64, 0)]),
-    "wmma tiles": (
-        "tensor<128x128xf16, #ttg.amd_wmma<{version = 3, isTranspose = true, warpsPerCTA = [2, 2], "
-        "tilesPerWarp = [2, 2], instrShape = [16, 16, 32]}>>",
-        (16, 0),
-        [(0, 32)],
-    ),
-    "wmma operand tiles": (
-        "tensor<64x128xf16, #ttg.dot_op<{opIdx = 0, parent = #ttg.amd_wmma<{version = 2, "
-        "isTranspose = false, ctaLayout = {register = [[1, 0]], warp = [[0, 1]]}}>, kWidth = 4}>>",
-        (16, 0),
-        [(0, 8), (32, 8)],
-    ),
-    "implied kWidth": (
-        "tensor<16x32xi8, #triton_gpu.dot_op<{opIdx = 0, parent = #triton_gpu.mma<{version = 2, "
-        "warpsPerCTA = [1, 1]}>}>>",
-        (0, 7),
-        [(1, 3)],
-    ),
-    "aligned alias": (
-        f"#b      =   {BLOCKED}\n// #b = {F64}\ntensor<16x8xf32, #b>",
-        (9, 5),
-        [(38, 1)],
-    ),
-    "command line": (f'-l "{BLOCKED}" -t "tensor<16x8xf16>"', (9, 5), [(38, 1)]),
-}
-
-
-@pytest.mark.parametrize("form", OWNERS)
-def test_triton_spellings(form):
-    text, element, owners = OWNERS[form]
-    assert lx.parse(text).owners(*element) == owners
-
-
-def test_plain_boxes_follow_the_last_dimension():
-    encoding = (
-        "#ttg.nvmma_shared<{swizzlingByteWidth = 0, transposed = false, elementBitWidth = 8}>"
-    )
-    offsets = lx.parse(encoding, (512, 512)).offsets
-    assert (offsets[0, 256], offsets[256, 0]) == (65536, 131072)
 
 
 @pytest.mark.parametrize(
@@ -385,15 +236,6 @@ def test_the_warp_size_reaches_compare_and_write():
         lx.parse(texts.MMA_TRITON, warp_size=64)
 
 
-def test_gluon_is_written_with_its_shape():
-    text = lx.write(f"tensor<16x8xf32, {BLOCKED}>", "gluon")
-    assert text == (
-        "gl.BlockedLayout(size_per_thread=[1, 2], threads_per_warp=[8, 4], warps_per_cta=[2, 1], "
-        "order=[1, 0])  # read with shape=16x8"
-    )
-    assert lx.parse(text).owners(9, 5) == [(38, 1)]
-
-
 SEEDS = [
     *(sample.text for sample in SAMPLES.values()),
     *FORMS.values(),
@@ -440,20 +282,3 @@ def test_damaged_text_gives_a_layout_or_a_layout_error(text, edits, shape):
     with suppress(lx.LayoutError):
         for layout in lx.parse_all(text, shape=shape).values():
             assert layout.name in repr(layout)
-
-
-def test_a_swizzle_acts_on_the_whole_address_of_its_pointer():
-    tile = lx.parse("Sw<3,4,3>_smem_ptr[16b](0x556c666c2e00) o (_4,_64):(_64,_1)")
-    assert tile.offsets[0, ::8].tolist() == [32, 40, 48, 56, 0, 8, 16, 24]
-
-
-def test_a_tiler_with_strides_is_applied():
-    copy = lx.parse("Tiler_MN: (_2,(_2,_2):(_1,_4))\nTiledLayout_TV: (_4,_2):(_2,_1)")
-    assert (copy.shape, copy.ok) == ((2, 8), True)
-    assert copy.elements(2) == [(0, 4), (1, 4), (0, 6), (1, 6)]
-
-
-def test_a_permuted_tiled_mma_under_any_prefix():
-    text = texts.QUAD_PAIRS.replace("(_,_,_)", "(_16,(_8,_2):(_2,_1),_4)")
-    c = lx.parse_all("launching\n" + each_line("node7/0: ")(text))["TiledMMA C"]
-    assert c.owners(0, 2) == [(0, 1)]
