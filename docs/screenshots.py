@@ -12,7 +12,8 @@ from tests.browser.lab import chromium, jupyter_lab
 from tests.texts import ATTENTION_CONFLICT
 
 IMAGES = Path(__file__).parent / "images"
-WINDOWS = ({"width": 1366, "height": 768}, {"width": 390, "height": 844})
+LAPTOP = {"width": 1366, "height": 768}
+PHONE = {"width": 390, "height": 844}
 
 
 def shoot(explorer, name):
@@ -56,6 +57,12 @@ def tour(explorer):
     shoot(explorer, "mesh")
 
 
+def isolate(explorer, thread):
+    explorer.press("More")
+    explorer.set("Isolate", thread)
+    explorer.press("More")
+
+
 def hardest_views(explorer):
     """Put each view on the screen in turn, and yield its name."""
     for _ in range(4):
@@ -67,21 +74,17 @@ def hardest_views(explorer):
     explorer.set("Preset", "128x128 accumulator")
     yield "large"
 
-    explorer.press("More")
-    explorer.set("Isolate", "T127")
-    explorer.press("More")
+    isolate(explorer, "T127")
     yield "isolated"
 
-    explorer.press("More")
-    explorer.set("Isolate", "")
-    explorer.press("More")
+    isolate(explorer, "")
     explorer.set("Preset", "Broken: slots collide")
     explorer.part("error-note").click()
     yield "broken"
 
 
 def draw_hardest_views(lab, folder):
-    for theme, window in product(("Light", "Dark"), WINDOWS):
+    for theme, window in product(("Light", "Dark"), (LAPTOP, PHONE)):
         with lab.notebook("lx.explore()", viewport=window, run=False) as page:
             page.command("apputils:change-theme", theme=f"JupyterLab {theme}")
             page.page.evaluate("jupyterapp.shell.collapseLeft()")
@@ -89,7 +92,7 @@ def draw_hardest_views(lab, folder):
             explorer = page.explorer()
             for name in hardest_views(explorer):
                 page.page.wait_for_timeout(300)
-                shown = explorer.root if window is WINDOWS[0] else explorer.scene
+                shown = explorer.root if window == LAPTOP else explorer.scene
                 shown.evaluate("element => element.scrollIntoView()")
                 page.page.screenshot(path=folder / f"{name}-{theme}-{window['width']}.png")
 
