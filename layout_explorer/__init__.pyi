@@ -6,10 +6,16 @@ from .analysis.banks.model import wavefronts as wavefronts
 from .analysis.banks.suggest import Option as Option
 from .analysis.banks.suggest import Suggestion as Suggestion
 from .analysis.banks.suggest import suggest_layout as suggest_layout
+from .analysis.coalescing.access import Coalescing as Coalescing
+from .analysis.coalescing.access import coalescing as coalescing
+from .analysis.coalescing.model import sectors as sectors
 from .analysis.compare.layouts import Comparison as Comparison
 from .analysis.compare.sources import compare as compare
 from .analysis.gather import Gather as Gather
 from .analysis.gather import gather_blocks as gather_blocks
+from .analysis.kernel.operation import Operation as Operation
+from .analysis.kernel.report import KernelReport as KernelReport
+from .analysis.kernel.sources import inspect_kernel as inspect_kernel
 from .analysis.loops.check import check_loop as check_loop
 from .analysis.loops.rule import LoopCheck as LoopCheck
 from .analysis.meshes.resharding import Resharding as Resharding

@@ -4,19 +4,21 @@ from typing import Any
 
 import click
 
+from layout_explorer.analysis.access.pairs import size_of
 from layout_explorer.analysis.access.patterns import PATTERNS
 from layout_explorer.analysis.banks.storage import Storage
 from layout_explorer.analysis.banks.study import ROLES, Access, study
 from layout_explorer.cli.reporting import Report, verb
-from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
+from layout_explorer.cli.sources import PICK, READING, fragment_source, hints_of, memory_in, text_of
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.notations.reading import check_shape
 from layout_explorer.render.text import table_text
 from layout_explorer.views.banks import options_table
 
-_ACCESS = f"A fragment (text or a file), or one of: {', '.join(PATTERNS)}."
+_ACCESS = (
+    f"A fragment (text, a file, or its name in MEMORY's dump), or one of: {', '.join(PATTERNS)}."
+)
 
 
 @verb
@@ -38,16 +40,17 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
     \b
     layout-explorer banks --shape 64x64 --element-bytes 2 --store rows --load ldmatrix
     layout-explorer banks "(32,32):(33,1)" --element-bytes 4 --load columns
+    layout-explorer banks kernel.ttgir --store blocked --load blocked1
     """
-    stored = _memory(memory, shape, element_bytes, given["pick"], given["swizzle_unit"])
-    if not (size := element_bytes or stored.element_bytes):
+    dump = None if memory is None else text_of(memory)
+    stored = _memory(dump, shape, element_bytes, given["pick"], given["swizzle_unit"])
+    if not (size := element_bytes or size_of(stored)):
         raise LayoutError("Give --element-bytes, since the layout does not say.")
     accesses = {}
     for role in ROLES:
         if (source := given[role]) is not None:
-            accesses[role] = Access(
-                source if source in PATTERNS else text_of(source), given[f"{role}_op"]
-            )
+            moved = source if source in PATTERNS else fragment_source(source, dump, stored.shape)
+            accesses[role] = Access(moved, given[f"{role}_op"])
     if not accesses:
         raise LayoutError("Give --store, --load or both.")
     studied = study(stored, size, accesses)
@@ -83,8 +86,4 @@ def _memory(
             raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
         return Storage.row_major(checked_shape(shape)).layout(size)
     hints = hints_of(shape, element_bytes=size, swizzle_unit=unit)._replace(memory=True)
-    layout = layout_in(text_of(source), pick, hints)
-    check_shape(layout, hints)
-    if not isinstance(layout, MemoryLayout):
-        raise LayoutError("MEMORY must be a memory layout. Give a fragment as --store or --load.")
-    return layout
+    return memory_in(source, pick, hints)

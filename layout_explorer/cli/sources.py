@@ -9,10 +9,17 @@ import click
 from layout_explorer.cli.reporting import options, read_file
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import UNITS
-from layout_explorer.core.wording import brief
+from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.found import Hints
-from layout_explorer.notations.reading import checked_hints, layouts_of, only_layout, read
+from layout_explorer.notations.reading import (
+    check_shape,
+    checked_hints,
+    layouts_of,
+    only_layout,
+    read,
+)
 
 READING = options(
     click.option("--shape", help="The tile, such as 16x8, where nothing else gives it."),
@@ -22,6 +29,7 @@ READING = options(
 PICK = click.option("--pick", metavar="NAME", help="Which layout, if the source holds several.")
 # A name with an ending, or a path. Layouts and numbers have commas, or neither of those.
 _FILE_NAME = re.compile(r"[^,<\n]*\.[A-Za-z]\w{0,7}|[^,<(\s]*[/\\][^,<(\n]*")
+_LAYOUT_NAME = re.compile(r"[#A-Za-z](?:[\w #]|\(\w+ ?\d*\)){0,200}")
 
 
 def text_of(source: str) -> str:
@@ -48,6 +56,35 @@ def layout_in(text: str, pick: str | None, hints: Hints) -> Layout:
     if pick is None and len(meant) <= 1:
         return only_layout(reading)
     raise LayoutError(f"Choose a layout with --pick NAME. The source has {layouts!r}")
+
+
+def memory_in(text: str, pick: str | None, hints: Hints) -> MemoryLayout:
+    """A dump needs no pick if it has one layout of memory."""
+    layouts = layouts_of(read(text, hints))
+    if pick is None and len(layouts) > 1 and not layouts.unsupported:
+        stored = [name for name, layout in layouts.items() if isinstance(layout, MemoryLayout)]
+        pick = stored[0] if len(stored) == 1 else None
+    layout = layout_in(text, pick, hints)
+    check_shape(layout, hints)
+    if not isinstance(layout, MemoryLayout):
+        raise LayoutError("MEMORY must be a memory layout. Give a fragment as --store or --load.")
+    return layout
+
+
+def fragment_source(source: str, dump: str | None, shape: tuple[int, ...]) -> Any:
+    """A layout of `dump`, by its listed name or by its alias alone; or else `source`'s text."""
+    if dump is None or os.path.exists(source) or not _LAYOUT_NAME.fullmatch(source):  # noqa: PTH110
+        return text_of(source)
+    layouts = layouts_of(read(dump, Hints()))
+    alias = source.strip().removeprefix("#")
+    for name in (source, f"#{alias}", f"{source} {times(shape)}", f"#{alias} {times(shape)}"):
+        if name in layouts.unsupported:
+            raise LayoutError(layouts.unsupported[name])
+        if name in layouts:
+            return layouts[name]
+    if len(layouts) > 1:
+        raise LayoutError(f"There is no layout {brief(source)}. The source has {layouts!r}")
+    return text_of(source)
 
 
 WARP_SIZE = click.option("--warp-size", type=int, help="64 for AMD, where the text does not say.")

@@ -1,10 +1,13 @@
 """The hardware constants that the rest of the package reads."""
 
+import re
 from dataclasses import dataclass
 
 from layout_explorer.core.arguments import whole_number
 
 REGISTER_BYTES = 4
+SECTOR_BYTES = 32  # global memory is asked for in these
+LINE_BYTES = 128
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,12 @@ class Target:
         for name in ("warp_size", "warps_per_group"):
             value = whole_number(getattr(self, name), name, most=self.max_block_threads)
             object.__setattr__(self, name, value)
+
+
+def compute_capability(arch: str) -> int:
+    """90 for "sm90"; 0 if `arch` is not one of NVIDIA's."""
+    found = re.fullmatch(r"sm([0-9]{2,3})[af]?", arch)
+    return int(found[1]) if found else 0
 
 
 NVIDIA = Target()

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from layout_explorer.analysis.access.mnemonics import SHARED
 from layout_explorer.analysis.access.ops import OPS
-from layout_explorer.analysis.access.pairs import ELEMENT_SIZES
+from layout_explorer.analysis.access.pairs import check_space, size_of
 from layout_explorer.analysis.access.patterns import PATTERNS
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.storage import NO_SWIZZLE, Storage, spellings
@@ -25,7 +26,7 @@ from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.writing import write
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import pack, unpack
-from layout_explorer.panels.states import SENT, BanksState, PackedLayout, with_value
+from layout_explorer.panels.states import SENT, BanksState, PackedLayout, size_in, with_value
 from layout_explorer.scene.model import Note, Scene
 from layout_explorer.views.banks import (
     banks_scene,
@@ -36,7 +37,7 @@ from layout_explorer.views.banks import (
 _MODES = {"none": "", "32-byte": "1, 4, 3", "64-byte": "2, 4, 3", "128-byte": "3, 4, 3"}
 _OTHER_MODE = "custom"
 _MOST_SEARCHED = 256 * 256  # a search of a larger tile would make the controls lag
-_FIXES = ("fix.0", "fix.1")
+_FIXES = ("fix.0", "fix.1", "fix.2")
 _STEPS = ("instruction", "group")
 _ON_TOP = Note(
     "warning",
@@ -70,7 +71,7 @@ def examine(state: BanksState) -> Outcome:
             outcome.shown[key] = f"Apply {option.description}"
             outcome.hidden.discard(key)
         if tile.layout.size <= _MOST_SEARCHED:
-            outcome.lines["code"] = spellings(tile.layout, state.element_bytes, tile.storage)
+            outcome.lines["code"] = spellings(tile.layout, size_in(state), tile.storage)
         else:
             outcome.lines["code"] = {"Python": rebuilding_line(tile.layout)}
     return outcome
@@ -119,13 +120,13 @@ def _studied(state: BanksState) -> tuple[_Tile, Study]:
             accesses[role] = Access(unpack(state.fragment), stem + state.op)
         else:
             raise LayoutError("Send a fragment here from another panel first.", argument=role)
-    return tile, study(tile.layout, state.element_bytes, accesses, _MOST_SEARCHED)
+    return tile, study(tile.layout, size_in(state), accesses, _MOST_SEARCHED)
 
 
 def _tile(state: BanksState) -> _Tile:
     """The order of storage first, then the padding, and then the swizzle."""
     shape = checked_shape(state.shape)
-    size = state.element_bytes
+    size = size_in(state)
     padding = whole_number(number(state.padding or "0", "padding"), "padding", 0, 1024)
     swizzle = _swizzle(state)
     if state.stored != SENT:
@@ -143,13 +144,13 @@ def _tile(state: BanksState) -> _Tile:
     dense = Storage(shape, base.table.order).layout(size)
     if dense == base:
         storage = Storage(shape, base.table.order, padding, swizzle)
-        table = replace(storage.layout(size).table, element_bytes=base.element_bytes or size)
+        table = replace(storage.layout(size).table, element_bits=base.element_bits or int(8 * size))
         return _Tile(MemoryLayout.of(table, base.name), storage)
     if not padding and not swizzle.bits:
         return _Tile(base, None)
     row = dense.offsets // shape[base.table.order[0]]
     offsets = swizzle(np.asarray(base.offsets + row * padding))
-    return _Tile(base.with_table(MemoryTable(offsets, base.element_bytes)), None)
+    return _Tile(base.with_table(MemoryTable(offsets, base.element_bits)), None)
 
 
 def _swizzle(state: BanksState) -> Swizzle:
@@ -161,7 +162,7 @@ def _swizzle(state: BanksState) -> Swizzle:
                 f"A swizzle is B, M and S, such as 3, 3, 3, not {brief(state.swizzle)}."
             )
         swizzle = Swizzle(*(number(text, "swizzle") for text in numbers)).checked()
-        return swizzle.on_elements(8 * state.element_bytes) if state.unit == "byte" else swizzle
+        return swizzle.on_elements(int(8 * size_in(state))) if state.unit == "byte" else swizzle
     except LayoutError as error:
         raise LayoutError(str(error), argument="swizzle") from None
 
@@ -239,9 +240,12 @@ def edited(state: BanksState, key: str, value: Any, now: Outcome) -> BanksState:
 
 def _fixed(state: BanksState, choice: int) -> BanksState:
     tile, studied = _studied(replace(state, showing="load"))
-    storage = studied.gains[choice].storage
-    if tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
-        plain = Storage(storage.shape, storage.order).layout(state.element_bytes)
+    option = studied.gains[choice]
+    storage = option.storage or Storage.row_major(option.layout.shape)
+    if option.storage is None:
+        state = replace(state, memory=pack(option.layout), stored=SENT)
+    elif tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
+        plain = Storage(storage.shape, storage.order).layout(size_in(state))
         state = replace(state, memory=pack(plain))
     worst = max(studied.results, key=lambda role: (studied.results[role].ways, role == "load"))
     return replace(
@@ -257,30 +261,25 @@ def _fixed(state: BanksState, choice: int) -> BanksState:
 def loaded(state: BanksState, thing: Layout) -> BanksState:
     """A fragment becomes the load, and a memory layout the tile. Each brings its element's size."""
     state = replace(state, shape=times(thing.shape), instruction=-1, group=-1, before=None)
+    if size := size_of(thing):
+        state = with_value(state, "element_bytes", int(size))
     if isinstance(thing, Fragment):
-        bits = thing.element_bits
         state = replace(state, fragment=pack(thing), load=SENT, op="", showing="load")
         state = replace(state, store_fragment=None, store_op="")
         if state.stored == SENT and state.memory and state.memory.shape != thing.shape:
             state = replace(state, stored="rows")
-    else:
-        bits = 8 * (thing.element_bytes or 0)
-        state = replace(state, memory=pack(thing), stored=SENT, swizzle="", padding="0")
-        state = _with_accesses_that_fit(state, thing)
-    if bits and bits / 8 not in ELEMENT_SIZES:
-        raise LayoutError(
-            f"{thing.name} has {bits}-bit elements, whose bank conflicts are not modelled."
-        )
-    return with_value(state, "element_bytes", bits // 8) if bits else state
+        return state
+    check_space(thing, SHARED)
+    state = replace(state, memory=pack(thing), stored=SENT, swizzle="", padding="0")
+    return _with_accesses_that_fit(state, thing)
 
 
 def _with_accesses_that_fit(state: BanksState, memory: MemoryLayout) -> BanksState:
     """ldmatrix suits few tiles, and a sent fragment only its own."""
     if state.fragment and state.fragment.shape == memory.shape and state.load == SENT:
         return state
-    size = memory.element_bytes or state.element_bytes
     try:
-        _studied(with_value(replace(state, showing="load"), "element_bytes", size))
+        _studied(replace(state, showing="load"))
     except LayoutError:
         return replace(state, store="scalar-rows", load="columns")
     return state

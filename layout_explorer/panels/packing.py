@@ -21,7 +21,8 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.placements import Placements
 from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
-from layout_explorer.panels.states import PackedLayout, Remark
+from layout_explorer.core.target import LINE_BYTES
+from layout_explorer.panels.states import PackedLayout, Remark, with_value
 
 _STEP = np.dtype("<i4")
 _PLACEMENT_COLUMNS = 3  # element, thread and slot
@@ -32,6 +33,7 @@ _alive: WeakValueDictionary[PackedLayout, Layout] = WeakValueDictionary()
 def pack(layout: Layout) -> PackedLayout:
     remarks = tuple(Remark(f.code, f.severity, f.message, f.hint) for f in layout.remarks)
     packed = PackedLayout(shape=layout.shape, name=layout.name, remarks=remarks)
+    packed = replace(packed, element_bits=layout.element_bits or 0)
     if isinstance(layout, Fragment):
         packed = replace(
             packed,
@@ -39,15 +41,15 @@ def pack(layout: Layout) -> PackedLayout:
             slots=layout.num_values,
             replicas=layout.replicate_size,
             warp_size=layout.warp_size,
-            element_bits=layout.element_bits or 0,
+            arch=layout.table.arch,
         )
+        packed = with_value(packed, "compiler", layout.table.compiler)
         formulas = list(layout.formulas)
         columns = list(layout.table.rows)
     else:
-        bits = 8 * (layout.element_bytes or 0)
-        packed = replace(
-            packed, kind="memory", element_bits=bits, row_length=layout.table.row_length
-        )
+        start = layout.table.start % LINE_BYTES
+        packed = replace(packed, kind="memory", row_length=layout.table.row_length, start=start)
+        packed = with_value(packed, "space", layout.table.space)
         formulas = [layout.formula]
         columns = [layout.offsets.ravel()]
     short = replace(packed, formulas=tuple(formula.text for formula in formulas if formula))
@@ -105,6 +107,8 @@ def _fragment_table(packed: PackedLayout, shape: tuple[int, ...]) -> FragmentTab
         given=given,
         warp_size=packed.warp_size,
         element_bits=packed.element_bits or None,
+        compiler=packed.compiler,
+        arch=packed.arch,
     )
 
 
@@ -116,8 +120,13 @@ def _memory_table(packed: PackedLayout, shape: tuple[int, ...]) -> MemoryTable:
         if len(offsets) != math.prod(shape):
             raise _damaged()
         table = MemoryTable(offsets.reshape(shape))
-    element_bytes = packed.element_bits // 8 or None
-    return replace(table, element_bytes=element_bytes, row_length=packed.row_length)
+    return replace(
+        table,
+        element_bits=packed.element_bits or None,
+        row_length=packed.row_length,
+        space=packed.space,
+        start=packed.start % LINE_BYTES,
+    )
 
 
 def _compressed(columns: Sequence[Ints]) -> str:

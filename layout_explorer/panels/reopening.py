@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import COPY
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.compare.layouts import Comparison
@@ -61,11 +62,11 @@ def _bank_conflicts(result: BankConflicts) -> BanksState:
         op=_without_stem(result.op),
         showing="load" if result.plan.op.loads else "store",
     )
-    return with_value(state, "element_bytes", result.element_bytes)
+    return with_value(state, "element_bytes", int(result.element_bytes))
 
 
 def _without_stem(op: str) -> str:
-    return op.removeprefix("ld").removeprefix("st")
+    return op.removeprefix("ld").removeprefix("st").removeprefix(COPY)
 
 
 def _suggestion(result: Suggestion) -> BanksState:

@@ -36,6 +36,10 @@ class PackedLayout:
     element_bits: int = 0
     row_length: int = 0
     remarks: tuple[Remark, ...] = ()
+    compiler: Literal["", "triton"] = ""  # whose rules move a fragment through shared memory
+    arch: str = ""
+    space: Literal["", "global", "shared"] = ""
+    start: int = 0  # a global tensor's address, within its 128-byte line
 
 
 @dataclass(frozen=True)
@@ -95,13 +99,14 @@ class InstructionsState:
     operand: Literal["A", "B", "C"] = "C"
 
 
+ElementBytes = Literal[0, 1, 2, 4, 8, 16]  # 0: half a byte
 Pattern = Literal["rows", "scalar-rows", "columns", "ldmatrix", "ldmatrix-trans", "sent"]
 
 
 @dataclass(frozen=True)
 class BanksState:
     shape: str = "16x64"
-    element_bytes: Literal[1, 2, 4, 8, 16] = 2
+    element_bytes: ElementBytes = 2
     stored: Literal["rows", "columns", "sent"] = "rows"
     padding: str = "0"
     swizzle: str = ""
@@ -192,6 +197,12 @@ GROUPS = {
     "Programs": ("warps", "loops", "meshes"),
 }
 PANEL_NAMES = tuple(name for names in GROUPS.values() for name in names)
+
+
+def size_in(state: Any) -> float:
+    """The bytes of an element, in a panel that has an `element_bytes` box."""
+    size: float = state.element_bytes or 0.5
+    return size
 
 
 def value_at(state: Any, key: str) -> Any:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from layout_explorer.analysis.access.ops import OPS, Op
+from layout_explorer.analysis.access.ops import COPY, OPS, Op
 from layout_explorer.analysis.access.patterns import pattern
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS, wavefronts
 from layout_explorer.analysis.banks.suggest import suggest_layout
@@ -43,7 +43,7 @@ _TIMING = """extern "C" __global__ void probe(const int* offsets, const int* zer
 
 def checks(seed: int) -> Iterator[Check]:
     rng = random.Random(seed)
-    for op in OPS.values():
+    for op in (op for op in OPS.values() if op.family != COPY):
         for number in range(_PATTERNS_EACH):
             yield _check("random addresses", f"{op.name} #{number}", op, _random_addresses(rng, op))
     for shape, size, store, load in _TILES:

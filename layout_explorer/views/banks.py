@@ -1,9 +1,12 @@
 """One instruction's way through the banks: the tile, the banks row by row, and the lanes."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import bytes_at
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.analysis.banks.suggest import Suggestion
@@ -74,7 +77,7 @@ class _Step:
     def _keys(self) -> dict[str, Derived]:
         return {
             self.word: Derived.digit(
-                "address", max(self.result.element_bytes, self.model.bank_bytes)
+                "address", max(int(self.result.element_bytes), self.model.bank_bytes)
             ),
             self.bank: Derived.digit("address", self.model.bank_bytes, self.model.banks),
             self.lane: Derived.digit("address", self.piece),
@@ -87,7 +90,7 @@ class _Step:
     def tile(self) -> Grid:
         memory = self.result.memory
         tile = Tile(self.result.memory.shape)
-        address = memory.offsets.ravel() * self.result.element_bytes
+        address = bytes_at(memory.offsets.ravel(), self.result.element_bytes)
         return Grid(
             f"{self.side}The tile, by bank",
             self._table(address, element=np.arange(memory.size), **tile.columns, **self._keys()),
@@ -108,14 +111,14 @@ class _Step:
         memory = self.result.memory
         size = self.result.element_bytes
         tile = Tile(self.result.memory.shape)
-        lines = np.arange(-(-memory.span * size // self.model.row_bytes))
+        lines = np.arange(math.ceil(memory.span * size / self.model.row_bytes))
         if len(lines) > _MOST_LINES:
             lines = np.unique(self.addresses[self.addresses >= 0] // self.model.row_bytes)
         lines = lines if len(lines) else np.zeros(1, int)
-        starts = memory.offsets.ravel() * size
+        starts = bytes_at(memory.offsets.ravel(), size)
         near = np.flatnonzero(np.isin(starts // self.model.row_bytes, lines))
         words = starts[near, None] // self.model.bank_bytes + np.arange(
-            max(size // self.model.bank_bytes, 1)
+            math.ceil(size / self.model.bank_bytes)
         )
         word, first = np.unique(words, return_index=True)
         table = self._table(
@@ -273,10 +276,20 @@ def suggestion_scene(suggestion: Suggestion) -> Scene:
 
 
 def options_table(suggestion: Suggestion) -> TextTable:
-    rows = [("as given", *(_cost(old) if old else "impossible" for old in suggestion.before), "")]
+    best = suggestion.best.accesses
+
+    def costs(accesses: Sequence[BankConflicts | None]) -> Iterator[str]:
+        """Triton may choose another instruction than the one that heads the column."""
+        for access, heading in zip(accesses, best, strict=True):
+            if access is None:
+                yield "impossible"
+            else:
+                yield _cost(access) + ("" if access.op == heading.op else f" as {access.op}")
+
+    rows = [("as given", *costs(suggestion.before), "")]
     rows += [
-        (option.description, *map(_cost, option.accesses), f"{option.wasted_bytes:,}")
+        (option.description, *costs(option.accesses), f"{option.wasted_bytes:,}")
         for option in suggestion.options
     ]
-    header = ("layout", *(access.op for access in suggestion.best.accesses), "bytes wasted")
+    header = ("layout", *(access.op for access in best), "bytes wasted")
     return TextTable("Every access", header, tuple(rows))

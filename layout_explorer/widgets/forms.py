@@ -127,7 +127,7 @@ _INSTRUCTIONS = (
         below=True,
     ),
 )
-_ELEMENTS = {"fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 (8)": 8}
+_ELEMENTS = {"4 bits": 0, "fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 (8)": 8}
 _BANKS = (
     _row(
         Text("shape", "Tile", "narrow", "16x64"),
@@ -147,6 +147,7 @@ _BANKS = (
         Stepper("instruction", "Instruction", "medium"),
         Stepper("group", "Group"),
         Button("fix.1", "Apply"),
+        Button("fix.2", "Apply"),
     ),
     _row(*_senders("fragment", "compare"), below=True),
 )

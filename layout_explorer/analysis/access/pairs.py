@@ -1,51 +1,153 @@
 """The arguments of any question about an access: a fragment, a memory layout and a size."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from layout_explorer.analysis.access.mnemonics import GLOBAL, SHARED
 from layout_explorer.core.arguments import one_of, whole_number
-from layout_explorer.core.finding import LayoutError, errors
+from layout_explorer.core.finding import Finding, LayoutError, errors
+from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import times
 from layout_explorer.notations.reading import as_fragment, parse
 
-ELEMENT_SIZES = (1, 2, 4, 8, 16)
+HALF_BYTE = 0.5
+ELEMENT_SIZES = (HALF_BYTE, 1, 2, 4, 8, 16)
+FITTING = ("repeated", "one_stage", "element_size")  # the remarks that `checked_pair` may add
+_WRONG_SPACE = {
+    GLOBAL: "is in global memory, which has no banks. Its cost is in sectors: use coalescing",
+    SHARED: "is in shared memory, which has no sectors. Use bank_conflicts",
+}
 
 
 def checked_pair(
-    fragment: Any, memory: Any, element_bytes: int | None
-) -> tuple[Fragment, MemoryLayout, int]:
-    """Without `element_bytes`, the memory layout's size is taken, or else the fragment's."""
-    size = _size_known_to(fragment) if element_bytes is None else _checked_size(element_bytes)
-    stored = parse(memory, element_bytes=size)
+    fragment: Any, memory: Any, element_bytes: float | None, space: str = SHARED
+) -> tuple[Fragment, MemoryLayout, float]:
+    """Both with one shape. Without `element_bytes`, the memory's size is taken, or the other's."""
+    given = None if element_bytes is None else checked_size(element_bytes)
+    size = given or _size_known_to(fragment)
+    stored = parse(memory, element_bytes=int(size or 0) or None)
     if not isinstance(stored, MemoryLayout):
         raise LayoutError(
             "memory must be a memory layout, but it is a fragment, which has threads."
         )
-    held = as_fragment(fragment, "fragment", shape=stored.shape)
-    if held.shape != stored.shape:
-        raise LayoutError(
-            f"The fragment is {times(held.shape)}, but the memory {times(stored.shape)}."
-        )
-    if faults := errors(held.findings):
+    check_space(stored, space)
+    held, stored = _fitted(_fragment_for(fragment, stored), stored)
+    faults = errors(held.findings)
+    if space == GLOBAL:  # a mask leaves elements out
+        faults = [fault for fault in faults if fault.code != "unowned"]
+    if faults:
         raise LayoutError(f"Repair the fragment first. {faults[0].message}")
-    if stored.offsets.min() < 0:
+    if space == SHARED and stored.offsets.min() < 0:
         raise LayoutError("The memory layout has negative offsets, so its banks are unknown.")
-    if element_bytes is None:
-        size = stored.element_bytes or size
+    return held, *with_size(stored, given, size)
+
+
+def checked_size(element_bytes: float) -> float:
+    if isinstance(element_bytes, float) and element_bytes == HALF_BYTE:
+        return HALF_BYTE
+    whole = element_bytes
+    if isinstance(element_bytes, float) and element_bytes.is_integer():
+        whole = int(element_bytes)
+    return one_of(whole_number(whole, "element_bytes"), ELEMENT_SIZES, "element_bytes")
+
+
+def size_of(layout: Fragment | MemoryLayout) -> float | None:
+    """In bytes, if the layout says."""
+    if not (bits := layout.element_bits):
+        return None
+    if bits / 8 not in ELEMENT_SIZES:
+        raise LayoutError(f"{layout.name} has {bits}-bit elements, which are not modelled.")
+    return checked_size(bits / 8)
+
+
+def check_space(memory: MemoryLayout, space: str) -> None:
+    if memory.table.space not in ("", space):
+        raise LayoutError(f"{memory.name} {_WRONG_SPACE[memory.table.space]}.", argument="memory")
+
+
+def _size_known_to(fragment: Any) -> float | None:
+    with suppress(LayoutError):  # text that needs the tile's shape has no type either
+        return size_of(as_fragment(fragment, "fragment"))
+    return None
+
+
+def with_size(
+    memory: MemoryLayout, given: float | None, guessed: float | None
+) -> tuple[MemoryLayout, float]:
+    """The size to count with, and the layout with a warning if it was written for another."""
+    own = size_of(memory)
+    size = HALF_BYTE if own == HALF_BYTE else given or own or guessed
     if size is None:
         message = "Give element_bytes, since neither layout says how large an element is."
         raise LayoutError(message, argument="element_bytes")
-    return held, stored, _checked_size(size)
+    if own is None or given in (None, own):
+        return memory, size
+    if own == HALF_BYTE:
+        message = (
+            f"The memory layout has 4-bit elements, so it is counted with those, and not with "
+            f"{given}-byte ones."
+        )
+    else:
+        message = (
+            f"The memory layout was written for {own}-byte elements, but is used with "
+            f"{given}-byte ones."
+        )
+    remark = Finding("element_size", "warning", message, "Check element_bytes.")
+    return _remarked(memory, remark), size
 
 
-def _checked_size(element_bytes: int) -> int:
-    size = whole_number(element_bytes, "element_bytes")
-    return one_of(size, ELEMENT_SIZES, "element_bytes")
+def _remarked(memory: MemoryLayout, remark: Finding) -> MemoryLayout:
+    return memory if remark in memory.remarks else memory.with_remarks(remark)
 
 
-def _size_known_to(fragment: Any) -> int | None:
-    with suppress(LayoutError):  # text that needs the tile's shape has no type either
-        return (as_fragment(fragment, "fragment").element_bits or 0) // 8 or None
-    return None
+def _fragment_for(source: Any, memory: MemoryLayout) -> Fragment:
+    """With its own shape, or with the memory's if it has none."""
+    with suppress(LayoutError):
+        return as_fragment(source, "fragment")
+    return as_fragment(source, "fragment", shape=memory.shape)
+
+
+def _fitted(fragment: Fragment, memory: MemoryLayout) -> tuple[Fragment, MemoryLayout]:
+    whole = memory.shape
+    if len(whole) == len(fragment.shape) + 1:
+        memory = _one_stage(memory, fragment.shape)
+    if not _fills(fragment.shape, memory.shape):
+        raise LayoutError(
+            f"The fragment is {times(fragment.shape)}, but the memory {times(whole)}. The memory "
+            "must be a whole number of such tiles, with at most one more dimension for stages."
+        )
+    if memory.shape == fragment.shape:
+        return fragment, memory
+    repeats = [side // part for side, part in zip(memory.shape, fragment.shape, strict=True)]
+    message = (
+        f"The {times(fragment.shape)} fragment is repeated {times(repeats)} times, to cover the "
+        f"{times(memory.shape)} tile."
+    )
+    return fragment.repeat(repeats), _remarked(memory, Finding("repeated", "note", message))
+
+
+def _fills(tile: tuple[int, ...], shape: tuple[int, ...]) -> bool:
+    if len(tile) != len(shape):
+        return False
+    return all(side % part == 0 for side, part in zip(shape, tile, strict=True))
+
+
+def _one_stage(memory: MemoryLayout, tile: tuple[int, ...]) -> MemoryLayout:
+    """CuTe puts the stages last, and TileLang first. They are furthest apart in memory."""
+
+    def reach(axis: int) -> float:
+        line = axis_line(memory.offsets, axis)
+        return abs(int(line[1] - line[0])) if len(line) > 1 else np.inf
+
+    axis = max((0, len(tile)), key=reach)
+    table = replace(memory.table, offsets=np.moveaxis(memory.offsets, axis, 0)[0], given=None)
+    message = (
+        f"Dimension {axis} of the {times(memory.shape)} buffer is taken to number its stages, "
+        "and only stage 0 is counted."
+    )
+    return memory.with_table(table).with_remarks(Finding("one_stage", "note", message))

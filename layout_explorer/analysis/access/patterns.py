@@ -1,6 +1,8 @@
 """Common ways for a block to move a tile, for those who have no fragment of their own to hand."""
 
-from layout_explorer.analysis.access.ops import WIDEST
+import math
+
+from layout_explorer.analysis.access.ops import WIDEST, elements_in
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import distribute
 from layout_explorer.core.layouts.fragment import Fragment
@@ -17,16 +19,19 @@ PATTERNS = {
 
 
 def pattern(
-    name: str, shape: tuple[int, ...], element_bytes: int, loads: bool
+    name: str, shape: tuple[int, ...], element_bytes: float, loads: bool
 ) -> tuple[Fragment, str]:
     """One warp's fragment for a tile, and the instruction that moves it."""
     stem = "ld" if loads else "st"
     if name == "rows":
-        return distribute(shape, NVIDIA.warp_size, vector=WIDEST // element_bytes), stem
+        return distribute(shape, NVIDIA.warp_size, vector=elements_in(WIDEST, element_bytes)), stem
     if name in ("scalar-rows", "columns"):
         order = "column" if name == "columns" else "row"
-        return distribute(shape, NVIDIA.warp_size, order=order), f"{stem}.b{8 * element_bytes}"
-    packed = max(REGISTER_BYTES // element_bytes, 1)
+        width = math.ceil(element_bytes)  # nothing moves less than a byte
+        vector = elements_in(width, element_bytes)
+        fragment = distribute(shape, NVIDIA.warp_size, vector=vector, order=order)
+        return fragment, f"{stem}.b{8 * width}"
+    packed = max(elements_in(REGISTER_BYTES, element_bytes), 1)
     row = 4 * packed
     if len(shape) != 2 or shape[0] % 16 or shape[1] % (2 * row):
         raise LayoutError(

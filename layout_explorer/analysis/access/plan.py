@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.ops import FAMILIES, INACTIVE, MATRIX_ROWS, OPS, Op
+from layout_explorer.analysis.access import triton
+from layout_explorer.analysis.access.mnemonics import SHARED
+from layout_explorer.analysis.access.ops import (
+    COPY,
+    FAMILIES,
+    INACTIVE,
+    MATRIX_ROWS,
+    OPS,
+    Op,
+    bytes_at,
+    elements_in,
+    spelling,
+)
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -26,45 +38,62 @@ class Plan(NamedTuple):
     def warp_of(self, instruction: int) -> int:
         return self.first_warp + instruction // self.per_warp
 
-    def addresses(self, offsets: Ints, element_bytes: int) -> Ints:
+    def addresses(self, offsets: Ints, size: float, base: int = 0) -> Ints:
         # INACTIVE is -1, so it picks the entry that is added at the end.
-        return np.append(offsets.ravel() * element_bytes, INACTIVE)[self.leading]
+        return np.append(base + bytes_at(offsets.ravel(), size), INACTIVE)[self.leading]
+
+
+class Place(NamedTuple):
+    """Where a tile lies: in which memory, and at which byte."""
+
+    space: str = SHARED
+    base: int = 0
+
+
+_AT_BANK_0 = Place()
 
 
 def plan(
-    fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: str, warp_size: int
+    fragment: Fragment,
+    memory: MemoryLayout,
+    size: float,
+    op: str,
+    warp_size: int,
+    place: Place = _AT_BANK_0,
 ) -> Plan:
-    """`op` is an instruction, or a family, of which the widest legal one is taken."""
-    family = str(op).strip().lower()
-    if family not in FAMILIES:
-        return _plan(fragment, memory, element_bytes, Op.named(op), warp_size)
-    refusals = []
-    for member in OPS.values():
-        if member.name.startswith(f"{family}.") and member.width >= element_bytes:
-            try:
-                return _plan(fragment, memory, element_bytes, member, warp_size)
-            except LayoutError as error:
-                refusals.append(error)
-    raise refusals[0]
+    """`op` is an instruction, or a family, of which the widest legal one is taken.
+
+    For one of Triton's layouts, "ld" and "st" are whatever Triton would choose.
+    """
+    name = spelling(op, place.space)
+    reorders = place.space == SHARED and triton.chooses_freely(fragment, memory)
+    if name in FAMILIES:
+        members = [each for each in OPS.values() if each.family == name and each.width >= size]
+    else:
+        members = [Op.named(name, place.space)]
+    preferred = triton.matrix_choices(fragment, name) if reorders else []
+    whole = in_whole_warps(fragment, warp_size)
+    refusals = {}
+    for member in (*preferred, *members):
+        tv = whole
+        if reorders and member.family != COPY:  # a copy's order is that of global memory
+            tv = whole[..., triton.slot_order(fragment, memory, size, member)]
+        try:
+            runs = _matrix_rows(tv, size, member) if member.matrices else _vectors(tv, size, member)
+            _check_runs(runs, fragment, memory, size, member, place.base)
+        except LayoutError as error:
+            refusals[member] = error
+        else:
+            return _planned(member, runs, fragment.threads.start // warp_size, warp_size)
+    message = f"{members[0].name} cannot move {fragment.name}: {refusals[members[0]]}"
+    raise LayoutError(message, argument="op")
 
 
-def _plan(
-    fragment: Fragment, memory: MemoryLayout, element_bytes: int, op: Op, warp_size: int
-) -> Plan:
-    tv = in_whole_warps(fragment, warp_size)
-    try:
-        runs = (
-            _matrix_rows(tv, element_bytes, op) if op.matrices else _vectors(tv, element_bytes, op)
-        )
-        _check_runs(runs, fragment, memory, element_bytes, op)
-    except LayoutError as error:
-        raise LayoutError(
-            f"{op.name} cannot move {fragment.name}: {error}", argument="op"
-        ) from None
+def _planned(op: Op, runs: Ints, first_warp: int, warp_size: int) -> Plan:
     warps, per_warp, lanes, _ = runs.shape
     leading = np.full((warps * per_warp, warp_size), INACTIVE, np.int32)
     leading[:, :lanes] = runs[..., 0].reshape(-1, lanes)
-    return Plan(op, fragment.threads.start // warp_size, per_warp, leading)
+    return Plan(op, first_warp, per_warp, leading)
 
 
 def in_whole_warps(fragment: Fragment, warp_size: int) -> Ints:
@@ -81,9 +110,9 @@ def in_whole_warps(fragment: Fragment, warp_size: int) -> Ints:
     return padded.reshape(-1, warp_size, fragment.num_values)
 
 
-def _vectors(tv: Ints, element_bytes: int, op: Op) -> Ints:
+def _vectors(tv: Ints, element_bytes: float, op: Op) -> Ints:
     """Elements by warp, instruction, lane and position in the vector."""
-    length = op.width // element_bytes
+    length = elements_in(op.width, element_bytes)
     if not length:
         raise LayoutError(f"it is narrower than one {element_bytes}-byte element.")
     if tv.shape[2] % length:
@@ -94,13 +123,13 @@ def _vectors(tv: Ints, element_bytes: int, op: Op) -> Ints:
     return tv.reshape(*tv.shape[:2], -1, length).transpose(0, 2, 1, 3)
 
 
-def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
+def _matrix_rows(tv: Ints, element_bytes: float, op: Op) -> Ints:
     """Elements by warp, instruction, address lane and position in the 16-byte row.
 
     Each 32-bit register is one 8x8 matrix. Four neighbouring lanes hold a row of it, or a column
     if it is transposed.
     """
-    packed = REGISTER_BYTES // element_bytes
+    packed = elements_in(REGISTER_BYTES, element_bytes)
     if not packed or (op.transposed and packed != 2):
         sizes = "2-byte elements" if op.transposed else "elements of up to 4 bytes"
         raise LayoutError(f"it moves {sizes}, not {element_bytes}-byte ones.")
@@ -111,7 +140,9 @@ def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
         )
     quads = tv.reshape(len(tv), MATRIX_ROWS, tv.shape[1] // MATRIX_ROWS, -1, packed)
     rows = quads.transpose((0, 3, 2, 4, 1) if op.transposed else (0, 3, 1, 2, 4))
-    runs = rows.reshape(len(tv), -1, op.matrices * MATRIX_ROWS, op.width // element_bytes)
+    runs = rows.reshape(
+        len(tv), -1, op.matrices * MATRIX_ROWS, elements_in(op.width, element_bytes)
+    )
     if ((runs < 0).any(axis=(2, 3)) & (runs >= 0).any(axis=(2, 3))).any():
         raise LayoutError(
             "this is not its fragment pattern. It needs whole warps with no empty slot."
@@ -119,7 +150,9 @@ def _matrix_rows(tv: Ints, element_bytes: int, op: Op) -> Ints:
     return runs
 
 
-def _check_runs(runs: Ints, fragment: Fragment, memory: MemoryLayout, size: int, op: Op) -> None:
+def _check_runs(
+    runs: Ints, fragment: Fragment, memory: MemoryLayout, size: float, op: Op, base: int
+) -> None:
     """Each run of elements must be contiguous in memory, and aligned."""
     runs = runs.reshape(-1, runs.shape[-1])
     runs = runs[(runs >= 0).any(axis=1)]
@@ -151,10 +184,12 @@ def _check_runs(runs: Ints, fragment: Fragment, memory: MemoryLayout, size: int,
             f"are not contiguous: they are at offsets {offsets[run, place]} and "
             f"{offsets[run, place + 1]}. {way_out}, or keep {op.width}-byte runs whole in memory."
         )
-    if (astray := offsets[:, 0] * size % op.width != 0).any():
+    starts = base + offsets[:, 0] * size
+    if (astray := starts % op.width != 0).any():
         run = np.argmax(astray)
+        culprit = "base" if base % op.width else "pitch"
         raise LayoutError(
             f"{described(runs[run, 0])} is misaligned: it starts an access at byte "
-            f"{offsets[run, 0] * size}, which is not a multiple of {op.width}. "
-            f"Make the pitch a multiple of {op.width} bytes."
+            f"{starts[run]:.15g}, which is not a multiple of {op.width}. "
+            f"Make the {culprit} a multiple of {op.width} bytes."
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.access.pairs import checked_pair
+from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Plan, plan
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS, BankModel
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
@@ -24,7 +24,7 @@ class BankConflicts(Result):
 
     fragment: Fragment
     memory: MemoryLayout
-    element_bytes: int
+    element_bytes: float
     addresses: Ints
     plan: Plan
     costs: Ints  # by instruction and group
@@ -91,13 +91,14 @@ class BankConflicts(Result):
 
 
 def bank_conflicts(
-    fragment: Any, memory: Any, element_bytes: int | None = None, op: str | None = None
+    fragment: Any, memory: Any, element_bytes: float | None = None, op: str | None = None
 ) -> BankConflicts:
     """The cost of moving all of `fragment` to or from `memory`, which starts at bank 0.
 
     `element_bytes` may be left out if the memory layout knows it, or else the fragment.
-    `op` is an instruction of `wavefronts`; or "ld" (the default), "st", "ldmatrix" or "stmatrix"
-    for the widest legal one of that family.
+    `op` is an instruction of `wavefronts`; or "ld" (the default), "st", "ldmatrix", "stmatrix"
+    or "cp.async" for the widest legal one of that family. Triton's layouts are moved as Triton
+    moves them.
 
     >>> column_reads = Fragment((32, 32), "i, j")
     >>> bank_conflicts(column_reads, "(32,32):(32,1)", 4, "ld.b32").ways
@@ -108,7 +109,7 @@ def bank_conflicts(
 
 
 def conflicts_of(
-    fragment: Fragment, memory: MemoryLayout, size: int, op: str, model: BankModel
+    fragment: Fragment, memory: MemoryLayout, size: float, op: str, model: BankModel
 ) -> BankConflicts:
     instructions = plan(fragment, memory, size, op, model.lanes)
     addresses = read_only(instructions.addresses(memory.offsets, size))
@@ -134,14 +135,8 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
         )
     for finding in result.memory.findings:
         overwrites = finding.code == "collision" and not result.plan.op.loads
-        if overwrites or finding.severity == "warning":
+        if overwrites or finding.severity == "warning" or finding.code in FITTING:
             yield finding
-    if result.memory.element_bytes not in (None, result.element_bytes):
-        message = (
-            f"The memory layout was written for {result.memory.element_bytes}-byte elements, but "
-            f"is used with {result.element_bytes}-byte ones."
-        )
-        yield Finding("element_size", "warning", message, "Check element_bytes.")
     if result.fragment.warp_size != result.model.lanes:
         message = (
             f"The fragment has {result.fragment.warp_size}-lane warps, but this is "

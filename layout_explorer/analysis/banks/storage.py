@@ -30,13 +30,14 @@ class Storage:
     ) -> "Storage":
         return cls(shape, tuple(reversed(range(len(shape)))), padding, swizzle)
 
-    def layout(self, element_bytes: int) -> MemoryLayout:
+    def layout(self, element_bytes: float) -> MemoryLayout:
         formula = self._unswizzled()
         if self.swizzle.bits:
             formula = self.swizzle.applied_to(formula)
-        table = MemoryLayout(self.shape, formula, element_bytes=element_bytes).table
+        table = MemoryLayout(self.shape, formula).table
         simplest = recover_formula(table.offsets, coordinate_names(len(self.shape)))
-        return MemoryLayout.of(replace(table, given=simplest or table.given))
+        bits = int(8 * element_bytes)
+        return MemoryLayout.of(replace(table, given=simplest or table.given, element_bits=bits))
 
     def _unswizzled(self) -> str:
         names = coordinate_names(len(self.shape))
@@ -57,16 +58,17 @@ class Storage:
         return ", ".join(parts) or "no swizzle or padding"
 
 
-def spellings(layout: MemoryLayout, size: int, storage: Storage | None) -> dict[str, str]:
+def spellings(layout: MemoryLayout, size: float, storage: Storage | None) -> dict[str, str]:
     """With its `storage`, CuTe's swizzle is given both on elements and on bytes."""
     texts = in_every_notation(layout, ("tilelang", "cute", "triton"))
     cute = {"CuTe": texts.pop("CuTe")}
     if storage and storage.swizzle.bits:
         plain = write(replace(storage, swizzle=NO_SWIZZLE).layout(size), "cute")
-        pointer = f"smem_ptr[{8 * size}b](unset)"
+        bits = int(8 * size)
+        pointer = f"smem_ptr[{bits}b](unset)"
         cute = {
             "CuTe, on elements": f"{storage.swizzle} o 0 o {plain}",
-            "CuTe, on bytes": f"{storage.swizzle.on_bytes(8 * size)} o {pointer} o {plain}",
+            "CuTe, on bytes": f"{storage.swizzle.on_bytes(bits)} o {pointer} o {plain}",
         }
     in_c = {"C": layout.formula.text.replace("//", "/")} if layout.formula else {}
     return cute | texts | in_c

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from layout_explorer.analysis.access.ops import FAMILIES, OPS
+from layout_explorer.analysis.access.ops import FAMILIES, OPS, spelling
+from layout_explorer.analysis.access.pairs import checked_pair, checked_size, with_size
 from layout_explorer.analysis.access.patterns import PATTERNS, pattern
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
 from layout_explorer.analysis.banks.storage import Storage
@@ -49,7 +50,7 @@ class Study(NamedTuple):
 
 def study(
     memory: MemoryLayout,
-    size: int,
+    size: float,
     accesses: Mapping[str, Access],
     most_searched: int | None = None,
 ) -> Study:
@@ -57,6 +58,9 @@ def study(
     results: dict[str, BankConflicts] = {}
     narrowed: dict[str, Finding] = {}
     moves = []
+    wider = False
+    memory, size = with_size(memory, checked_size(size), None)
+    memory = _as_moved(memory, size, accesses)
     for role, (source, op) in accesses.items():
         usual = ROLES[role]
         if isinstance(source, str) and source in PATTERNS:
@@ -65,12 +69,15 @@ def study(
         else:
             name = ""
         result = results[role] = bank_conflicts(source, memory, size, op or usual)
-        reachable = _on_plain_rows(result, op or usual, memory.table.order)
+        by_triton = result.fragment.table.compiler == "triton"  # which picks its own width
+        order = result.memory.table.order
+        reachable = result.op if by_triton else _on_plain_rows(result, op or usual, order)
         promised = _on_plain_rows(result, usual, None) if name == "rows" and not op else reachable
         if OPS[promised].width > OPS[result.op].width:
             narrowed[role] = _narrowed(role, result, promised)
-        moves.append((result.fragment, max(result.op, reachable, key=lambda op: OPS[op].width)))
-    wider = any(op != result.op for (_, op), result in zip(moves, results.values(), strict=True))
+        widest = max(result.op, reachable, key=lambda op: OPS[op].width)
+        wider = wider or widest != result.op
+        moves.append((result.fragment, op or usual if by_triton else widest))
     placements = max(len(fragment.placements.element) for fragment, _ in moves)
     worth_it = wider or any(result.ways > 1 for result in results.values())
     if not worth_it or placements > (most_searched or placements):
@@ -78,9 +85,19 @@ def study(
     return Study(results, narrowed, suggest_layout(moves, memory, size))
 
 
+def _as_moved(memory: MemoryLayout, size: float, accesses: Mapping[str, Access]) -> MemoryLayout:
+    """One stage of it, if a fragment shows that it has stages. A pattern then moves that too."""
+    for source, _ in accesses.values():
+        if not (isinstance(source, str) and source in PATTERNS):
+            _, fitted, _ = checked_pair(source, memory, size)
+            if fitted.shape != memory.shape:
+                return fitted
+    return memory
+
+
 def _on_plain_rows(result: BankConflicts, op: str, order: tuple[int, ...] | None) -> str:
     """The instruction that `op` would be with no padding or swizzle, in `order` or row-major."""
-    if op in FAMILIES:
+    if spelling(op) in FAMILIES:
         shape = result.memory.shape
         size = result.element_bytes
         plain = Storage(shape, order) if order else Storage.row_major(shape)

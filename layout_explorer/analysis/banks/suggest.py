@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from layout_explorer.analysis.access.ops import FAMILIES, Op
+from layout_explorer.analysis.access.ops import FAMILIES, Op, elements_in, spelling
 from layout_explorer.analysis.access.pairs import checked_pair
 from layout_explorer.analysis.access.plan import plan
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
+from layout_explorer.analysis.banks.linear import cheapest_linear
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS, BankModel
 from layout_explorer.analysis.banks.storage import Storage, spellings
 from layout_explorer.core.finding import Finding, LayoutError
@@ -28,7 +29,7 @@ class Option:
     layout: MemoryLayout
     description: str
     accesses: tuple[BankConflicts, ...]
-    storage: Storage
+    storage: Storage | None  # None for a linear layout
 
     @property
     def wavefronts(self) -> int:
@@ -40,7 +41,7 @@ class Option:
 
     @property
     def wasted_bytes(self) -> int:
-        return (self.layout.span - self.layout.size) * self.accesses[0].element_bytes
+        return int((self.layout.span - self.layout.size) * self.accesses[0].element_bytes)
 
     @property
     def spellings(self) -> dict[str, str]:
@@ -78,10 +79,20 @@ class Suggestion(Result):
 
 
 class Move(NamedTuple):
-    """A fragment, and the one instruction that moves it on every candidate layout."""
+    """A fragment, and the instruction that candidate layouts are made for.
+
+    `asked` is what is counted on each: that instruction, or a family if Triton is to choose.
+    """
 
     fragment: Fragment
     op: Op
+    asked: str
+
+    @classmethod
+    def of(cls, fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> "Move":
+        instruction = _instruction(fragment, memory, size, op)
+        is_chosen = fragment.table.compiler == "triton" and spelling(op) in ("ld", "st")
+        return cls(fragment, instruction, spelling(op) if is_chosen else instruction.name)
 
 
 class _Price(NamedTuple):
@@ -93,12 +104,13 @@ class _Price(NamedTuple):
 
 
 def suggest_layout(
-    accesses: Sequence[Any], memory: Any, element_bytes: int | None = None
+    accesses: Sequence[Any], memory: Any, element_bytes: float | None = None
 ) -> Suggestion:
     """The cheapest swizzle, and the cheapest padding, for all of `accesses` together.
 
     Each access is a fragment, or a (fragment, op) pair as for `bank_conflicts`. It keeps the
-    instruction that it has on `memory`, whose order of dimensions is kept too.
+    instruction that it has on `memory`, whose order of dimensions is kept too. For Triton's
+    layouts, Triton's choice on each candidate is counted, and linear swizzles are tried as well.
 
     >>> rows, columns = Fragment((32, 32), "j, i"), Fragment((32, 32), "i, j")
     >>> suggest_layout([(rows, "st.b32"), (columns, "ld.b32")], "(32,32):(32,1)", 4).best
@@ -111,15 +123,14 @@ def suggest_layout(
         is_pair = isinstance(access, list | tuple) and len(access) == 2
         source, op = access if is_pair else (access, None)
         fragment, stored, element_bytes = checked_pair(source, memory, element_bytes)
-        instruction = _instruction(fragment, stored, element_bytes, "ld" if op is None else op)
-        moves.append(Move(fragment, instruction))
+        moves.append(Move.of(fragment, stored, element_bytes, "ld" if op is None else op))
     assert element_bytes is not None
     return search(moves, stored, element_bytes, NVIDIA_BANKS)
 
 
-def _instruction(fragment: Fragment, memory: MemoryLayout, size: int, op: str) -> Op:
+def _instruction(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> Op:
     """Of a family, the widest on `memory`; or on plain rows, if `memory` allows none."""
-    if str(op).strip().lower() not in FAMILIES:
+    if spelling(op) not in FAMILIES:
         return Op.named(op)
     try:
         return plan(fragment, memory, size, op, NVIDIA_BANKS.lanes).op
@@ -128,34 +139,59 @@ def _instruction(fragment: Fragment, memory: MemoryLayout, size: int, op: str) -
         return plan(fragment, plain, size, op, NVIDIA_BANKS.lanes).op
 
 
-def search(moves: Sequence[Move], memory: MemoryLayout, size: int, model: BankModel) -> Suggestion:
+def search(
+    moves: Sequence[Move], memory: MemoryLayout, size: float, model: BankModel
+) -> Suggestion:
     before = tuple(_if_possible(move, memory, size, model) for move in moves)
+    for_triton = all(move.fragment.table.compiler == "triton" for move in moves)
     options = []
-    for storage in _cheapest(moves, memory.table.order, size, model):
+    try:
+        storages = _cheapest(moves, memory.table.order, size, model)
+    except LayoutError:  # Triton may have found vectors that plain rows do not have
+        if not (for_triton and all(before)):
+            raise
+        storages = []
+    for storage in storages:
         layout = storage.layout(size)
-        results = [conflicts_of(move.fragment, layout, size, move.op.name, model) for move in moves]
+        results = [conflicts_of(move.fragment, layout, size, move.asked, model) for move in moves]
         options.append(Option(layout, str(storage), tuple(results), storage))
+    if for_triton and not any(option.ways == 1 and not option.wasted_bytes for option in options):
+        options += _linear_option(moves, memory, size, model, options)
+    if not options:
+        raise LayoutError("No swizzle or padding keeps these accesses' vectors whole.")
+    options.sort(key=lambda option: (option.wavefronts, option.wasted_bytes))
     return Suggestion(before, tuple(options), tuple(_findings(before, options[0])))
 
 
+def _linear_option(
+    moves: Sequence[Move], memory: MemoryLayout, size: float, model: BankModel, rivals: list[Option]
+) -> Iterator[Option]:
+    """Only if it is cheaper than a plain swizzle, which is easier to read."""
+    results = cheapest_linear([(move.fragment, move.asked) for move in moves], memory, size, model)
+    if results:
+        option = Option(results[0].memory, "a linear swizzle", results, None)
+        if all(option.wavefronts < rival.wavefronts or rival.wasted_bytes for rival in rivals):
+            yield option
+
+
 def _if_possible(
-    move: Move, memory: MemoryLayout, size: int, model: BankModel
+    move: Move, memory: MemoryLayout, size: float, model: BankModel
 ) -> BankConflicts | None:
     try:
-        return conflicts_of(move.fragment, memory, size, move.op.name, model)
+        return conflicts_of(move.fragment, memory, size, move.asked, model)
     except LayoutError:
         return None
 
 
 def _cheapest(
-    moves: Sequence[Move], order: tuple[int, ...], size: int, model: BankModel
+    moves: Sequence[Move], order: tuple[int, ...], size: float, model: BankModel
 ) -> list[Storage]:
     """The best swizzle and the best padding, of those that keep vectors whole and aligned."""
     shape = moves[0].fragment.shape
     has_rows = len(shape) > 1
     row = shape[order[0]]
     widest = max(move.op.width for move in moves)
-    vector = max(widest // size, 1)
+    vector = max(elements_in(widest, size), 1)
     # Even the plainest candidate pads a row to whole vectors.
     dense = Storage(shape, order, padding=-row % vector if has_rows else 0)
     plain = dense.layout(size)
@@ -170,7 +206,7 @@ def _cheapest(
         cost = sum(model.costs(each.op, each.addresses(moved, size)).sum() for each in plans)
         return _Price(int(cost), int(moved.max()), storage.swizzle.bits)
 
-    across_banks = model.row_bytes // size
+    across_banks = elements_in(model.row_bytes, size)
     swizzles = _swizzles(vector, across_banks, plain.span)
     paddings = range(vector, across_banks + 1, vector) if has_rows else ()
     swizzled = [replace(dense, swizzle=swizzle) for swizzle in swizzles]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core import limits
-from layout_explorer.core.arguments import checked_shape
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formulas.formula import Formula, coordinate_names, read_formulas
@@ -48,7 +48,7 @@ class MemoryLayout(LayoutBase[MemoryTable]):
         sizes = [int(index.values.max()) + 1 for index in indices]
         offsets, formula = flattened(indices, sizes)
         row_length = sizes[-1] if len(sizes) > 1 else 0
-        super().__init__(MemoryTable(offsets, element_bytes, formula, row_length), name)
+        super().__init__(MemoryTable(offsets, _bits(element_bytes), formula, row_length), name)
 
     @classmethod
     def from_offsets(
@@ -61,7 +61,7 @@ class MemoryLayout(LayoutBase[MemoryTable]):
         if table.dtype.kind not in "iu":
             raise LayoutError(f"offsets must be an array of whole numbers, not {brief(offsets)}.")
         checked_shape(table.shape)
-        return cls.of(MemoryTable(table, element_bytes), name)
+        return cls.of(MemoryTable(table, _bits(element_bytes)), name)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MemoryLayout):
@@ -78,7 +78,12 @@ class MemoryLayout(LayoutBase[MemoryTable]):
 
     @property
     def element_bytes(self) -> int | None:
-        return self.table.element_bytes
+        """None if it is not known, or less than a byte."""
+        return (self.element_bits or 0) // 8 or None
+
+    @property
+    def element_bits(self) -> int | None:
+        return self.table.element_bits
 
     @property
     def span(self) -> int:
@@ -113,6 +118,10 @@ def flattened(indices: Sequence[Tabulated], sizes: Sequence[int]) -> Tabulated:
             term = term if stride == 1 else ast.BinOp(term, ast.Mult(), ast.Constant(stride))
             tree = term if tree is None else ast.BinOp(tree, ast.Add(), term)
     return Tabulated(total, Formula(tree or ast.Constant(0)))
+
+
+def _bits(element_bytes: int | None) -> int | None:
+    return 8 * whole_number(element_bytes, "element_bytes") if element_bytes else None
 
 
 def _outputs(rule: Rule, variables: Sequence[str]) -> int:

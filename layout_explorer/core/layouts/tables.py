@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from layout_explorer.core import limits
-from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Flags, Ints, read_only
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import axis_line
@@ -22,7 +21,10 @@ EMPTY = -1  # in `tv`: a slot that holds nothing
 
 @dataclass(frozen=True, eq=False)
 class FragmentTable:
-    """`rows` are as they were built, with any duplicate replicas. `given` are its formulas."""
+    """`rows` are as they were built, with any duplicate replicas. `given` are its formulas.
+
+    `compiler` and `arch` are those that the source names. They decide how it is moved to memory.
+    """
 
     shape: tuple[int, ...]
     rows: Placements
@@ -32,6 +34,8 @@ class FragmentTable:
     given: Formulas = field(default_factory=Formulas)
     warp_size: int = NVIDIA.warp_size
     element_bits: int | None = None
+    compiler: str = ""
+    arch: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warp_size", Target(self.warp_size).warp_size)
@@ -118,20 +122,22 @@ class FragmentTable:
 
 @dataclass(frozen=True, eq=False)
 class MemoryTable:
-    """`row_length` is the buffer's, if it was given as an array of several dimensions; else 0."""
+    """`row_length` is the buffer's, if it was given as an array of several dimensions; else 0.
+
+    `space` is "global" or "shared" if the source says, and `start` is its pointer's address.
+    """
 
     offsets: Ints
-    element_bytes: int | None = None
+    element_bits: int | None = None
     given: Formula | None = None
     row_length: int = 0
+    space: str = ""
+    start: int = 0
 
     def __post_init__(self) -> None:
         if max(int(self.offsets.max()), -int(self.offsets.min())) > limits.MAX_ID:
             raise LayoutError(f"Offsets are limited to {limits.MAX_ID:,}.")
         object.__setattr__(self, "offsets", read_only(self.offsets.astype(np.int64, order="C")))
-        if self.element_bytes:
-            size = whole_number(self.element_bytes, "element_bytes")
-            object.__setattr__(self, "element_bytes", size)
 
     @property
     def shape(self) -> tuple[int, ...]:

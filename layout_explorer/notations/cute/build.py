@@ -12,10 +12,13 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.cute.syntax import Printed
 from layout_explorer.notations.found import Build, Hints, UnderstoodError, with_remarks
+
+_SPACES = {"gmem": "global", "smem": "shared"}
 
 
 def prepare(printed: Printed, hints: Hints) -> Build:
@@ -39,7 +42,7 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         )
         remarks.append(Finding("unaligned_pointer", "note", message))
 
-    if printed.in_tensor_memory:
+    if printed.space == "tmem":
         message = "This is in tensor memory, where an offset is 65,536 x lane + column."
         remarks.append(Finding("tensor_memory", "note", message, "It has no banks."))
 
@@ -47,7 +50,9 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         values = printed.layout.values() + printed.offset
         values = swizzle(values + start) - start if swizzle else values
         if tile is None:
-            layout = MemoryLayout.from_offsets(values, element_bytes=bits // 8 or None)
+            space = _SPACES.get(printed.space, "")
+            address = printed.address_bits // 8 if space == "global" else 0
+            layout = MemoryLayout.of(MemoryTable(values, bits or None, space=space, start=address))
             return layout.with_remarks(*_thread_value_note(layout, printed))
         if values.min() < 0:
             raise LayoutError("A thread/value layout cannot give a negative index.")

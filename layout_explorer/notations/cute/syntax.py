@@ -92,7 +92,7 @@ class Printed(NamedTuple):
     element_bits: int | None = None
     on_pointer: bool = False
     address_bits: int = 0  # the pointer's address, in bits since it may point into a byte
-    in_tensor_memory: bool = False
+    space: str = ""  # as CuTe spells it: gmem, smem or tmem
 
 
 def leaves(nest: Nest) -> Iterator[int]:
@@ -153,6 +153,7 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         return {
             "address_bits": start + int(element or 0) * int(width),
             "element_bits": int(width),
+            "space": tokens[0].partition("_")[0],
             "on_pointer": True,
         }
 
@@ -165,7 +166,7 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         return {
             "element_bits": bits,
             "on_pointer": bool(swizzles),
-            "in_tensor_memory": "tmem" in others,
+            "space": next((str(other) for other in others if str(other).endswith("mem")), ""),
             **next(iter(swizzles), {}),
         }
 
@@ -176,7 +177,7 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         return {"address_bits": 8 * int(parts[0], 16), **parts[1]}
 
     def host_pointer(self, tokens: list[str]) -> dict[str, Any]:
-        return {"element_bits": None}
+        return {"element_bits": None, "space": tokens[0].partition("@")[2]}
 
     def memref(self, parts: list[Any]) -> Printed:
         pointer, inner = parts

@@ -65,7 +65,9 @@ def one_line(source: str, element_bytes: int, hints: Hints) -> Build:
         offsets, formula = index()
         sizes = _sizes(fields.get("out", ""))
         row_length = sizes[-1] if len(sizes) > 1 else 0
-        return MemoryLayout.of(MemoryTable(offsets, size, formula, row_length))
+        return MemoryLayout.of(
+            MemoryTable(offsets, 8 * size if size else None, formula, row_length)
+        )
 
     return build
 

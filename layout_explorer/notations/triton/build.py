@@ -1,6 +1,7 @@
 """From an encoding and a shape to a table."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, whole_number
@@ -12,7 +13,7 @@ from layout_explorer.core.wording import times
 from layout_explorer.notations.found import Build, Hints, NeedsShapeError
 from layout_explorer.notations.triton import shared
 from layout_explorer.notations.triton.fields import in_current_spelling
-from layout_explorer.notations.triton.registers import LANE, REGISTER, WARP, bases_of
+from layout_explorer.notations.triton.registers import LANE, REGISTER, WARP, Bases, bases_of
 from layout_explorer.notations.triton.syntax import Encoding
 
 
@@ -65,10 +66,14 @@ def with_shape(
     element_bits = 8 * hints.element_bytes if hints.element_bytes else None
 
     def build() -> Fragment:
-        fragment = Fragment.from_table(shape, bases.table(), warp_size=lanes)
-        return fragment.with_element_bits(element_bits)
+        return fragment_of(bases, lanes).with_element_bits(element_bits)
 
     return build
+
+
+def fragment_of(bases: Bases, lanes: int) -> Fragment:
+    fragment = Fragment.from_table(bases.shape, bases.table(), warp_size=lanes)
+    return fragment.with_table(replace(fragment.table, compiler="triton"))
 
 
 def _shared(
@@ -88,6 +93,7 @@ def _shared(
 
     def build() -> MemoryLayout:
         layout = MemoryLayout.from_offsets(offsets()[tuple(map(slice, shape))], element_bytes=size)
+        layout = layout.with_table(replace(layout.table, space="shared"))
         return layout if shape == allocation else layout.with_remarks(view)
 
     return build

@@ -7,7 +7,6 @@ from functools import partial
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.brackets import MAX_LAYOUT_CHARACTERS
 from layout_explorer.notations.found import (
@@ -66,7 +65,7 @@ def _prepare(source: str, hints: Hints) -> Build:
     spread.of |= bases
     limits.check_placements(2 ** min(sum(map(len, bases.values())), 64), "This linear layout")
     lanes = whole_number(2 ** len(bases[LANE]), "The number of lanes", most=1024)
-    return lambda: Fragment.from_table(shape, spread.table(), warp_size=lanes)
+    return lambda: build.fragment_of(spread, lanes)
 
 
 def _rows(source: str) -> tuple[dict[str, list[list[int]]], int]:

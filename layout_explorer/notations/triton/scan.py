@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from layout_explorer.core.wording import times
-from layout_explorer.notations.brackets import GAP, MAX_LAYOUT_CHARACTERS, Brackets
+from layout_explorer.notations.brackets import GAP, Brackets
 from layout_explorer.notations.found import Build, Found, Hints, Scanner, Span, refusing, symbolic
 from layout_explorer.notations.grammar import syntax_error
 from layout_explorer.notations.paste import Paste
 from layout_explorer.notations.triton import build
+from layout_explorer.notations.triton.aliases import ALIAS, Aliases
 from layout_explorer.notations.triton.fields import check_kind, in_current_spelling
 from layout_explorer.notations.triton.syntax import Encoding, read_encoding, undefined_alias
 
@@ -31,7 +32,6 @@ ENCODING_PIECE = re.compile(
     r"|(?:lane|offset)\s*=\s*\[\s*\[)|x\w+\s*,\s*#"
 )
 _ANGLES = Brackets("<", ">", comment="//", stop=r"#\w+ *= *#")
-_ALIAS = re.compile(r"#\w+\b(?!\.)")
 _ATTRIBUTE = re.compile(r"#\w+(?:\.\w+)?")
 _OPENS = re.compile(rf"{GAP}<")
 _HEADER = re.compile(
@@ -44,7 +44,6 @@ _REST_OF_TYPE = re.compile(
 _RANK = re.compile(
     r"#\w+\.(nvmma_shared)\b|#\w+\.\w*shared\w* *<.*?(?:order *= *|offset *= *\[) *\[([^\]]*)"
 )
-_MOST_ALIAS_DEPTH = 12
 
 
 def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
@@ -74,42 +73,11 @@ def _attribute_end(paste: Paste, position: int) -> int:
     return _ANGLES.end(paste, opens.end() - 1) if opens else name.end()
 
 
-class _Aliases:
-    """A dump of many passes redefines its aliases, but a paste may define them after their use."""
-
-    def __init__(self, definitions: list[tuple[str, str]]) -> None:
-        self._sources = dict(reversed(definitions))
-        self._expanded: dict[str, str] = {}
-        self.revision = 0
-        self.used: set[tuple[str, str]] = set()
-
-    def define(self, name: str, source: str) -> None:
-        if self._sources[name] != source:
-            self._sources[name] = source
-            self._expanded.clear()
-            self.revision += 1
-
-    def expanded(self, source: str) -> str:
-        """`source` with aliases written out, as far as the size limit; a cycle stays unresolved."""
-        if source not in self._expanded:
-            self._expanded[source] = self._expand(source)
-        return self._expanded[source]
-
-    def _expand(self, source: str) -> str:
-        for _ in range(_MOST_ALIAS_DEPTH):
-            names = [name for name in _ALIAS.findall(source) if name in self._sources]
-            if not names or sum(len(self._sources[name]) for name in names) > MAX_LAYOUT_CHARACTERS:
-                break
-            self.used.update((name, self._sources[name]) for name in names)
-            source = _ALIAS.sub(lambda alias: self._sources.get(alias[0], alias[0]), source)
-        return source
-
-
 def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
     """The layouts of the types, and the encodings that no type uses."""
     sources = {span: " ".join(_ANGLES.code(paste, *span[:2]).split()) for span in spans}
     definitions = {span: _definition(sources[span]) for span in spans if span.form == "alias"}
-    aliases = _Aliases(list(definitions.values()))
+    aliases = Aliases(list(definitions.values()))
     typed: list[Found] = []
     known: dict[tuple[str, int], Found] = {}
     untyped: list[tuple[Span, str, str]] = []
@@ -139,7 +107,7 @@ def _definition(source: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _in_type(span: Span, source: str, aliases: _Aliases) -> Found:
+def _in_type(span: Span, source: str, aliases: Aliases) -> Found:
     header = _HEADER.match(source, source.index("<"))
     if header is None:
         error = syntax_error("Triton", source, source.index("<") + 1, "sizes, a type and a layout")
@@ -158,7 +126,7 @@ def _in_type(span: Span, source: str, aliases: _Aliases) -> Found:
         return Found(f"{name} {times(sizes)}", NOTATION, span, source, refusing(error))
     shape, allocation = _without_buffers(whole, sizes, rest[1].split("x") if rest[1] else sizes)
     view = f" of {times(allocation)}" if allocation != shape else ""
-    bits = _element_bits(header["element"])
+    bits = element_bits(header["element"])
     # The element's width shows only in a memory layout, and in an operand with no kWidth.
     sized = "shared" in whole or ("dot_op" in whole and "kWidth" not in whole)
     key = (whole, shape, allocation, bits if sized else 0)
@@ -166,11 +134,16 @@ def _in_type(span: Span, source: str, aliases: _Aliases) -> Found:
     return Found(f"{name} {times(shape)}{view}", NOTATION, span, key, prepare)
 
 
+def prepare_type(source: str) -> Build:
+    """Of one tensor or buffer type, whose aliases have been written out."""
+    return _in_type(Span(0, len(source)), source, Aliases([])).prepare(Hints())
+
+
 def _sizes(header: re.Match[str]) -> list[str]:
     return header["sizes"].replace(" ", "").split("x")[:-1]
 
 
-def _element_bits(element: str) -> int:
+def element_bits(element: str) -> int:
     number = re.fullmatch(r"(?:b?f|tf|[su]?i|u)([0-9]{1,2})(?:E\w+)?", element)
     return int(number[1]) if number else 0
 
@@ -198,7 +171,7 @@ def _without_buffers(
 
 
 def _encoding(source: str) -> Encoding:
-    if _ALIAS.fullmatch(source):
+    if ALIAS.fullmatch(source):
         raise undefined_alias(source)
     # Before the grammar, since an encoding that we do not know may have a syntax of its own.
     for dialect, kind in re.findall(r"#(\w+)\.(\w+) *(?=<|$)", source):
@@ -220,7 +193,7 @@ def _alone(source: str, plain_type: re.Match[str] | None, hints: Hints) -> Build
     if plain_type is None or hints.shape:
         return build.alone(_encoding(source), hints)
     sizes = tuple(_sizes(plain_type))
-    return _typed(source, sizes, sizes, _element_bits(plain_type["element"]), hints)
+    return _typed(source, sizes, sizes, element_bits(plain_type["element"]), hints)
 
 
 SCANNER = Scanner(_START, _claim, _read, ENCODING_PIECE)

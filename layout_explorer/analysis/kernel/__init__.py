@@ -1,0 +1,1 @@
+"""A whole kernel: what each of its operations asks of memory."""

@@ -1,0 +1,77 @@
+"""What an inspection finds, whichever compiler the kernel came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from layout_explorer.analysis.kernel import verdicts
+from layout_explorer.analysis.kernel.operation import Operation, merged
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.result import Result
+from layout_explorer.notations.layouts import Layouts
+
+THRESHOLD = 1.5
+
+
+class Argument(NamedTuple):
+    """A pointer's value is its address in bytes."""
+
+    name: str
+    value: int | tuple[int, ...]
+    assumed: bool
+    is_pointer: bool = False
+
+
+class Listing(NamedTuple):
+    """Lines by their numbers. `file` is empty for the IR."""
+
+    file: str
+    lines: Mapping[int, str]
+
+
+class Question(NamedTuple):
+    """What was asked, so that the explorer can ask it again."""
+
+    text: str
+    arch: str
+    python: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelReport(Result):
+    """`operations` has one entry for each operation of the IR, the worst first.
+
+    An operation is costly if it takes over `threshold` times its ideal.
+    """
+
+    name: str
+    arch: str
+    program: tuple[int, ...]
+    arguments: tuple[Argument, ...]
+    operations: tuple[Operation, ...]
+    layouts: Layouts
+    threshold: float
+    remarks: tuple[Finding, ...]
+    listing: Listing
+    question: Question
+
+    @property
+    def conflict_lines(self) -> list[int]:
+        """The source lines whose layouts cannot agree. A kernel that has compiled has none."""
+        return []
+
+    @cached_property
+    def rows(self) -> tuple[Operation, ...]:
+        """The operations with the copies of each source position merged, the worst first."""
+        return verdicts.worst_first(merged(self.operations), self.threshold)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every load and store was counted, and the text held no other kernel."""
+        return not any(finding.code in verdicts.GAPS for finding in self.findings)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        found = (*verdicts.findings(self.rows, self.threshold), *self.remarks)
+        return tuple(sorted(found, key=lambda f: ("error", "warning", "note").index(f.severity)))

@@ -1,0 +1,144 @@
+"""`inspect_kernel`: a kernel as text, as a file or as Triton's own object."""
+
+import linecache
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from layout_explorer.analysis.kernel import listing as listings
+from layout_explorer.analysis.kernel.report import THRESHOLD, Argument, KernelReport, Question
+from layout_explorer.analysis.kernel.triton.inspection import Inspection
+from layout_explorer.analysis.kernel.triton.launch import three_axes
+from layout_explorer.analysis.kernel.triton.values import layouts_by_value
+from layout_explorer.analysis.kernel.verdicts import worst_first
+from layout_explorer.core import limits
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.wording import brief, listing
+from layout_explorer.notations.triton.ir.model import Module
+from layout_explorer.notations.triton.ir.reading import read_module
+
+_ARCH = re.compile(r"sm[0-9]{2,3}[af]?|gfx[0-9a-f]{3,4}|[cr]dna[1-5]")
+_IR_FILE = re.compile(r"[^\n]{1,4000}\.(?:ttgir|mlir)")
+
+
+def inspect_kernel(
+    source: Any,
+    args: Mapping[str, Any] | None = None,
+    program: int | Sequence[int] = 0,
+    arch: str | None = None,
+    *,
+    python: str | os.PathLike[str] | None = None,
+    threshold: float = THRESHOLD,
+) -> KernelReport:
+    """What each operation of one program asks of global and shared memory.
+
+    `source` is the text of a .ttgir file, its path, or a compiled Triton kernel. `args` gives
+    scalar arguments by name; the others are assumed, and the report says how. `python` is the
+    kernel's source, as text or a `Path`, to be shown beside the costs. An operation that takes
+    over `threshold` times its ideal is an error.
+    """
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _IR_FILE.fullmatch(source)):
+        text = _read(source)
+    elif isinstance(source, str):
+        text = source
+    else:
+        text = _ir_of(source)
+        python = python or _python_of(source)
+    if isinstance(python, os.PathLike) or (python and re.fullmatch(r"[^\n]*\.py", python)):
+        python = _read(python)
+    return report_on(read_module(text), text, args, program, arch, python or "", threshold)
+
+
+def report_on(
+    module: Module,
+    text: str,
+    args: Mapping[str, Any] | None,
+    program: int | Sequence[int],
+    arch: str | None,
+    python: str,
+    threshold: float,
+) -> KernelReport:
+    """It opens no file."""
+    if not isinstance(args, Mapping | None):
+        message = f"args needs values by name, such as {{'n': 1024}}, but it is {brief(args)}."
+        raise LayoutError(message, argument="args")
+    if not (isinstance(threshold, int | float) and 1 <= threshold <= math.inf):
+        message = (
+            f"threshold is a cost over its ideal, so at least 1, but it is {brief(threshold)}."
+        )
+        raise LayoutError(message, argument="threshold")
+    place = three_axes(program, "program", 0)
+    inspection = Inspection(module, args or {}, place, _checked_arch(arch) or module.arch or "sm90")
+    operations = worst_first(inspection.operations(), threshold)
+    arguments = inspection.arguments()
+    shown, mismatches = listings.of(module, python, operations)
+    return KernelReport(
+        name=module.name,
+        arch=inspection.arch,
+        program=place,
+        arguments=arguments,
+        operations=operations,
+        layouts=layouts_by_value(module),
+        threshold=threshold,
+        remarks=(*_assumptions(arguments), *inspection.remarks(), *mismatches),
+        listing=shown,
+        question=Question(text, _checked_arch(arch), listings.as_text(shown) if shown.file else ""),
+    )
+
+
+def _checked_arch(arch: str | None) -> str:
+    if arch is None:
+        return ""
+    plain = re.sub(r"[\s_]", "", str(arch).lower()).replace("cuda:", "sm").removeprefix("hip:")
+    if not _ARCH.fullmatch(plain):
+        message = f"arch must be like 'sm90' or 'gfx942', but it is {brief(arch)}."
+        raise LayoutError(message, argument="arch")
+    return plain.rstrip("af") if plain.startswith("sm") else plain
+
+
+def _assumptions(arguments: Sequence[Argument]) -> Iterator[Finding]:
+    assumed = [each for each in arguments if each.assumed]
+    parts = [f"{each.name} = {each.value}" for each in assumed if not each.is_pointer]
+    if pointers := [each.name for each in assumed if each.is_pointer]:
+        verb = "starts" if len(pointers) == 1 else "start"
+        parts.append(f"that {listing(pointers, most=40)} {verb} on a 128-byte line")
+    if parts:
+        message = f"Assumed, since not given: {'; '.join(parts)}."
+        yield Finding("assumed_arguments", "note", message, "Give your own for exact counts.")
+
+
+def _read(path: Any) -> str:
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(limits.MAX_TEXT_CHARACTERS + 1)
+    except OSError as error:
+        raise LayoutError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise LayoutError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    limits.check_text(text)
+    return text
+
+
+def is_kernel_object(thing: Any) -> bool:
+    return hasattr(thing, "asm") or type(thing).__name__.endswith(("JITFunction", "Autotuner"))
+
+
+def _ir_of(kernel: Any) -> str:
+    stages = getattr(kernel, "asm", None)
+    if isinstance(stages, Mapping) and "ttgir" in stages:
+        return str(stages["ttgir"])
+    raise LayoutError(
+        "Expected the text of a .ttgir file, its path, or a compiled Triton kernel, but got "
+        f"{brief(kernel)}. A launch returns the compiled kernel, as in "
+        "`compiled = kernel[grid](...)`, and so does `triton.compile`."
+    )
+
+
+def _python_of(kernel: Any) -> str:
+    """From the function itself, and never from a path in the IR. A notebook's cells work too."""
+    function = getattr(getattr(getattr(kernel, "src", None), "fn", None), "fn", None)
+    code = getattr(function, "__code__", None)
+    return "".join(linecache.getlines(code.co_filename)) if code else ""

@@ -1,0 +1,1 @@
+"""Follow one program of a Triton kernel through its IR."""

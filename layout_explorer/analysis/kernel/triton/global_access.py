@@ -1,0 +1,243 @@
+"""A load, store or copy through a tensor of pointers: its width, and its sectors on each trip."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from layout_explorer.analysis.access.ops import COPY, INACTIVE, WIDEST
+from layout_explorer.analysis.coalescing import causes
+from layout_explorer.analysis.coalescing.access import Coalescing, coalescing_of, way_out
+from layout_explorer.analysis.coalescing.model import demand
+from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
+from layout_explorer.analysis.kernel.triton.arithmetic import Array, Datum, Unknown
+from layout_explorer.analysis.kernel.triton.proofs import Proof
+from layout_explorer.analysis.kernel.triton.running import ELEMENTS_IN_A_STEP, Turn
+from layout_explorer.analysis.kernel.triton.tally import Tally
+from layout_explorer.core.arrays import Flags, Ints, coordinates_of
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.formulas.digits import xor_bases, xor_span
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.limits import MAX_ID
+from layout_explorer.core.target import LINE_BYTES, NVIDIA, compute_capability
+from layout_explorer.core.wording import count
+from layout_explorer.notations.triton.ir.model import Op, Value, integers
+from layout_explorer.notations.triton.ir.types import Type
+
+ASYNC_COPY = "ttg.async_copy_global_to_local"
+FAMILIES = {
+    "tt.load": "ld",
+    "tt.store": "st",
+    "tt.atomic_rmw": "atom",
+    "tt.atomic_cas": "atom",
+    ASYNC_COPY: COPY,
+}
+_MASK_POSITIONS = {"tt.load": 1, "tt.store": 2, "tt.atomic_rmw": 2}
+_STEPS_TO_COUNT = 8
+_PROVE_MORE = (
+    "Outside Gluon, Triton chooses the layout from what it can prove: let it see which stride is "
+    "1, and give hints with tl.multiple_of and tl.max_contiguous."
+)
+
+
+def fragment_of(type: Type) -> Fragment:
+    layout = type.layout()
+    if not isinstance(layout, Fragment):
+        raise LayoutError("A tensor here has a layout of memory, and not one of threads.")
+    return layout
+
+
+class _Execution(NamedTuple):
+    waste: int
+    sectors: int
+    addresses: Array
+    mask: Array
+
+
+class GlobalAccess(Tally):
+    """Call `plan` once the proofs are known, and before the run."""
+
+    def __init__(self, op: Op) -> None:
+        super().__init__()
+        self.op = op
+        self.family = FAMILIES[op.name]
+        self.type = op.types[0]
+        self.size = self.type.pointee.bytes
+        position = _MASK_POSITIONS.get(op.name, len(op.operands))
+        masks = [op.keyed["mask"]] if "mask" in op.keyed else op.operands[position : position + 1]
+        self.watched = [op.operands[0], *masks]
+        for value in self.watched:
+            if value.type and value.type.shape != self.type.shape:
+                raise op.malformed("has operands whose shapes do not fit its type")
+        self.tv = _moving(self.type, self.family)
+        self.vector = 1
+        self._proofs: list[Proof] = []
+        self._leading = self.tv
+        self._unknown = ""
+        self._requests = 0
+        self._totals = Sample()
+        self._worst: _Execution | None = None
+
+    @property
+    def width(self) -> int:
+        return self.vector * self.size
+
+    def plan(self, proofs: Mapping[Value, Proof], arch: str, most: int) -> None:
+        """`most` is the longest vector that the other end of a copy allows."""
+        self._proofs = [proofs.get(value, Proof()) for value in self.watched]
+        axis, run = _first_run(self.tv[0], self.type.shape)
+        promised = integers(self.op.attributes.get("contiguity", ""))
+        provable = max([self._provable(axis), *promised])
+        self.vector = max(min(run, provable, most, self._widest(arch) // self.size), 1)
+        lanes = self.tv[:, :: self.vector].reshape(
+            -1, NVIDIA.warp_size, self.tv.shape[1] // self.vector
+        )
+        self._leading = lanes.transpose(0, 2, 1).reshape(-1, NVIDIA.warp_size)
+
+    def _widest(self, arch: str) -> int:
+        if self.family != "atom":
+            return WIDEST
+        if "fadd" not in self.op.words or self.size > 4:
+            return self.size
+        return WIDEST if compute_capability(arch) >= 90 else 4
+
+    def _provable(self, axis: int) -> int:
+        pointers, *masks = (proof.along(axis) for proof in self._proofs)
+        aligned = max(pointers.multiple_of // self.size, 1)
+        return min(pointers.counts_up, aligned, *(mask.flat for mask in masks))
+
+    def see(self, data: list[Datum], turn: Turn) -> int:
+        super().see(data, turn)
+        addresses, mask = (*data, np.array(True))[:2]
+        if not isinstance(mask, Unknown) and not mask.any():
+            return 0
+        if isinstance(addresses, Unknown) or isinstance(mask, Unknown):
+            part, unknown = (
+                ("address", addresses) if isinstance(addresses, Unknown) else ("mask", mask)
+            )
+            assert isinstance(unknown, Unknown)
+            self._unknown = self._unknown or f"Its {part} depends on {unknown.source}."
+            return 0
+        # An address before its tensor stays apart from INACTIVE.
+        wanted = self._by_lane(addresses) & (2**62 - 1)
+        wanted[self._leading < 0] = INACTIVE
+        if not mask.all():
+            wanted = np.where(self._by_lane(mask), wanted, INACTIVE)
+        asked = demand(wanted, self.width)
+        sectors, ideal = int(asked.sectors.sum()), int(asked.ideal.sum())
+        is_read_by_all = not self.type.shape and self.family == "ld"
+        times = turn.times * (turn.warps if is_read_by_all else 1)
+        self._requests += times * int(np.count_nonzero(asked.sectors))
+        self._totals = Sample(
+            self._totals.cost + times * sectors, self._totals.ideal + times * ideal
+        )
+        if self._worst is None or (sectors - ideal, sectors) > self._worst[:2]:
+            self._worst = _Execution(sectors - ideal, sectors, addresses, mask)
+        return _STEPS_TO_COUNT + 2 * self.tv.size // ELEMENTS_IN_A_STEP
+
+    def _by_element(self, array: Array) -> Array:
+        return np.broadcast_to(array, self.type.shape or (1,)).ravel()
+
+    def _by_lane(self, array: Array) -> Array:
+        return np.asarray(self._by_element(array)[self._leading])
+
+    def counted(self, blank: Operation) -> Operation:
+        operation = replace(
+            self.reached(blank),
+            instruction=f"{self.family}.b{8 * self.width}",
+            width=self.width,
+            reason=self.doubt or self._unknown or None,
+            sample=self._totals,
+            detail=cache(self._detail),
+        )
+        if operation.reason:
+            return operation
+        sectors, ideal = self._totals
+        return replace(operation, requests=self._requests, sectors=sectors, ideal=ideal)
+
+    def _detail(self) -> Detail:
+        if self._worst is None:
+            return Detail()
+        wanted = self._by_element(self._worst.mask).astype(bool)
+        shape = self.type.shape or (1,)
+        memory = _tile(self._by_element(self._worst.addresses), wanted, shape, self.size)
+        tv = np.where((self.tv >= 0) & wanted[self.tv], self.tv, -1)
+        moved = Fragment.from_table(shape, tv, name=memory.name).with_element_bits(8 * self.size)
+        family = "st" if self.family == "atom" else self.family
+        try:
+            result = coalescing_of(moved, memory, self.size, f"{family}.b{8 * self.width}", 0)
+        except LayoutError as error:
+            return Detail(
+                account=f"These arguments break what the kernel was compiled for. {error}"
+            )
+        along_memory = self._provable(memory.table.order[0]) * self.size
+        result = replace(result, widest=min(max(along_memory, self.width), WIDEST))
+        account = result.account(result.worst())
+        if result.sectors == result.ideal:
+            return Detail(result, account=account)
+        better = result.suggestion
+        if better is None or better.sectors == result.sectors:
+            return Detail(result, None, account, self._advice(result))
+        advice = f"{self._advice(result)} {_in_gluon(better)} {_PROVE_MORE}"
+        return Detail(result, better, account, advice, lambda: better.spellings)
+
+    def _advice(self, result: Coalescing) -> str:
+        axis, run = _first_run(self.tv[0], self.type.shape)
+        if result.cause != causes.NARROW or self.vector >= min(run, WIDEST // self.size):
+            return way_out(result)
+        pointers, *masks = (proof.along(axis) for proof in self._proofs)
+        if any(mask.flat == self.vector for mask in masks):
+            lacking = f"that the mask is the same for {2 * self.vector} elements in a row"
+        elif pointers.counts_up == self.vector:
+            lacking = f"that {count(2 * self.vector, 'element')} in a row are neighbours"
+        else:
+            lacking = f"that a run starts at a multiple of {2 * self.width} bytes"
+        return way_out(result, f"Triton cannot prove {lacking}.")
+
+
+def _in_gluon(better: Coalescing) -> str:
+    text = better.spellings["Gluon"]
+    return f"In Gluon, that is {text}." if text.startswith("gl.") else ""
+
+
+def _moving(type: Type, family: str) -> Ints:
+    """Elements by thread and register. Each is loaded by every warp that holds it, but written
+    by one, and no thread moves an element twice.
+    """
+    if not type.shape:
+        return np.pad([[0]], ((0, NVIDIA.warp_size - 1), (0, 0)), constant_values=-1)
+    tv = fragment_of(type.pointee).tv
+    if len(tv) % NVIDIA.warp_size:
+        raise LayoutError("Its layout does not have whole 32-lane warps.")
+    registers = xor_span([1 << bit for bit, step in enumerate(xor_bases(tv[0])) if step])
+    if family == "ld":
+        return tv[:, registers]
+    idle = sum(1 << bit for bit, step in enumerate(xor_bases(tv[:, 0])) if not step)
+    is_copy = np.arange(len(tv)) & idle != 0
+    return np.where(is_copy[:, None], -1, tv[:, registers])
+
+
+def _first_run(held: Ints, shape: tuple[int, ...]) -> tuple[int, int]:
+    """The dimension that a thread's first registers run along, and how many of them do."""
+    if len(held) == 1:
+        return max(len(shape) - 1, 0), 1
+    axis = int(np.argmax(coordinates_of(held[1], shape)))
+    step = int(np.prod(shape[axis + 1 :]))
+    run = 1
+    while run < min(len(held), shape[axis]) and held[run] == run * step:
+        run *= 2
+    return axis, run
+
+
+def _tile(addresses: Ints, wanted: Flags, shape: tuple[int, ...], size: int) -> MemoryLayout:
+    """Counted from the line that the lowest address is in."""
+    relative = addresses - addresses[wanted].min() // LINE_BYTES * LINE_BYTES
+    if abs(relative).max() > MAX_ID // 2:  # only which bytes share a line bears on the count
+        line, within = np.divmod(relative, LINE_BYTES)
+        relative = np.unique(line, return_inverse=True)[1] * LINE_BYTES + within
+    return MemoryLayout.from_offsets(
+        (relative // size).reshape(shape), name="tile", element_bytes=size
+    )

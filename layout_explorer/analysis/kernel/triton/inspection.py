@@ -1,0 +1,174 @@
+"""From a module and a launch to a list of operations with their counts."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+from layout_explorer.analysis.access.ops import COPY, WIDEST
+from layout_explorer.analysis.compare.layouts import Comparison, compare_layouts
+from layout_explorer.analysis.kernel.operation import IR, Detail, Operation, place_of
+from layout_explorer.analysis.kernel.report import Argument
+from layout_explorer.analysis.kernel.triton.global_access import (
+    ASYNC_COPY,
+    FAMILIES,
+    GlobalAccess,
+    fragment_of,
+)
+from layout_explorer.analysis.kernel.triton.kinds import Listed, listed_as
+from layout_explorer.analysis.kernel.triton.launch import Launch
+from layout_explorer.analysis.kernel.triton.proofs import prove
+from layout_explorer.analysis.kernel.triton.running import MAX_STEPS, Runner, needed_values
+from layout_explorer.analysis.kernel.triton.shared_access import Buffers
+from layout_explorer.analysis.kernel.triton.tally import Tally
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.target import NVIDIA, compute_capability
+from layout_explorer.core.wording import listing
+from layout_explorer.notations.triton.ir.flows import sources_by_value
+from layout_explorer.notations.triton.ir.model import Module, Op
+from layout_explorer.notations.triton.ir.places import Place
+from layout_explorer.notations.triton.ir.types import Type
+
+MAX_PLACEMENTS = 2**25  # in the distinct tables of all the listed operations
+_MEASURED = "sm90"
+_WITH_SCRATCH = ("ttg.convert_layout", "tt.reduce", "tt.scan", "tt.gather", "tt.histogram")
+
+
+class Inspection:
+    def __init__(
+        self, module: Module, args: Mapping[str, Any], program: tuple[int, ...], arch: str
+    ) -> None:
+        self.module = module
+        self.arch = arch
+        self.file = module.kernel.frames[0].file if module.kernel.frames else ""
+        self._listed = {op: kinds for op in module.walk() if (kinds := listed_as(op))}
+        self._check_size()
+        self._launch = Launch(module.parameters, args, program)
+        sources = sources_by_value(module)
+        self._buffers = Buffers(module, sources, arch)
+        self._comparison = cache(_compared)
+        self._refusals: dict[Op, str] = {}
+        self._tallies = {op: self._tally(op) for op in self._listed}
+        self._needed = needed_values(module, sources, self._tallies)
+        proofs = prove(module, sources, self._needed)
+        for op, tally in self._tallies.items():
+            if isinstance(tally, GlobalAccess):
+                tally.plan(proofs, arch, self._longest_vector(op))
+        self._runner = Runner(module, self._launch, self._tallies, self._needed, self._where)
+        self._runner.run()
+
+    def place(self, op: Op) -> Place:
+        """The innermost call that is in the kernel's own file."""
+        own = (frame for frame in op.frames if frame.file == self.file)
+        return next(own, op.frames[0] if op.frames else Place(IR, op.line, 0))
+
+    def _where(self, op: Op) -> str:
+        return place_of(*self.place(op)[:2])
+
+    def _check_size(self) -> None:
+        types = {type for op in self._listed for type in (*op.types[:1], *op.types_after[:1])}
+        if (size := sum(math.prod(type.shape) for type in types)) > MAX_PLACEMENTS:
+            raise LayoutError(
+                f"The kernel's distinct tiles have {size:,} elements in all; the limit is "
+                f"{MAX_PLACEMENTS:,}."
+            )
+
+    @property
+    def _no_rule(self) -> str:
+        """Why no access of this kernel can be counted; empty if they can."""
+        lanes = self.module.number("threads-per-warp", NVIDIA.warp_size)
+        if not compute_capability(self.arch) or lanes != NVIDIA.warp_size:
+            return f"Only NVIDIA's rules are modelled, and this is for {self.arch}."
+        if (blocks := self.module.number("num-ctas", 1)) > 1:
+            return f"A program of {blocks} CTAs is not modelled."
+        return ""
+
+    def _tally(self, op: Op) -> Tally:
+        if op.name in FAMILIES and not self._no_rule:
+            try:
+                return GlobalAccess(op)
+            except LayoutError as error:
+                self._refusals[op] = str(error)
+        return Tally()
+
+    def _longest_vector(self, op: Op) -> int:
+        if op.name == ASYNC_COPY:
+            with suppress(LayoutError):  # the shared store says why
+                return self._buffers.longest_copy(op.types[0], op.types_after[0])
+        return 2 * WIDEST
+
+    def operations(self) -> Iterator[Operation]:
+        for op, kinds in self._listed.items():
+            for listed in kinds:
+                blank = Operation(listed.kind, op.name, *self.place(op), (op.line,), None)
+                try:
+                    yield self._counted(op, listed, blank)
+                except LayoutError as error:
+                    yield self._uncounted(op, blank, str(error))
+
+    def _counted(self, op: Op, listed: Listed, blank: Operation) -> Operation:
+        tally = self._tallies[op]
+        if listed.kind == "convert" and op.types and op.types_after:
+            comparison = self._comparison(op.types[0], op.types_after[0])
+            detail = partial(Detail, comparison, account=comparison.sentence)
+            return replace(tally.reached(blank), verdict=comparison.verdict, detail=detail)
+        if not listed.kind.startswith(("global", "shared")):
+            return self._uncounted(op, blank, listed.reason)
+        if reason := self._no_rule or listed.reason or self._refusals.get(op):
+            return self._uncounted(op, blank, reason)
+        if listed.kind.startswith("global"):
+            assert isinstance(tally, GlobalAccess)
+            return tally.counted(blank)
+        before, after = op.types[0], op.types_after[0]
+        if listed.kind == "shared_load":
+            return self._buffers.counted(blank, tally, after, op.operands[0], before, "ld")
+        view = op.results[0] if op.name == "ttg.local_alloc" and op.results else op.operands[-1]
+        if isinstance(tally, GlobalAccess):
+            instruction = f"{COPY}.b{8 * tally.width}"
+            return self._buffers.counted(blank, tally, before, op.operands[1], after, instruction)
+        return self._buffers.counted(blank, tally, before, view, after, "st")
+
+    def _uncounted(self, op: Op, blank: Operation, reason: str) -> Operation:
+        operation = self._tallies[op].reached(replace(blank, reason=reason or None))
+        if operation.executions == 0 and blank.kind.startswith(("global", "shared")):
+            zero: dict[str, Any] = {f"{blank.unit}s": 0}
+            return replace(operation, requests=0, ideal=0, reason=None, **zero)
+        return operation
+
+    def arguments(self) -> tuple[Argument, ...]:
+        makers = (value.maker for value in self._needed if value.maker)
+        uses_grid = any(maker.name == "tt.get_num_programs" for maker in makers)
+        return tuple(self._launch.arguments(self._needed, uses_grid))
+
+    def remarks(self) -> Iterator[Finding]:
+        yield from self.module.remarks
+        yield from self._launch.findings()
+        for op, loop in self._runner.summarised.items():
+            yield Finding(
+                "summarised",
+                "warning",
+                f"{loop} at {self._where(op)} would take over {MAX_STEPS:,} steps to follow, the "
+                "limit. Its first trips were followed, and the rest summarised.",
+                "Give smaller arguments for exact counts.",
+            )
+        if self.module.arch not in ("", self.arch):
+            message = (
+                f"The IR was compiled for {self.module.arch}, but is counted as for {self.arch}. "
+                "Triton may choose other layouts there."
+            )
+            yield Finding("other_arch", "warning", message, f"Compile it for {self.arch}.")
+        if not self._no_rule and not self.arch.startswith(_MEASURED):
+            message = f"The rules were measured on an H100, and are assumed to hold on {self.arch}."
+            yield Finding("unmeasured_arch", "note", message)
+        if scratch := [self._where(op) for op in self.module.walk() if op.name in _WITH_SCRATCH]:
+            message = (
+                "Conversions, reductions and scans may use shared memory that the IR does not "
+                f"show, and that is not counted: {listing(list(dict.fromkeys(scratch)))}."
+            )
+            yield Finding("scratch_memory", "note", message)
+
+
+def _compared(source: Type, target: Type) -> Comparison:
+    return compare_layouts(fragment_of(source), fragment_of(target))

@@ -1,0 +1,316 @@
+"""What Triton can prove about a tensor of addresses, which decides how wide its accesses are.
+
+It knows three powers of two for each dimension. Take `[8, 9, 10, 11, 24, 25, 26, 27]`: it
+counts up in runs of 4, each of which starts at a multiple of 8. A mask `[1, 1, 0, 0]` is flat in
+runs of 2. Triton never looks at an argument's value, only at the hints that came with it.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from layout_explorer.analysis.kernel.triton.arithmetic import constant_of
+from layout_explorer.notations.triton.ir.model import Module, Op, Value, integers
+
+_ANY = 2**62  # what zero is a multiple of
+
+
+class Axis(NamedTuple):
+    counts_up: int = 1
+    multiple_of: int = 1  # of the start of each such run; in bytes for a pointer
+    flat: int = 1
+
+    @property
+    def all_multiples_of(self) -> int:
+        return self.multiple_of if self.counts_up == 1 else 1
+
+
+class Proof(NamedTuple):
+    axes: tuple[Axis, ...] = ()
+    constant: int | None = None
+
+    def along(self, axis: int) -> Axis:
+        return self.axes[axis] if 0 <= axis < len(self.axes) else Axis()
+
+
+def _power_in(number: int) -> int:
+    """The largest power of two that divides it."""
+    return min(number & -number or _ANY, _ANY)
+
+
+def _either(a: Proof, b: Proof) -> Proof:
+    """What holds of both."""
+    axes = tuple(map(_common, a.axes, b.axes))
+    return Proof(axes, a.constant if a.constant == b.constant else None)
+
+
+def _common(a: Axis, b: Axis) -> Axis:
+    counts_up, multiple_of, flat = map(min, a, b)
+    if a.counts_up != b.counts_up and _ANY not in (a.counts_up, b.counts_up):
+        multiple_of = min(multiple_of, counts_up)
+    return Axis(counts_up, multiple_of, flat)
+
+
+class _Sides(NamedTuple):
+    """Two operands along one dimension of that `size`, and their values if they are constants."""
+
+    a: Axis
+    b: Axis
+    size: int
+    left: int | None
+    right: int | None
+
+    @property
+    def flat(self) -> int:
+        return min(self.a.flat, self.b.flat)
+
+    @property
+    def whole_runs(self) -> int:
+        """How long `a // b` stays flat, and `a % b` counts up."""
+        if self.a.counts_up < self.size or self.b.flat < self.size:
+            return 1
+        return min(self.a.counts_up, self.a.multiple_of, self.b.multiple_of)
+
+
+def _sum(sides: _Sides, step: int = 1, subtracts: bool = False) -> Axis:
+    a, b = sides.a, sides.b
+    counts_up = max(min(a.counts_up, b.flat), 1 if subtracts else min(b.counts_up, a.flat))
+    multiple_of = min(a.multiple_of, b.multiple_of * step)
+    if min(a.counts_up, b.counts_up) > 1:
+        cancels = subtracts and a.counts_up == b.counts_up
+        multiple_of = multiple_of if cancels else min(multiple_of, 2)
+    elif max(a.counts_up, b.counts_up) > 1:
+        multiple_of = min(multiple_of, counts_up * step)
+    return Axis(counts_up, multiple_of, sides.flat)
+
+
+def _product(sides: _Sides) -> Axis:
+    if 1 in (sides.left, sides.right):
+        return sides.a if sides.right == 1 else sides.b
+    return Axis(1, min(sides.a.all_multiples_of * sides.b.all_multiples_of, _ANY), sides.flat)
+
+
+def _quotient(sides: _Sides) -> Axis:
+    if sides.right == 1:
+        return sides.a
+    divisor = abs(sides.right or 0)
+    multiple_of = sides.a.all_multiples_of // divisor if divisor == _power_in(divisor) else 1
+    return Axis(1, max(multiple_of, 1), max(sides.flat, sides.whole_runs))
+
+
+def _remainder(sides: _Sides) -> Axis:
+    multiple_of = min(sides.a.multiple_of, sides.b.multiple_of)
+    if max(sides.a.counts_up, sides.b.counts_up) > sides.whole_runs:
+        multiple_of = min(multiple_of, sides.whole_runs)
+    return Axis(sides.whole_runs, multiple_of, sides.flat)
+
+
+def _shifted_left(sides: _Sides) -> Axis:
+    if sides.right == 0:
+        return sides.a
+    return Axis(1, min(sides.a.all_multiples_of << (sides.right or 0) % 64, _ANY), sides.flat)
+
+
+def _shifted_right(sides: _Sides) -> Axis:
+    if sides.right == 0:
+        return sides.a
+    multiple_of = sides.a.all_multiples_of >> sides.right % 64 if sides.right else 1
+    return Axis(1, max(multiple_of, 1), sides.flat)
+
+
+def _bitwise(sides: _Sides) -> Axis:
+    return Axis(flat=sides.flat)
+
+
+def _compared(sides: _Sides, predicate: str) -> Axis:
+    """`i < n` changes only between runs, if they and `n` are multiples of their length."""
+    rising, bound = (sides.a, sides.b) if predicate in ("lt", "ge") else (sides.b, sides.a)
+    if predicate in ("eq", "ne") or bound.flat < sides.size:
+        return Axis(flat=sides.flat)
+    return Axis(flat=max(sides.flat, min(rising.counts_up, rising.multiple_of, bound.multiple_of)))
+
+
+_BINARY: dict[str, Callable[[_Sides], Axis]] = {
+    "arith.addi": _sum,
+    "arith.subi": lambda sides: _sum(sides, subtracts=True),
+    "arith.muli": _product,
+    "arith.shli": _shifted_left,
+    **dict.fromkeys(("arith.divsi", "arith.divui"), _quotient),
+    **dict.fromkeys(("arith.remsi", "arith.remui"), _remainder),
+    **dict.fromkeys(("arith.shrsi", "arith.shrui"), _shifted_right),
+    **dict.fromkeys(("arith.andi", "arith.ori", "arith.xori"), _bitwise),
+}
+_EXTREMES = ("arith.minsi", "arith.minui", "arith.maxsi", "arith.maxui")
+_UNCHANGED = ("arith.extsi", "arith.extui", "arith.trunci", "ttg.convert_layout")
+
+
+def _of_constant(value: int, shape: Sequence[int]) -> Proof:
+    return Proof(tuple(Axis(1, _power_in(value), size) for size in shape), value)
+
+
+def _of_result(op: Op, given: list[Proof]) -> Proof:
+    type = op.results[0].type
+    shape = (type and type.shape) or (1,)
+    match op.name, given:
+        case "arith.constant", [] if (value := constant_of(op)) is not None:
+            return _of_constant(value, shape)
+        case "tt.make_range", []:
+            start = next(iter(integers(op.attributes.get("start", ""))), 1)
+            return Proof((Axis(shape[0], _power_in(start)),))
+        case "ub.poison", []:
+            return Proof((Axis(_ANY, _ANY, _ANY),) * len(shape))
+        case name, [a] if name in _UNCHANGED:
+            return a
+        case name, [a, b] if name in _EXTREMES:
+            return _either(a, b)
+        case "arith.select", [condition, a, b]:
+            return _selected(op, condition, a, b)
+        case "tt.load", [pointers, *others]:
+            flats = [[p.along(n).flat for p in (pointers, *others[:1])] for n in range(len(shape))]
+            return Proof(tuple(Axis(flat=min(flat)) for flat in flats))
+        case _, [a, b] if rule := _binary_rule(op):
+            sides = [
+                _Sides(a.along(n), b.along(n), size, a.constant, b.constant)
+                for n, size in enumerate(shape)
+            ]
+            return Proof(tuple(map(rule, sides)))
+        case _, [a] if a.axes and op.types:
+            return _rearranged(op, a, op.types[0].shape, shape)
+    return Proof()
+
+
+def _binary_rule(op: Op) -> Callable[[_Sides], Axis] | None:
+    if op.name == "tt.addptr" and op.types:
+        return lambda sides: _sum(sides, op.types[0].pointee.bytes)
+    if op.name == "arith.cmpi" and op.words:
+        return lambda sides: _compared(sides, op.words[0][-2:])
+    return _BINARY.get(op.name)
+
+
+def _selected(op: Op, condition: Proof, a: Proof, b: Proof) -> Proof:
+    both = _either(a, b)
+    if not (op.operands[0].type and op.operands[0].type.shape):
+        return both
+    axes = []
+    for number, axis in enumerate(both.axes):
+        flat = condition.along(number).flat
+        counts_up = min(axis.counts_up, flat)
+        axes.append(Axis(counts_up, min(axis.multiple_of, counts_up), min(axis.flat, flat)))
+    return Proof(tuple(axes))
+
+
+def _rearranged(op: Op, a: Proof, before: Sequence[int], shape: Sequence[int]) -> Proof:
+    match op.name:
+        case "tt.splat":
+            axes = [Axis(1, a.axes[0].multiple_of, size) for size in shape]
+        case "tt.expand_dims":
+            axes = list(a.axes)
+            position = next(iter(integers(op.attributes.get("axis", ""))), 0)
+            axes.insert(position, Axis(1, min(axis.all_multiples_of for axis in a.axes)))
+        case "tt.broadcast":
+            sides = zip(a.axes, before, shape, strict=False)
+            axes = [
+                Axis(1, axis.multiple_of, new) if old == 1 else axis for axis, old, new in sides
+            ]
+        case "tt.trans":
+            axes = [a.along(number) for number in integers(op.attributes.get("order", ""))]
+        case "tt.reshape":
+            axes = [_reshaped(a, before, shape, number) for number in range(len(shape))]
+        case "tt.bitcast" if op.types_after:
+            step = op.types[0].pointee.bytes
+            if step == op.types_after[0].pointee.bytes:
+                return a
+            axes = [
+                Axis(1, min(x.multiple_of, step if x.counts_up > 1 else _ANY), x.flat)
+                for x in a.axes
+            ]
+        case _:
+            return Proof()
+    return Proof(tuple(axes), a.constant)
+
+
+def _reshaped(a: Proof, before: Sequence[int], shape: Sequence[int], number: int) -> Axis:
+    """A new dimension keeps what the old one had in which its step falls."""
+    everywhere = max(axis.all_multiples_of for axis in a.axes)
+    step = math.prod(shape[number + 1 :])
+    source = next((n for n in range(len(before)) if math.prod(before[n + 1 :]) <= step), 0)
+    old_step = math.prod(before[source + 1 :])
+    old = a.along(source)
+    if old.counts_up > 1 and step == old_step:
+        counts_up = min(old.counts_up, shape[number])
+        return Axis(
+            counts_up,
+            max(everywhere, min(old.multiple_of, counts_up if counts_up < old.counts_up else _ANY)),
+        )
+    return Axis(1, everywhere, max(min(shape[number], old.flat * old_step // step), 1))
+
+
+def _hinted(proof: Proof, attributes: Mapping[str, str], value: Value) -> Proof:
+    """With what `tl.multiple_of` and its like promise, or the launcher has seen."""
+    hints = {"tt.contiguity": "counts_up", "tt.divisibility": "multiple_of", "tt.constancy": "flat"}
+    rank = len((value.type and value.type.shape) or (1,))
+    for attribute, field in hints.items():
+        if numbers := integers(attributes.get(attribute, "")):
+            by_axis = enumerate(numbers * rank if len(numbers) == 1 else numbers)
+            axes = tuple(proof.along(n)._replace(**{field: _power_in(x)}) for n, x in by_axis)
+            proof = Proof(axes, proof.constant)
+    return proof
+
+
+def prove(
+    module: Module, sources: Mapping[Value, list[Value]], wanted: Collection[Value]
+) -> dict[Value, Proof]:
+    """For the `wanted` values, which include all that they depend on.
+
+    A loop's values are first assumed to stay as they start, and weakened until that holds.
+    """
+    parameters = {value for f in module.functions.values() for value in f.regions[0][0].parameters}
+    counters = {op.regions[0][0].parameters[0]: op for op in module.walk() if op.name == "scf.for"}
+    proofs: dict[Value, Proof] = {}
+
+    def inputs(value: Value) -> list[Value]:
+        if value in parameters or (value.maker and value.maker.name == "tt.call"):
+            return []
+        if value in counters:
+            start, _, step, *_ = counters[value].operands
+            return [start, step]
+        return sources.get(value) or (value.maker.operands if value.maker else [])
+
+    def proved(value: Value) -> Proof | None:
+        given = [proofs[each] for each in inputs(value) if each in proofs]
+        if value in sources and inputs(value):
+            return reduce(_either, given) if given else None
+        if len(given) < len(inputs(value)):
+            return None
+        if value in counters:
+            return Proof((Axis(1, min(proof.along(0).multiple_of for proof in given)),))
+        if value.maker is None:
+            return _hinted(Proof(), value.attributes, value)
+        return _hinted(_of_result(value.maker, given), value.maker.attributes, value)
+
+    users = defaultdict(list)
+    waiting = deque(value for value in _in_order(module) if value in wanted)
+    for value in waiting:
+        for each in inputs(value):
+            users[each].append(value)
+    queued = set(waiting)
+    while waiting:
+        queued.remove(value := waiting.popleft())
+        proof = proved(value)
+        if proof is not None and (proof := _either(proofs.get(value, proof), proof)) != proofs.get(
+            value
+        ):
+            proofs[value] = proof
+            fresh = dict.fromkeys(user for user in users[value] if user not in queued)
+            waiting += fresh
+            queued.update(fresh)
+    return proofs
+
+
+def _in_order(module: Module) -> Iterator[Value]:
+    for op in module.walk():
+        for block in (block for region in op.regions for block in region):
+            yield from block.parameters
+        yield from op.results

@@ -1,0 +1,1 @@
+"""A whole TTGIR module: its operations, values, types and source positions."""
