@@ -145,7 +145,8 @@ class Instruction(Result):
         bits = TYPE_BITS[described.type]
         letter = "v" if self.vendor == "AMD" else "r"
         stride = REGISTER_BITS if described.padded else bits
-        number, low = divmod(whole_number(slot, "slot", least=0) * stride, REGISTER_BITS)
+        last = getattr(self, name).num_values - 1
+        number, low = divmod(whole_number(slot, "slot", 0, last) * stride, REGISTER_BITS)
         if bits > REGISTER_BITS:
             return f"{letter}[{number + 1}:{number}]"
         if bits < REGISTER_BITS:

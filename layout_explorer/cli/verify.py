@@ -22,7 +22,7 @@ from layout_explorer.scene.model import TextTable
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all that the GPU answered, as JSON.")
 def verify(seed: int | None, only: str, as_json: bool) -> None:
-    """Check our layouts, warp indices and bank model on your own NVIDIA GPU."""
+    """Check our layouts, warp indices, banks and sectors on your own NVIDIA GPU."""
     seed = secrets.randbelow(10**6) if seed is None else seed
     with refusals(as_json):
         device = Device()

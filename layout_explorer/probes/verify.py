@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from layout_explorer.probes import banks, instructions, threads
+from layout_explorer.probes import banks, instructions, sectors, threads
 from layout_explorer.probes.device import Check, Device
 
 BLIND_SPOT = (
@@ -23,7 +23,12 @@ class Outcome(NamedTuple):
 
 
 def all_checks(seed: int) -> list[Check]:
-    return [*instructions.checks(seed), *threads.checks(), *banks.checks(seed)]
+    return [
+        *instructions.checks(seed),
+        *threads.checks(),
+        *banks.checks(seed),
+        *sectors.checks(seed),
+    ]
 
 
 def run(device: Device, checks: Sequence[Check]) -> Iterator[Outcome]:

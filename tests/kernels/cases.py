@@ -8,6 +8,7 @@ import triton
 from triton.backends import compiler as backends
 from triton.compiler import ASTSource
 
+from tests.kernels import later_sources as later
 from tests.kernels import sources as k
 
 VERSION = tuple(map(int, triton.__version__.split(".")[:2]))
@@ -177,10 +178,37 @@ def _random_cases():
     return cases
 
 
+_THREE = (F32, F32, F32)
+_LATER = {
+    "bias, masked by column": Case(later.biased, (*_THREE, 50, 112, 64, 128, False)),
+    "bias, masked by both": Case(later.biased, (*_HALVES, 50, 100, 64, 128, True)),
+    "grouped scales": Case(later.grouped_scales, (*_HALVES, 4000, 32, 2048), program=1),
+    "grouped scales, ragged": Case(later.grouped_scales, (*_THREE, 1999, 8, 1024), program=1),
+    "dropout": Case(later.dropout, (F32, B8, F32, 3008, 7, 1024), program=2),
+    "cross entropy": Case(later.cross_entropy, (F32, F32, 5003, 5003, 2048), program=5, warps=8),
+    "stencil": Case(later.stencil, (F32, F32, 64, 80, 32), program=1),
+    "roll": Case(later.rolled, (F32, F32, 37, 2048, 1024), program=1),
+    "roll, aligned": Case(later.rolled, (F16, F16, 48, 2048, 1024), program=1),
+    "clamp": Case(later.clamped, (F32, F32, 900, 1024)),
+    "matrix and vector": Case(later.matrix_vector, (*_THREE, 1008, 1024, 16, 128), program=2),
+    "transposed product": Case(later.transposed_product, (F16, F16, F32, 256, 64, 32)),
+    "transposed product, sm80": Case(
+        later.transposed_product, (F16, F16, F32, 256, 64, 64), arch=80
+    ),
+    "transposed product, int8": Case(later.transposed_product, (B8, B8, I32, 512, 64, 64), arch=80),
+    "channels last": Case(later.channels_last, (F16, F16, 16, 8, 32, 1024), program=2),
+    "shared heads": Case(later.heads, (F16, F16, 13, 8, 64, 16)),
+    "reshaped indices": Case(later.reshaped_indices, (F32, F32, 32, 64)),
+    "summed indices": Case(later.triangular_numbers, (F32, F32, 256)),
+    "backward loop": Case(later.backwards, (F32, F32, 2053, 512)),
+}
+
 if VERSION >= (3, 6):
     CASES |= _gluon_cases()
 if VERSION in ((3, 6), (3, 9)):
     CASES |= _random_cases()
+if VERSION in ((3, 3), (3, 6), (3, 9)):
+    CASES |= {f"later: {name}": case for name, case in _LATER.items()}
 
 
 def arguments(case):

@@ -88,7 +88,7 @@ class _Search:
     def _served_together(self, trial: BankConflicts, order: list[int]) -> list[int]:
         leading = trial.plan.leading[0, trial.groups(0) == 0]
         piece = order[: self._bits_in(self.model.piece(trial.plan.op))]
-        return [*piece, *xor_bases(leading ^ leading[0])]
+        return [*piece, *xor_bases(np.where(leading < 0, 0, leading ^ leading[0]))]
 
     def _costed(self, bases: list[int]) -> tuple[BankConflicts, ...]:
         offsets = np.argsort(xor_span(bases)).reshape(self.memory.shape)

@@ -13,19 +13,18 @@ from layout_explorer.analysis.coalescing.access import Coalescing, coalescing_of
 from layout_explorer.analysis.coalescing.model import demand
 from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
 from layout_explorer.analysis.kernel.triton.arithmetic import Array, Datum, Unknown
+from layout_explorer.analysis.kernel.triton.holders import first_run, moving, without_repeats
 from layout_explorer.analysis.kernel.triton.proofs import Proof
 from layout_explorer.analysis.kernel.triton.running import ELEMENTS_IN_A_STEP, Turn
 from layout_explorer.analysis.kernel.triton.tally import Tally
-from layout_explorer.core.arrays import Flags, Ints, coordinates_of
+from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formulas.digits import xor_bases, xor_span
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.limits import MAX_ID
 from layout_explorer.core.target import LINE_BYTES, NVIDIA, compute_capability
 from layout_explorer.core.wording import count
 from layout_explorer.notations.triton.ir.model import Op, Value, integers
-from layout_explorer.notations.triton.ir.types import Type
 
 ASYNC_COPY = "ttg.async_copy_global_to_local"
 FAMILIES = {
@@ -41,13 +40,6 @@ _PROVE_MORE = (
     "Outside Gluon, Triton chooses the layout from what it can prove: let it see which stride is "
     "1, and give hints with tl.multiple_of and tl.max_contiguous."
 )
-
-
-def fragment_of(type: Type) -> Fragment:
-    layout = type.layout()
-    if not isinstance(layout, Fragment):
-        raise LayoutError("A tensor here has a layout of memory, and not one of threads.")
-    return layout
 
 
 class _Execution(NamedTuple):
@@ -72,7 +64,7 @@ class GlobalAccess(Tally):
         for value in self.watched:
             if value.type and value.type.shape != self.type.shape:
                 raise op.malformed("has operands whose shapes do not fit its type")
-        self.tv = _moving(self.type, self.family)
+        self.tv = moving(self.type.pointee, self.family)
         self.vector = 1
         self._proofs: list[Proof] = []
         self._leading = self.tv
@@ -88,7 +80,12 @@ class GlobalAccess(Tally):
     def plan(self, proofs: Mapping[Value, Proof], arch: str, most: int) -> None:
         """`most` is the longest vector that the other end of a copy allows."""
         self._proofs = [proofs.get(value, Proof()) for value in self.watched]
-        axis, run = _first_run(self.tv[0], self.type.shape)
+        if self.family == "ld" and "isVolatile" not in self.op.attributes:
+            flats = [
+                min(p.along(n).flat for p in self._proofs) for n in range(len(self.type.shape))
+            ]
+            self.tv = without_repeats(self.tv, self.type.shape, flats)
+        axis, run = first_run(self.tv[0], self.type.shape)
         promised = integers(self.op.attributes.get("contiguity", ""))
         provable = max([self._provable(axis), *promised])
         self.vector = max(min(run, provable, most, self._widest(arch) // self.size), 1)
@@ -185,7 +182,7 @@ class GlobalAccess(Tally):
         return Detail(result, better, account, advice, lambda: better.spellings)
 
     def _advice(self, result: Coalescing) -> str:
-        axis, run = _first_run(self.tv[0], self.type.shape)
+        axis, run = first_run(self.tv[0], self.type.shape)
         if result.cause != causes.NARROW or self.vector >= min(run, WIDEST // self.size):
             return way_out(result)
         pointers, *masks = (proof.along(axis) for proof in self._proofs)
@@ -201,35 +198,6 @@ class GlobalAccess(Tally):
 def _in_gluon(better: Coalescing) -> str:
     text = better.spellings["Gluon"]
     return f"In Gluon, that is {text}." if text.startswith("gl.") else ""
-
-
-def _moving(type: Type, family: str) -> Ints:
-    """Elements by thread and register. Each is loaded by every warp that holds it, but written
-    by one, and no thread moves an element twice.
-    """
-    if not type.shape:
-        return np.pad([[0]], ((0, NVIDIA.warp_size - 1), (0, 0)), constant_values=-1)
-    tv = fragment_of(type.pointee).tv
-    if len(tv) % NVIDIA.warp_size:
-        raise LayoutError("Its layout does not have whole 32-lane warps.")
-    registers = xor_span([1 << bit for bit, step in enumerate(xor_bases(tv[0])) if step])
-    if family == "ld":
-        return tv[:, registers]
-    idle = sum(1 << bit for bit, step in enumerate(xor_bases(tv[:, 0])) if not step)
-    is_copy = np.arange(len(tv)) & idle != 0
-    return np.where(is_copy[:, None], -1, tv[:, registers])
-
-
-def _first_run(held: Ints, shape: tuple[int, ...]) -> tuple[int, int]:
-    """The dimension that a thread's first registers run along, and how many of them do."""
-    if len(held) == 1:
-        return max(len(shape) - 1, 0), 1
-    axis = int(np.argmax(coordinates_of(held[1], shape)))
-    step = int(np.prod(shape[axis + 1 :]))
-    run = 1
-    while run < min(len(held), shape[axis]) and held[run] == run * step:
-        run *= 2
-    return axis, run
 
 
 def _tile(addresses: Ints, wanted: Flags, shape: tuple[int, ...], size: int) -> MemoryLayout:

@@ -15,8 +15,8 @@ from layout_explorer.analysis.kernel.triton.global_access import (
     ASYNC_COPY,
     FAMILIES,
     GlobalAccess,
-    fragment_of,
 )
+from layout_explorer.analysis.kernel.triton.holders import fragment_of
 from layout_explorer.analysis.kernel.triton.kinds import Listed, listed_as
 from layout_explorer.analysis.kernel.triton.launch import Launch
 from layout_explorer.analysis.kernel.triton.proofs import prove

@@ -14,7 +14,7 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
-from layout_explorer.analysis.kernel.triton.global_access import fragment_of
+from layout_explorer.analysis.kernel.triton.holders import fragment_of, moving
 from layout_explorer.analysis.kernel.triton.tally import Tally
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
@@ -86,6 +86,8 @@ class Buffers:
     def _uncached_cost(self, held: Type, stored: Type, op: str) -> BankConflicts:
         fragment = fragment_of(held)
         fragment = fragment.with_table(replace(fragment.table, arch=self._arch)).with_name("tile")
+        if op.startswith(COPY):
+            fragment = _holding(fragment, held.shape, moving(held, COPY))
         fragment, memory, size = checked_pair(fragment, _memory_of(stored), stored.bytes)
         return conflicts_of(fragment, memory, size, op, NVIDIA_BANKS)
 
@@ -181,8 +183,11 @@ def _turned_back(fragment: Fragment, order: tuple[int, ...]) -> Fragment:
         raise LayoutError("A transpose does not fit its tile.")
     shape = tuple(fragment.shape[axis] for axis in np.argsort(order))
     numbers: Ints = np.arange(fragment.size).reshape(shape).transpose(order).ravel()
-    table = Fragment.from_table(shape, numbers[fragment.tv]).table
-    kept = fragment.table
-    return fragment.with_table(
-        replace(table, compiler=kept.compiler, arch=kept.arch, element_bits=kept.element_bits)
-    )
+    return _holding(fragment, shape, np.where(fragment.tv < 0, -1, numbers[fragment.tv]))
+
+
+def _holding(fragment: Fragment, shape: tuple[int, ...], tv: Ints) -> Fragment:
+    """Another table, from the same compiler."""
+    new = Fragment.from_table(shape, tv).table
+    changes = {name: getattr(new, name) for name in ("rows", "num_values", "replicate_size")}
+    return fragment.with_table(replace(fragment.table, shape=shape, **changes))
