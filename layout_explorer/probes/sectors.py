@@ -17,7 +17,8 @@ _PATTERNS_EACH = 8
 _WIDTHS = (1, 2, 4, 8, 16)
 _SLOWER = 2  # L2 answers several times more slowly than L1
 # The first pass times each sector as the load left it. The second finds them all in L1.
-_TIMING = """extern "C" __global__ void probe(const int* offsets, const char* data, unsigned* out) {{
+_TIMING = """extern "C" __global__
+void probe(const int* offsets, const char* data, unsigned* out) {{
   __shared__ volatile unsigned sink[32], times[2 * {sectors}];
   int offset = offsets[threadIdx.x];
   unsigned r[4] = {{}};
