@@ -10,7 +10,7 @@ from layout_explorer.cli.compare import comparison_report
 from layout_explorer.cli.reporting import Report, options, verb
 from layout_explorer.cli.sources import PICK, READING, hints_of, layout_in, text_of
 from layout_explorer.core.arguments import checked_sizes
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.distribute import ORDERS, distribute
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
@@ -42,6 +42,12 @@ _VIEW = options(
     click.option("--isolate-warp", type=int, help="Fade every other warp."),
     click.option("--highlight", multiple=True, metavar="I,J", help="Outline an element."),
     click.option("--flip", is_flag=True, help="Put threads across, as TileLang does."),
+)
+_LAYOUTS_ONLY = Finding(
+    "layouts_only",
+    "note",
+    "This judges the kernel's layouts only, and not its bank conflicts or its coalescing.",
+    "For those, run `layout-explorer kernel` on the same file.",
 )
 
 
@@ -168,6 +174,8 @@ def _check_all(source: str, flags: _Flags) -> Report:
     if survey.has_several:
         layout = layout.with_name((survey.faulty or survey.checked)[0])
     layout = flags.applied_to(layout)
+    if "tt.func" in text:
+        layout = layout.with_remarks(_LAYOUTS_ONLY)
     data = {
         **_facts(layout),
         "checked": survey.checked,

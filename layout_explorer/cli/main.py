@@ -9,10 +9,12 @@ from typing import Any
 import click
 
 from layout_explorer.cli.banks import banks
+from layout_explorer.cli.coalescing import coalescing
 from layout_explorer.cli.compare import compare
 from layout_explorer.cli.convert import convert
 from layout_explorer.cli.gather import gather
 from layout_explorer.cli.instructions import instruction, instructions
+from layout_explorer.cli.kernel import kernel
 from layout_explorer.cli.launch import app, lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.loops import loop
@@ -77,6 +79,8 @@ for _command in (
     compare,
     convert,
     banks,
+    coalescing,
+    kernel,
     instruction,
     instructions,
     verify,

@@ -49,13 +49,14 @@ class Report(NamedTuple):
     failed: bool = False  # for a verb that fails on more than errors
     postscript: str = ""
     unread: str = ""  # what the verdict does not cover; it comes before the verdict
+    is_partial: bool = False  # the result itself says what it does not cover
 
     @property
     def status(self) -> int:
         faults = [fault for fault in errors(self.result.findings) if fault.code not in NOT_CHECKED]
         if faults or self.failed:
             return 1
-        return 0 if self.result.ok and not self.unread else 2
+        return 0 if self.result.ok and not (self.unread or self.is_partial) else 2
 
 
 def verb(build: Callable[..., Report]) -> click.Command:

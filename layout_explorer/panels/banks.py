@@ -285,6 +285,6 @@ def _with_accesses_that_fit(state: BanksState, memory: MemoryLayout) -> BanksSta
     return state
 
 
-def sent(state: BanksState, now: Outcome) -> Layout:
+def sent(state: BanksState, now: Outcome, target: str) -> Layout:
     layout: Layout = now.result.memory
     return layout

@@ -286,6 +286,6 @@ def loaded(state: FragmentState, thing: Layout | str) -> FragmentState:
     return _with_new_layout(replace(state, paste=paste, isolate="", warp_size=0))
 
 
-def sent(state: FragmentState, now: Outcome) -> Layout:
+def sent(state: FragmentState, now: Outcome, target: str) -> Layout:
     layout: Layout = now.result
     return layout

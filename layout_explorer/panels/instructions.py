@@ -78,7 +78,7 @@ def loaded(state: InstructionsState, entry: Any) -> InstructionsState:
     )
 
 
-def sent(state: InstructionsState, now: Outcome) -> Fragment:
+def sent(state: InstructionsState, now: Outcome, target: str) -> Fragment:
     fragment: Fragment | None = getattr(now.result, state.operand.lower())
     if fragment is None:
         raise LayoutError(f"{state.operand} is not held in registers by this instruction.")

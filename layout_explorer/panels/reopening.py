@@ -1,6 +1,6 @@
 """The panel, and the state of its boxes, that gives a result which a program has computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,8 +10,10 @@ import numpy as np
 from layout_explorer.analysis.access.ops import COPY
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
+from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.gather import Gather
+from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
@@ -23,6 +25,7 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
+from layout_explorer.notations.assignments import as_typed
 from layout_explorer.notations.reading import parse
 from layout_explorer.panels.gather import typed_rows
 from layout_explorer.panels.loops import with_layouts
@@ -31,8 +34,10 @@ from layout_explorer.panels.states import (
     CUSTOM,
     SENT,
     BanksState,
+    CoalescingState,
     CompareState,
     GatherState,
+    KernelState,
     LoopsState,
     MeshesState,
     Source,
@@ -63,6 +68,49 @@ def _bank_conflicts(result: BankConflicts) -> BanksState:
         showing="load" if result.plan.op.loads else "store",
     )
     return with_value(state, "element_bytes", int(result.element_bytes))
+
+
+def with_partner(result: BankConflicts, partners: Sequence[BankConflicts]) -> BanksState:
+    """An access of a kernel, with the costliest one that goes the other way through its buffer."""
+    loads = result.plan.op.loads
+    opposite = [x for x in partners if x.plan.op.loads != loads and x.memory == result.memory]
+    other = max(opposite, key=lambda access: access.wavefronts, default=result)
+    load, store = (result, other) if loads else (other, result)
+    return replace(
+        _bank_conflicts(result),
+        fragment=pack(load.fragment),
+        op="",
+        store_fragment=pack(store.fragment),
+        store_op=_without_stem(store.op) if store.plan.op.family == COPY else "",
+    )
+
+
+def _coalescing(result: Coalescing) -> CoalescingState:
+    state = CoalescingState(
+        CUSTOM,
+        times(result.memory.shape),
+        strides="",
+        base=str(result.base),
+        order=SENT,
+        width=f".b{8 * result.plan.op.width}",
+        memory=pack(result.memory),
+        fragment=pack(result.fragment),
+    )
+    state = with_value(state, "access", result.plan.op.family)
+    return with_value(state, "element_bytes", int(result.element_bytes))
+
+
+def _kernel(result: KernelReport) -> KernelState:
+    given = {each.name: each.value for each in result.arguments if not each.assumed}
+    program = result.program if any(result.program[1:]) else result.program[:1]
+    return KernelState(
+        dump=result.question.text,
+        python=result.question.python,
+        args=as_typed(given),
+        program=", ".join(map(str, program)),
+        arch=result.question.arch,
+        threshold=str(result.threshold),
+    )
 
 
 def _without_stem(op: str) -> str:
@@ -158,6 +206,8 @@ _HOMES: dict[type, tuple[str, Callable[[Any], Any]]] = {
     Comparison: ("compare", _comparison),
     BankConflicts: ("banks", _bank_conflicts),
     Suggestion: ("banks", _suggestion),
+    Coalescing: ("coalescing", _coalescing),
+    KernelReport: ("kernel", _kernel),
     Gather: ("gather", _gather),
     LoopCheck: ("loops", _loop_check),
     Sharding: ("meshes", lambda result: _between(result, result)),

@@ -37,7 +37,7 @@ class Receives(Protocol):
 
 @runtime_checkable
 class Sends(Protocol):
-    def sent(self, state: Any, now: Outcome) -> Any: ...
+    def sent(self, state: Any, now: Outcome, target: str) -> Any: ...
 
 
 def rules_of(panel: str) -> Rules:
@@ -107,6 +107,8 @@ class Session:
         """One control changes, or one button is pressed."""
         if key.startswith("send."):
             self.send(panel, key.removeprefix("send."))
+        elif key == "paste.text" and self._is_new_dump(value):
+            self._open_dump(value)
         elif key.endswith(".text") and (home := self._home_of_error(value)) not in ("", panel):
             self.load(home, value)
         else:
@@ -120,15 +122,47 @@ class Session:
             raise LayoutError("There is no layout to send until the message above is dealt with.")
         rules = rules_of(panel)
         assert isinstance(rules, Sends)
-        self.load(target, rules.sent(self.panel_state(panel), now))
+        self.load(target, rules.sent(self.panel_state(panel), now, target))
+
+    def choose(self, operation: int) -> None:
+        """A click on one of a kernel's operations."""
+        if self.state.panel == "kernel":
+            self.edit("kernel", "operation", operation)
 
     def load(self, panel: str, thing: Any) -> None:
-        """Open a panel on a layout, an instruction or a text."""
+        """Open a panel on a layout, an instruction, a text or a whole state of its boxes."""
+        if panel == "banks" and "coalescing" in self.names and _is_global(thing):
+            panel = "coalescing"
         self._check_within_reach(panel)
         rules = rules_of(panel)
-        if not isinstance(rules, Receives):
+        if type(thing) is type(self.panel_state(panel)):
+            self._change(panel, thing)
+        elif isinstance(rules, Receives):
+            self._change(panel, rules.loaded(self.panel_state(panel), thing))
+        else:
             raise LayoutError(f"The {panel} panel does not take a layout.")
-        self._change(panel, rules.loaded(self.panel_state(panel), thing))
+
+    def _is_kernel(self, text: str) -> bool:
+        if "kernel" not in self.names or "tt.func" not in text:
+            return False
+        from layout_explorer.panels.kernel import can_open
+
+        return can_open(text)
+
+    def _is_new_dump(self, text: str) -> bool:
+        """Typing in a dump that is in the fragment panel does not lead away from it."""
+        old = self.state.panels.fragment.paste.text
+        return abs(len(text) - len(old)) > _KEYSTROKE and self._is_kernel(text)
+
+    def _open_dump(self, text: str) -> None:
+        """The fragment panel gets it too, so that any of its layouts can be picked there."""
+        from layout_explorer.panels import fragment, kernel
+
+        panels = self.state.panels
+        panels = replace(panels, kernel=kernel.loaded(panels.kernel, text))
+        if "fragment" in self.names:
+            panels = replace(panels, fragment=fragment.loaded(panels.fragment, text))
+        self._remember(ExplorerState("kernel", (), panels))
 
     def open_on(self, thing: Any) -> None:
         """Take what a program hands over. Text that is wrong, and not merely short, is refused."""
@@ -142,6 +176,12 @@ class Session:
             self.load("instructions", thing)
         elif isinstance(thing, Result) and not isinstance(thing, LayoutBase):
             self._reopen(thing)
+        elif hasattr(thing, "asm"):
+            from layout_explorer.analysis.kernel.sources import inspect_kernel
+
+            self._reopen(inspect_kernel(thing))
+        elif isinstance(thing, str) and (self.names == ("kernel",) or self._is_kernel(thing)):
+            self._open_dump(thing)
         elif not isinstance(thing, str | Exception):
             self.load(panel, parse(thing))
         elif home := self._home_of_error(str(thing)):
@@ -228,6 +268,10 @@ class Session:
         self._gesture = None
 
 
+def _is_global(thing: object) -> bool:
+    return getattr(getattr(thing, "table", None), "space", "") == "global"
+
+
 def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
     """What the steps of one drag, or the keys of one run of typing, have in common."""
     if key in _SLIDERS and isinstance(value, int):
@@ -235,7 +279,7 @@ def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
     if (
         key.endswith(".text")
         or key in ("table", "offsets", "layouts")
-        or (panel, key) == ("loops", "source")
+        or (panel, key) in (("loops", "source"), ("kernel", "dump"), ("kernel", "python"))
     ):
         old = value_at(state, key)
         if abs(len(value) - len(old)) <= _KEYSTROKE and _differ_in_one_place(old, value):

@@ -125,6 +125,35 @@ class BanksState:
 
 
 @dataclass(frozen=True)
+class CoalescingState:
+    example: str = "Down the columns"
+    shape: str = "16x32"
+    element_bytes: ElementBytes = 4
+    strides: str = "1024, 1"  # empty: those of `memory`, or else dense rows
+    base: str = "0"
+    order: Literal["row", "column", "sent"] = "column"
+    threads: int = 32
+    vector: int = 1
+    access: Literal["ld", "st", "cp.async"] = "ld"
+    width: str = ""  # such as ".b32"; empty for the widest
+    instruction: int = -1  # -1: the worst
+    memory: PackedLayout | None = None
+    fragment: PackedLayout | None = None
+
+
+@dataclass(frozen=True)
+class KernelState:
+    dump: str = ""  # empty: the example
+    python: str = ""
+    args: str = ""
+    program: str = "0"
+    arch: str = ""
+    threshold: str = "1.5"
+    operation: int = 0  # its rank, the worst first
+    layout: str = ""
+
+
+@dataclass(frozen=True)
 class GatherState:
     example: str = "Shuffled"
     element_type: Literal["int8", "int16", "int32"] = "int32"
@@ -180,6 +209,8 @@ class Panels:
     warps: WarpsState = field(default_factory=WarpsState)
     loops: LoopsState = field(default_factory=LoopsState)
     meshes: MeshesState = field(default_factory=MeshesState)
+    coalescing: CoalescingState = field(default_factory=CoalescingState)
+    kernel: KernelState = field(default_factory=KernelState)
 
 
 @dataclass(frozen=True)
@@ -193,8 +224,8 @@ class ExplorerState:
 
 GROUPS = {
     "Registers": ("fragment", "compare", "instructions"),
-    "Memory": ("banks", "gather"),
-    "Programs": ("warps", "loops", "meshes"),
+    "Memory": ("banks", "coalescing", "gather"),
+    "Programs": ("kernel", "warps", "loops", "meshes"),
 }
 PANEL_NAMES = tuple(name for names in GROUPS.values() for name in names)
 

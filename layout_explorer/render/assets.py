@@ -18,6 +18,7 @@ _DRAWING = (
     "ink",
     "pane",
     "words",
+    "chooser",
     "view",
 )
 

@@ -10,7 +10,7 @@ import numpy as np
 from layout_explorer.render.text import axes_text
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import STYLES, Mark
-from layout_explorer.scene.model import Grid, Scene
+from layout_explorer.scene.model import Chooser, Grid, Scene
 from layout_explorer.scene.table import Derived, Ints, Table, template_parts
 
 _MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
@@ -29,6 +29,7 @@ def pack(scene: Scene) -> tuple[str, bytes]:
         "legend": [item._asdict() for item in scene.legend],
         "notes": [note._asdict() for note in scene.notes],
         "tables": [table._asdict() for table in scene.tables],
+        "chooser": scene.chooser and _chooser(scene.chooser),
         "styles": [{"bit": mark, **style._asdict()} for mark, style in STYLES.items()],
         "bits": {"empty": Mark.EMPTY, "void": Mark.VOID, "fault": Mark.FAULT},
         "emptyColour": palette.code_of(palette.EMPTY),
@@ -55,6 +56,11 @@ class _Arrays:
             self._seen[id(array)] = {"offset": offset, "length": len(steps), "width": width}
             self.chunks += [steps.astype(f"<i{width}").tobytes(), bytes(-len(steps) * width % 4)]
         return self._seen[id(array)]
+
+
+def _chooser(chooser: Chooser) -> dict[str, Any]:
+    fields = {name: value for name, value in chooser._asdict().items() if name != "scene_for"}
+    return fields | {"choices": [choice._asdict() for choice in chooser.choices]}
 
 
 def _table(table: Table, arrays: _Arrays) -> dict[str, Any]:

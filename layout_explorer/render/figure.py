@@ -34,7 +34,7 @@ def as_figure(
     grids = [GridFigure(grid, most_labels, cell_size) for grid in scene.grids]
     if scene.product:
         _share_cell_size(grids[1:])
-    rows = min(_arrangements(scene, grids), key=_slides_needed)
+    rows = min(_arrangements(scene, grids), key=_slides_needed) if grids else []
     # Words grow with the grids, so that they can be read when the figure is shrunk to fit.
     page = _Page(
         max(10, cell_size / 3.5) if cell_size else 11 * max(1, _slides_needed(rows)),
@@ -44,6 +44,9 @@ def as_figure(
     faulty = any(note.severity == "error" for note in scene.notes)
     page.paragraph(scene.summary, 1.3, _FAULT if faulty else TEXT, bold=True)
     page.paragraph(scene.caption, 1, MUTED)
+    if scene.chooser:
+        page.table(scene.chooser.table)
+        page.paragraph(f"\n{scene.chooser.heading}", 1, TEXT, bold=True)
     for row in rows:
         page.grids(row, [above[0] for above in rows] if scene.product else [])
     legend = list(scene.legend)
@@ -84,7 +87,7 @@ def _arrangements(scene: Scene, grids: Sequence[GridFigure]) -> Iterator[list[Ro
 
 
 def _slides_needed(rows: Sequence[Row]) -> float:
-    width = max(sum((grid.frame(n)[0] + 30) * n for grid, n in row) for row in rows)
+    width = max((sum((grid.frame(n)[0] + 30) * n for grid, n in row) for row in rows), default=0)
     height = sum(max(grid.frame(n)[1] for grid, n in row) + 40 for row in rows)
     return max(width / _SLIDE[0], height / _SLIDE[1])
 
@@ -101,7 +104,7 @@ class _Page:
         if product:
             columns = zip(*rows, strict=True)
             widths = [sum(max(self._block_width(*b) for b in c) + 2 * font for c in columns)]
-        self.width = max(max(widths) - 2 * font, 46 * font)
+        self.width = max(max(widths, default=0) - 2 * font, 46 * font)
 
     def _tick_font(self, grid: GridFigure) -> float:
         return 0.85 * self.font if grid.overview else min(0.85 * self.font, 1.3 * grid.font)

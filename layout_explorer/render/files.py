@@ -4,6 +4,8 @@ import base64
 import csv
 import html
 import io
+from collections.abc import Iterator
+from dataclasses import replace
 
 from layout_explorer.render import assets, browser
 from layout_explorer.render.text import as_text
@@ -13,6 +15,10 @@ from layout_explorer.scene.table import Table
 FIGURE_FORMATS = ("png", "svg", "pdf")
 FORMATS = (*FIGURE_FORMATS, "html", "txt", "csv")
 _CSV_CHUNK = 65_536
+MOST_PICTURES = 40
+_CHOICE = """
+<template data-arrays="{arrays}" data-description="{description}" data-heading="{heading}">
+</template>"""
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -22,7 +28,7 @@ _PAGE = """<!DOCTYPE html>
 <style>body {{ margin: 12px 20px; background: #fff; }}
 {css}</style>
 <body data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
-<noscript>{title}. The picture needs JavaScript.</noscript>
+<noscript>{title}. The picture needs JavaScript.</noscript>{choices}
 <script type="module">{script}</script>
 </body>
 </html>
@@ -41,6 +47,8 @@ def file_bytes(scene: Scene, format: str, most_labels: int | None = None) -> byt
 
 
 def _as_html(scene: Scene) -> str:
+    if scene.chooser:  # as if its row had been clicked
+        scene = replace(scene.chooser.scene_for(scene.chooser.chosen), summary=scene.summary)
     description, arrays = browser.pack(scene)
     return _PAGE.format(
         title=html.escape(scene.summary),
@@ -49,6 +57,27 @@ def _as_html(scene: Scene) -> str:
         arrays=base64.b64encode(arrays).decode(),
         description=html.escape(description),
         script=assets.script("page"),
+        choices="".join(_choices(scene)),
+    )
+
+
+def _choices(scene: Scene) -> Iterator[str]:
+    """A scene for each of a chooser's first rows, and then one that all the others share."""
+    if scene.chooser is None:
+        return
+    for number in range(min(len(scene.chooser.choices), MOST_PICTURES)):
+        own = scene.chooser.scene_for(number)
+        yield _template(own, own.chooser.heading if own.chooser else "")
+    blank = Scene(scene.summary, scene.caption, (), scene.data)
+    yield _template(blank, f"This page has pictures of the first {MOST_PICTURES} rows only.")
+
+
+def _template(scene: Scene, heading: str) -> str:
+    description, arrays = browser.pack(replace(scene, chooser=None))
+    return _CHOICE.format(
+        arrays=base64.b64encode(arrays).decode(),
+        description=html.escape(description),
+        heading=html.escape(heading),
     )
 
 

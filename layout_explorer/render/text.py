@@ -4,7 +4,7 @@ import numpy as np
 
 from layout_explorer.scene.cells import Cells
 from layout_explorer.scene.marks import STYLES, Mark
-from layout_explorer.scene.model import Grid, Note, Scene, TextTable
+from layout_explorer.scene.model import Chooser, Grid, Note, Scene, TextTable
 
 
 def as_text(
@@ -12,14 +12,23 @@ def as_text(
 ) -> str:
     """The summary, the first `grids` grids cut to size, the tables and the notes."""
     blocks = [scene.summary]
-    blocks += [_grid_text(grid, most_rows, most_width) for grid in scene.grids[:grids]]
+    if scene.chooser:  # its table says more than a corner of one row's picture would
+        blocks += [_choices_text(scene.chooser), scene.caption]
+    else:
+        blocks += [_grid_text(grid, most_rows, most_width) for grid in scene.grids[:grids]]
     blocks += [table_text(table, most_rows) for table in scene.tables]
     blocks.append("\n".join(map(_note_text, scene.notes)))
     return "\n\n".join(filter(None, blocks))
 
 
 def as_summary(scene: Scene) -> str:
-    return "\n".join(filter(None, [scene.summary, scene.caption, *map(_note_text, scene.notes)]))
+    choices = f"\n{_choices_text(scene.chooser)}\n" if scene.chooser else ""
+    lines = [scene.summary, scene.caption, choices, *map(_note_text, scene.notes)]
+    return "\n".join(filter(None, lines))
+
+
+def _choices_text(chooser: Chooser) -> str:
+    return table_text(chooser.table, len(chooser.choices))
 
 
 def _note_text(note: Note) -> str:

@@ -4,6 +4,7 @@ Each row of a grid's table is an *entry* in one cell. A cell may have none or ma
 colour from the first. Cells are linked by the values in their entries, never by pairs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -126,6 +127,34 @@ class TextTable(NamedTuple):
     faulty: tuple[int, ...] = ()  # row numbers
 
 
+class Choice(NamedTuple):
+    """A row of a chooser's table. Its `mark` stands beside each of its `lines` in the listing."""
+
+    cells: tuple[str, ...]
+    lines: tuple[int, ...]
+    mark: str
+    severity: str = "note"
+
+
+class Chooser(NamedTuple):
+    """A table beside a listing. The scene's grids are of the `chosen` row, under its `heading`."""
+
+    title: str
+    header: tuple[str, ...]
+    choices: tuple[Choice, ...]
+    chosen: int
+    heading: str
+    listing_title: str
+    lines: tuple[tuple[int, str], ...]
+    scene_for: Callable[[int], "Scene"]
+
+    @property
+    def table(self) -> TextTable:
+        faulty = [row for row, choice in enumerate(self.choices) if choice.severity == "error"]
+        rows = tuple(choice.cells for choice in self.choices)
+        return TextTable(self.title, self.header, rows, tuple(faulty))
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     summary: str
@@ -140,3 +169,4 @@ class Scene:
     product: bool = (
         False  # the arrangement is 2x2, and all but its first grid share rows and columns
     )
+    chooser: Chooser | None = None

@@ -6,8 +6,10 @@ from typing import Any
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
+from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.gather import Gather
+from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
@@ -22,10 +24,12 @@ from layout_explorer.core.wording import listing
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
 from layout_explorer.views.banks import banks_scene, suggestion_scene
+from layout_explorer.views.coalescing import coalescing_scene
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
 from layout_explorer.views.gather import gather_scene
 from layout_explorer.views.instructions import instruction_scene
+from layout_explorer.views.kernel import kernel_scene
 from layout_explorer.views.loops import loop_scene
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.meshes import resharding_scene, sharding_scene
@@ -37,6 +41,8 @@ VIEWS: dict[type, Callable[..., Scene]] = {
     Comparison: comparison_scene,
     BankConflicts: banks_scene,
     Suggestion: suggestion_scene,
+    Coalescing: coalescing_scene,
+    KernelReport: kernel_scene,
     Instruction: instruction_scene,
     LoopCheck: loop_scene,
     Gather: gather_scene,

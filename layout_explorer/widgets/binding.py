@@ -68,7 +68,8 @@ class Binding:
                     self._typed[control.key] = typed
 
     def _is_wanted(self, control: Control, outcome: Outcome) -> bool:
-        leads_nowhere = control.key.startswith(("send.", "operand")) and not self._can_send
+        is_for_sending = control.key.startswith("send.") or control.key in ("operand", "layout")
+        leads_nowhere = is_for_sending and not self._can_send
         return control.key not in outcome.hidden and not leads_nowhere
 
     def _value(self, key: str, state: Any, outcome: Outcome) -> Any:

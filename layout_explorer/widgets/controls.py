@@ -78,6 +78,8 @@ class Area(Control):
         if len(value) > _LONGEST_SHOWN and widget.value != value:
             value, hint = "", f"A text of {len(value):,} characters is in use. Type to replace it."
         most = 4 if self.key.endswith(".text") else _MOST_ROWS  # a dump is not there to be read
+        if self.key in ("dump", "python"):  # the picture lists them
+            most = 2
         widget.value = value
         widget.placeholder = hint
         widget.rows = min(max(value.count("\n") + 1, 2), most)

@@ -89,7 +89,7 @@ _FRAGMENT = (
     _row(*_questions("paste"), fold=f"{FOLD}paste"),
     _row(
         Toggle("notations", "Show in TileLang, CuTe and Triton"),
-        *_senders("compare", "banks", "loops"),
+        *_senders("compare", "banks", "coalescing", "loops"),
         below=True,
     ),
 )
@@ -123,7 +123,7 @@ _INSTRUCTIONS = (
     ),
     _row(
         Menu("operand", "Operand", "narrow", options=("C", "A", "B")),
-        *_senders("fragment", "compare", "banks"),
+        *_senders("fragment", "compare", "banks", "coalescing"),
         below=True,
     ),
 )
@@ -150,6 +150,50 @@ _BANKS = (
         Button("fix.2", "Apply"),
     ),
     _row(*_senders("fragment", "compare"), below=True),
+)
+_WIDTHS = {"widest": ""} | {f"{n} bytes": f".b{8 * n}" for n in (16, 8, 4, 2)} | {"1 byte": ".b8"}
+_COALESCING = (
+    _row(
+        Menu("example", "Example", "wide"),
+        Text("shape", "Tile", "narrow", "16x32"),
+        Menu("element_bytes", "Element", options=_ELEMENTS),
+        Text("strides", "Tensor's strides", hint="dense rows"),
+        Text("base", "Base, in bytes", hint="0"),
+        Menu("access", "Access", options={"load": "ld", "store": "st", "cp.async": "cp.async"}),
+        Menu("width", "Its width", options=_WIDTHS),
+    ),
+    _row(
+        Menu("order", "Lanes run", "wide"),
+        Slider("threads", "Threads", "medium", stops=(32, 64, 128, 256, 512, 1024)),
+        Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
+        Stepper("instruction", "Instruction", "medium"),
+        Button("fix", "Apply the suggested layout", "primary"),
+    ),
+    _row(*_senders("fragment", "compare"), below=True),
+)
+_KERNEL = (
+    _row(
+        Area("dump", "Triton IR", "grow", "Paste a .ttgir file here. Below is an example."),
+        Upload("upload.dump", "Upload"),
+        Text("args", "Arguments", "grow", "n=1024, stride=64"),
+        Text("program", "Program", "narrow", "0"),
+        Toggle(f"{FOLD}more", "Source and more"),
+    ),
+    _row(
+        Area("python", "Python source", "grow", "Paste the kernel, to see the marks on its lines."),
+        Upload("upload.python", "Upload"),
+        Text("arch", "Architecture"),
+        Menu(
+            "threshold", "Costly above", options={f"{n}× ideal": n for n in ("1", "1.5", "2", "4")}
+        ),
+        fold=f"{FOLD}more",
+    ),
+    _row(
+        *_senders("banks", "coalescing", "compare"),
+        Menu("layout", "The kernel's layouts", "widest"),
+        *_senders("fragment"),
+        below=True,
+    ),
 )
 _GATHER = (
     _row(
@@ -210,7 +254,9 @@ FORMS: dict[str, tuple[Row, ...]] = {
     "compare": _COMPARE,
     "instructions": _INSTRUCTIONS,
     "banks": _BANKS,
+    "coalescing": _COALESCING,
     "gather": _GATHER,
+    "kernel": _KERNEL,
     "warps": _WARPS,
     "loops": _LOOPS,
     "meshes": _MESHES,

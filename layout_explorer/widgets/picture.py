@@ -14,6 +14,10 @@ from layout_explorer.widgets.carrier import Carried
 _CELL = 3  # numbers in a pin; a finding has one
 
 
+def _choices(scene: Scene | None) -> object:
+    return scene and scene.chooser and scene.chooser.choices
+
+
 class Picture(Carried):
     """Everything that the browser needs is synced state, so a reloaded page redraws itself."""
 
@@ -23,13 +27,18 @@ class Picture(Carried):
     formats: traitlets.List[str] = traitlets.List().tag(sync=True)
 
     def __init__(
-        self, on_pin: Callable[[tuple[int, ...]], object], as_seen: Callable[[], Scene]
+        self,
+        on_pin: Callable[[tuple[int, ...]], object],
+        on_choose: Callable[[int], object],
+        as_seen: Callable[[], Scene],
     ) -> None:
         super().__init__("picture", formats=list(FORMATS))
         self._on_pin = on_pin
+        self._on_choose = on_choose
         self._as_seen = as_seen
         self._scene: Scene | None = None
         self._panel = ""  # that the scene came from
+        self._choices_since = 0  # the revision that brought the chooser's rows
         self.on_msg(self._receive)
 
     def show(self, panel: str, outcome: Outcome, pinned: tuple[int, ...], notice: str) -> None:
@@ -39,6 +48,8 @@ class Picture(Carried):
                 description, arrays = browser.pack(outcome.scene)
                 revision = self.packed.get("revision", 0) + 1
                 self.packed = {"revision": revision, "description": description, "arrays": arrays}
+                if _choices(outcome.scene) != _choices(self._scene):
+                    self._choices_since = revision
                 self._scene = outcome.scene
                 self._panel = panel
             if len(pinned) == _CELL:
@@ -60,8 +71,15 @@ class Picture(Carried):
         if (format := message.get("format")) in FORMATS and not self.words["problem"]:
             reply = {"asker": message["asker"], "name": f"layout.{format}"}
             self.send(reply, [file_bytes(self._as_seen(), format)])
+        elif self._has_same_choices(message):
+            self._on_choose(int(message["selection"]["choice"]))
         elif message.get("revision") == self.packed.get("revision"):
             chosen = message["selection"]
             self._on_pin((chosen["note"],) if "note" in chosen else tuple(chosen.get("cell", ())))
         else:  # a click on a picture that has since been replaced
             self.send_state("selection")
+
+    def _has_same_choices(self, message: dict[str, Any]) -> bool:
+        """A second click may overtake the first one's picture, but not a new table."""
+        is_choice = "choice" in message.get("selection", {})
+        return is_choice and message.get("revision", 0) >= self._choices_since

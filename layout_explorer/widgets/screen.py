@@ -21,7 +21,11 @@ class Screen:
         self._session = session
         self.bindings: dict[str, Binding] = {}
         self.bar = Bar(session, self._requested)
-        self.picture = Picture(partial(self._act, session.pin), session.scene_as_seen)
+        self.picture = Picture(
+            partial(self._act, session.pin),
+            partial(self._act, session.choose),
+            session.scene_as_seen,
+        )
         self._above = box(w.VBox, "above")
         self._below = box(w.VBox, "below")
         self.refresh()

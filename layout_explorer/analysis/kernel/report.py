@@ -51,6 +51,7 @@ class KernelReport(Result):
     arguments: tuple[Argument, ...]
     operations: tuple[Operation, ...]
     layouts: Layouts
+    distinct_layouts: Mapping[str, str]  # by a label for a menu: the first value that has each
     threshold: float
     remarks: tuple[Finding, ...]
     listing: Listing

@@ -12,7 +12,7 @@ from layout_explorer.analysis.kernel import listing as listings
 from layout_explorer.analysis.kernel.report import THRESHOLD, Argument, KernelReport, Question
 from layout_explorer.analysis.kernel.triton.inspection import Inspection
 from layout_explorer.analysis.kernel.triton.launch import three_axes
-from layout_explorer.analysis.kernel.triton.values import layouts_by_value
+from layout_explorer.analysis.kernel.triton.values import distinct_layouts, layouts_by_value
 from layout_explorer.analysis.kernel.verdicts import worst_first
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding, LayoutError
@@ -75,13 +75,15 @@ def report_on(
     operations = worst_first(inspection.operations(), threshold)
     arguments = inspection.arguments()
     shown, mismatches = listings.of(module, python, operations)
+    layouts = layouts_by_value(module)
     return KernelReport(
         name=module.name,
         arch=inspection.arch,
         program=place,
         arguments=arguments,
         operations=operations,
-        layouts=layouts_by_value(module),
+        layouts=layouts,
+        distinct_layouts=distinct_layouts(module, layouts),
         threshold=threshold,
         remarks=(*_assumptions(arguments), *inspection.remarks(), *mismatches),
         listing=shown,

@@ -114,6 +114,7 @@ function heightFor({ grids, arrangement }, windowHeight, roomForControls) {
 /** The rows for a whole scene, or for its `maximised` grid alone. */
 export function arrangeScene(scene, maximised, width, windowHeight, roomForControls) {
   const { grids, arrangement, product } = scene;
+  if (!grids.length) return { rows: [], product: false };
   const rowOf = (number, height) => {
     const [[size]] = arrange([grids[number]], [], width, height);
     return [{ ...size, number }];

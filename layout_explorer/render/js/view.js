@@ -2,6 +2,7 @@
 import { arrangeScene } from "./arrange.js";
 import { painted } from "./bokeh.js";
 import { Cells, linkedCells } from "./cells.js";
+import { ChooserView } from "./chooser.js";
 import { button, clamp, element } from "./dom.js";
 import { Pane } from "./pane.js";
 import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
@@ -12,14 +13,15 @@ const HOVER_COLOUR = "#111111";
 const PIN_COLOUR = "#5b21d6";
 
 export class SceneView {
-  /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. */
+  /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. `onSelect` also hears `{choice: row}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
     Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null, roomForControls: 430 });
     const names = ["summary", "caption", "faults", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
     parts.tooltip.setAttribute("role", "status");
+    this.chooser = new ChooserView((choice) => this.onSelect({ choice }, this.scene.revision));
     this.root = element("div", "lx-scene",
-      element("div", "lx-head", parts.summary, parts.caption), parts.faults, parts.grids, parts.detail,
+      element("div", "lx-head", parts.summary, parts.caption), this.chooser.root, parts.faults, parts.grids, parts.detail,
       element("div", "lx-foot", parts.legend, parts.actions), parts.notes, parts.tables, parts.tooltip);
     this.root.sceneView = this;
     host.append(this.root);
@@ -76,7 +78,9 @@ export class SceneView {
     this.pinned = this.hover = null;
     const { summary, caption, legend, faults, notes, tables } = this.parts;
     summary.textContent = scene.summary;
-    summary.classList.toggle("lx-faulty", scene.notes.some((note) => note.severity === "error"));
+    const judged = [...scene.notes, ...(scene.chooser?.choices ?? [])];
+    summary.classList.toggle("lx-faulty", judged.some(({ severity }) => severity === "error"));
+    this.chooser.show(scene.chooser);
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
     this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
@@ -88,6 +92,7 @@ export class SceneView {
 
   async draw() {
     const { scene } = this;
+    if (!this.width) this.chooser.reveal(); // it had no size until now
     this.width = this.root.clientWidth;
     if (this.maximised >= scene.grids.length) this.maximised = null;
     const { rows, product } = arrangeScene(scene, this.maximised, this.width, window.innerHeight, this.roomForControls);

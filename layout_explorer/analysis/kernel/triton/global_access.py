@@ -80,10 +80,9 @@ class GlobalAccess(Tally):
     def plan(self, proofs: Mapping[Value, Proof], arch: str, most: int) -> None:
         """`most` is the longest vector that the other end of a copy allows."""
         self._proofs = [proofs.get(value, Proof()) for value in self.watched]
-        if self.family == "ld" and "isVolatile" not in self.op.attributes:
-            flats = [
-                min(p.along(n).flat for p in self._proofs) for n in range(len(self.type.shape))
-            ]
+        is_plain_load = self.family == "ld" and len(self.watched) == 1
+        if is_plain_load and "isVolatile" not in self.op.attributes:
+            flats = [self._proofs[0].along(axis).flat for axis in range(len(self.type.shape))]
             self.tv = without_repeats(self.tv, self.type.shape, flats)
         axis, run = first_run(self.tv[0], self.type.shape)
         promised = integers(self.op.attributes.get("contiguity", ""))

@@ -37,7 +37,7 @@ def moving(type: Type, family: str) -> Ints:
 
 
 def without_repeats(tv: Ints, shape: tuple[int, ...], flats: Sequence[int]) -> Ints:
-    """The assembler loads once for registers whose addresses are provably the same.
+    """With no mask, the assembler loads once for registers that provably share an address.
 
     They are the same in runs of `flats` along each dimension, as `i // 4` is in runs of 4.
     """

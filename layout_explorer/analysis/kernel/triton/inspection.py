@@ -162,6 +162,12 @@ class Inspection:
         if not self._no_rule and not self.arch.startswith(_MEASURED):
             message = f"The rules were measured on an H100, and are assumed to hold on {self.arch}."
             yield Finding("unmeasured_arch", "note", message)
+        if not self._no_rule and any(op.name == ASYNC_COPY for op in self._listed):
+            message = (
+                "An asynchronous copy's wavefronts are the least that its banks allow. The card "
+                "writes sectors as they arrive, and may take more."
+            )
+            yield Finding("copy_lower_bound", "note", message)
         if scratch := [self._where(op) for op in self.module.walk() if op.name in _WITH_SCRATCH]:
             message = (
                 "Conversions, reductions and scans may use shared memory that the IR does not "

@@ -1,0 +1,74 @@
+"""The verb `kernel`."""
+
+from typing import Any
+
+import click
+
+from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport
+from layout_explorer.analysis.kernel.sources import report_on
+from layout_explorer.cli.reporting import Report, read_file, verb
+from layout_explorer.cli.sources import text_of
+from layout_explorer.notations.assignments import assignments, numbers
+from layout_explorer.notations.triton.ir.reading import read_module
+
+_FIELDS = (
+    *("kind", "name", "file", "line", "column", "ir_lines", "instruction", "width", "executions"),
+    *("requests", "sectors", "wavefronts", "ideal", "ratio", "verdict", "reason"),
+)
+
+
+@verb
+@click.argument("source")
+@click.option(
+    "--arg", "args", multiple=True, metavar="NAME=VALUE", help="An argument. May be repeated."
+)
+@click.option("--program", default="0", help="Which program, such as 3, or 3,1 in a 2-D grid.")
+@click.option("--arch", help="Whose rules, such as sm90. Default: the IR's own target.")
+@click.option("--python", metavar="FILE", help="The kernel's source, for an HTML report to show.")
+@click.option(
+    "--threshold", default=THRESHOLD, help="An access is a fault above this many times its ideal."
+)
+@click.option("--allow-unknown", is_flag=True, help="Exit 0 even if an access is not counted.")
+def kernel(
+    source: str,
+    args: tuple[str, ...],
+    program: str,
+    arch: str | None,
+    python: str | None,
+    threshold: float,
+    allow_unknown: bool,
+) -> Report:
+    """List what each line of a Triton kernel asks of global and shared memory, the worst first.
+
+    SOURCE is a .ttgir file, its text, or - for standard input. Arguments that are not given are
+    assumed, and the report says how. The counts are for one program, and they are not times.
+
+    \b
+    layout-explorer kernel matmul.ttgir --arg K=4096 --python matmul.py -o report.html
+    layout-explorer kernel matmul.ttgir --threshold 2 --json
+    """
+    text = text_of(source)
+    report = report_on(
+        read_module(text),
+        text,
+        assignments(", ".join(args), "args"),
+        numbers(program, "--program", "program"),
+        arch,
+        read_file(python) if python else "",
+        threshold,
+    )
+    return Report(
+        report, lambda: _facts(report), grids=0, is_partial=not (report.complete or allow_unknown)
+    )
+
+
+def _facts(report: KernelReport) -> dict[str, Any]:
+    return {
+        "kernel": report.name,
+        "arch": report.arch,
+        "program": report.program,
+        "threshold": report.threshold,
+        "complete": report.complete,
+        "arguments": [argument._asdict() for argument in report.arguments],
+        "operations": [{name: getattr(row, name) for name in _FIELDS} for row in report.rows],
+    }

@@ -1,0 +1,125 @@
+"""The kernel panel: a Triton dump, its operations by cost, and the picture of the chosen one."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+from layout_explorer.analysis.banks.conflicts import BankConflicts
+from layout_explorer.analysis.coalescing.access import Coalescing
+from layout_explorer.analysis.compare.layouts import Comparison
+from layout_explorer.analysis.kernel.operation import Detail
+from layout_explorer.analysis.kernel.report import KernelReport
+from layout_explorer.analysis.kernel.sources import report_on
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
+from layout_explorer.notations.assignments import as_typed, assignments, numbers
+from layout_explorer.notations.triton.ir.reading import is_dump, read_module
+from layout_explorer.panels import reopening
+from layout_explorer.panels.outcome import Outcome, own_keys
+from layout_explorer.panels.states import KernelState, with_value
+from layout_explorer.views.kernel import kernel_scene
+
+_HOMES = {BankConflicts: "banks", Coalescing: "coalescing", Comparison: "compare"}
+_MOST_LAYOUTS = 2000
+_module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for other arguments
+
+
+@cache
+def _example(ending: str) -> str:
+    return (files("layout_explorer.panels") / "examples" / f"transpose.{ending}").read_text("utf-8")
+
+
+def can_open(text: str) -> bool:
+    with suppress(LayoutError):
+        return is_dump(text) and bool(_module(text))
+    return False
+
+
+def examine(state: KernelState) -> Outcome:
+    outcome = Outcome(hidden={"layout", "send.fragment", *(f"send.{x}" for x in _HOMES.values())})
+    with outcome.blaming("dump", own_keys(state) | {"num_programs": "args"}):
+        report = _report(replace(state, operation=0, layout=""))
+        outcome.scene = kernel_scene(report, operation=_chosen(state, report))
+        outcome.result = report
+        if not state.args.strip():
+            assumed = {each.name: each.value for each in report.arguments if not each.is_pointer}
+            outcome.shown["args"] = as_typed(assumed)
+        outcome.placeholders["arch"] = report.arch
+        if (result := _detail(state, report).result) is not None:
+            outcome.hidden.discard(f"send.{_HOMES[type(result)]}")
+        if labels := dict(list(report.distinct_layouts.items())[:_MOST_LAYOUTS]):
+            outcome.options["layout"] = labels
+            names = list(labels.values())
+            outcome.shown["layout"] = state.layout if state.layout in names else names[0]
+            outcome.hidden -= {"layout", "send.fragment"}
+    return outcome
+
+
+@lru_cache(maxsize=1)  # choosing another operation does not run the kernel again
+def _report(state: KernelState) -> KernelReport:
+    is_example = not state.dump.strip()
+    text = _example("ttgir") if is_example else state.dump
+    return report_on(
+        _module(text),
+        text,
+        assignments(state.args, "args"),
+        numbers(state.program.strip() or "0", "program", "program"),
+        state.arch.strip() or None,
+        _example("txt") if is_example else state.python,
+        _threshold(state.threshold),
+    )
+
+
+def _threshold(typed: str) -> float:
+    try:
+        return float(typed.strip().rstrip("x×").replace(",", "."))
+    except ValueError:
+        message = f"threshold must be a number such as 1.5, but it is {brief(typed)}."
+        raise LayoutError(message, argument="threshold") from None
+
+
+def _chosen(state: KernelState, report: KernelReport) -> int:
+    return state.operation if 0 <= state.operation < len(report.rows) else 0
+
+
+def _detail(state: KernelState, report: KernelReport) -> Detail:
+    return report.rows[_chosen(state, report)].detail() if report.rows else Detail()
+
+
+def edited(state: KernelState, key: str, value: Any, now: Outcome) -> KernelState:
+    if key == "dump":
+        return loaded(state, value)
+    if key in ("operation", "layout"):
+        return with_value(state, key, value)
+    return replace(with_value(state, key, value), operation=0)
+
+
+def loaded(state: KernelState, thing: Any) -> KernelState:
+    """The answers outlast a new dump of the same kernel, but not one of another."""
+    if not isinstance(thing, str):
+        raise LayoutError("The kernel panel takes a whole kernel, and not a layout.")
+    names = {_name_in(state.dump), _name_in(thing)} - {None}
+    if len(names) > 1 and state.dump.strip():
+        return KernelState(thing, threshold=state.threshold)
+    args = state.args if state.dump.strip() and thing.strip() else ""
+    return replace(state, dump=thing, args=args, operation=0, layout="")
+
+
+def _name_in(text: str) -> str | None:
+    found = re.search(r"tt\.func (?:public )?@([\w.$]+)", text)
+    return found[1] if found else None
+
+
+def sent(state: KernelState, now: Outcome, target: str) -> Any:
+    """A layout for the fragment panel. For the others, the whole state of their boxes."""
+    if target == "fragment":
+        return now.result.layouts[now.shown["layout"]]
+    detail = _detail(state, now.result)
+    if detail.result is None or _HOMES[type(detail.result)] != target:
+        raise LayoutError(f"The {target} panel cannot show this operation.")
+    if isinstance(detail.result, BankConflicts):
+        return reopening.with_partner(detail.result, detail.partners)
+    return reopening.reopened(detail.result)[1]

@@ -1,0 +1,168 @@
+"""A kernel's operations as a table beside its source, and the picture of the chosen one."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from layout_explorer.analysis.banks.conflicts import BankConflicts
+from layout_explorer.analysis.coalescing.access import Coalescing
+from layout_explorer.analysis.kernel import verdicts
+from layout_explorer.analysis.kernel.operation import ACCESSES, Detail, Operation
+from layout_explorer.analysis.kernel.report import KernelReport
+from layout_explorer.core.arguments import whole_number
+from layout_explorer.core.wording import count
+from layout_explorer.scene.model import Choice, Chooser, Note, Scene, TextTable
+from layout_explorer.scene.table import Table
+from layout_explorer.views import banks, coalescing
+from layout_explorer.views.compare import comparison_scene
+from layout_explorer.views.legends import notes
+
+_CAPTION = "These are counts for one program, and not times."
+_HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "verdict")
+_MOST_CHOICES = 500
+_MOST_LINES = 3000
+_LONGEST_LINE = 240
+_UNKNOWN = "unknown"
+
+
+def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene:
+    """With the picture of one of `report.rows`, and of the errors only its own.
+
+    By default it is the worst one's picture, with every finding.
+    """
+    if operation is not None:
+        whole_number(operation, "operation", 0, max(len(report.rows) - 1, 0))
+    row = report.rows[operation or 0] if report.rows else None
+    picture = _picture(row.detail()) if row else _picture(Detail())
+    told = notes(report.findings)
+    if row and operation is not None:
+        told = (*_about(row, report), *(note for note in told if note.severity != "error"))
+    return replace(
+        picture,
+        summary=_summary(report),
+        caption=_CAPTION,
+        data=_data(report),
+        notes=told,
+        chooser=_chooser(report, operation or 0, _heading(row, picture) if row else ""),
+    )
+
+
+def _summary(report: KernelReport) -> str:
+    accesses = [row for row in report.rows if row.kind in (*ACCESSES, "other")]
+    costly = sum(verdicts.is_costly(row, report.threshold) for row in accesses)
+    unknown = sum(row.is_unknown for row in accesses)
+    program = report.program if any(report.program[1:]) else report.program[0]
+    of = count(len(accesses), "access", "accesses")
+    if not accesses:
+        verdict = "no access that goes lane by lane"
+    elif unknown == len(accesses) and not costly:
+        verdict = f"none of {of} could be counted"
+    else:
+        verdict = f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
+        verdict += f"; {unknown:,} could not be counted" if unknown else ""
+    return f"{report.name} on {report.arch}, program {program}: {verdict}"
+
+
+def _picture(detail: Detail) -> Scene:
+    result, fixed = detail.result, detail.fixed
+    if result is None:
+        return Scene("", "", (), Table({}))
+    if isinstance(result, Coalescing) and isinstance(fixed, Coalescing):
+        scene = coalescing.before_and_after_scene(result, fixed)
+    elif isinstance(result, Coalescing):
+        scene = coalescing.coalescing_scene(result)
+    elif isinstance(result, BankConflicts) and isinstance(fixed, BankConflicts):
+        scene = banks.before_and_after_scene(result, fixed)
+    elif isinstance(result, BankConflicts):
+        scene = banks.banks_scene(result)
+    else:
+        return comparison_scene(result)
+    fix = TextTable("The fix, written out", ("in", "text"), tuple(detail.spellings().items()))
+    return replace(scene, tables=(fix,) if fix.rows else ())
+
+
+def _heading(row: Operation, picture: Scene) -> str:
+    if not picture.grids:
+        return f"{row.place}, {row.label}: there is no picture of this one."
+    if row.verdict:
+        return f"{row.place}, conversion. At least: {row.detail().account}"
+    return f"{row.place}, one execution of the {row.label}. {picture.summary}"
+
+
+def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:
+    if not row.ratio or row.ratio == 1:
+        return ()
+    severity = "error" if verdicts.is_costly(row, report.threshold) else "warning"
+    detail = row.detail()
+    return (Note(severity, f"{verdicts.cost_sentence(row)} {detail.account}", detail.advice),)
+
+
+def _verdict(row: Operation) -> str:
+    if row.executions == 0:
+        return "not reached"
+    if row.verdict:
+        return (
+            "no move" if row.verdict == "identical" else f"at least {row.verdict.replace('_', ' ')}"
+        )
+    if row.ratio and row.ratio > 1:
+        return f"{verdicts.ratio_text(row.ratio)} the ideal" + (
+            " where known" if row.is_unknown else ""
+        )
+    if row.is_unknown or (row.kind == "convert" and row.reason):
+        return _UNKNOWN
+    return {None: "", 0: "masked off"}.get(row.cost, "ideal")
+
+
+def _choice(row: Operation, report: KernelReport) -> Choice:
+    cells = (
+        row.place,
+        row.label,
+        row.instruction,
+        _UNKNOWN if row.executions is None else f"{row.executions:,}",
+        "" if row.cost is None else count(row.cost, row.unit),
+        "" if row.ideal is None else f"{row.ideal:,}",
+        _verdict(row),
+    )
+    lines = row.ir_lines
+    if report.listing.file:
+        lines = (row.line,) if row.file == report.listing.file else ()
+    if row.ratio and row.ratio > 1:
+        severity = "error" if verdicts.is_costly(row, report.threshold) else "warning"
+        return Choice(cells, lines, verdicts.ratio_text(row.ratio), severity)
+    if row.is_unknown:
+        return Choice(cells, lines, "?", "warning")
+    return Choice(cells, lines, "✓" if row.cost else "·")
+
+
+def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
+    choices = tuple(_choice(row, report) for row in report.rows[:_MOST_CHOICES])
+    title = "Operations, the worst first"
+    if len(choices) < len(report.rows):
+        title = f"The worst {len(choices):,} of {len(report.rows):,} operations"
+    lines = dict(report.listing.lines)
+    if len(lines) > _MOST_LINES:
+        marked = sorted({line for choice in choices for line in choice.lines} & lines.keys())
+        lines = {number: lines[number] for number in marked[:_MOST_LINES]}
+    shown = tuple((number, _shortened(text)) for number, text in lines.items())
+    name = report.listing.file.replace("\\", "/").rpartition("/")[2] or "The IR"
+    return Chooser(title, _HEADER, choices, chosen, heading, name, shown, partial(_chosen, report))
+
+
+def _chosen(report: KernelReport, operation: int) -> Scene:
+    return kernel_scene(report, operation=operation)
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
+
+
+def _data(report: KernelReport) -> Table:
+    """As words, since a count may be unknown, or too large for an integer column."""
+    names = (
+        *("file", "line", "kind", "instruction", "width", "executions", "requests"),
+        *("sectors", "wavefronts", "ideal", "verdict", "reason"),
+    )
+    values = {name: [getattr(row, name) for row in report.rows] for name in names}
+    words = {name: ["" if x is None else str(x) for x in own] for name, own in values.items()}
+    return Table(dict.fromkeys(names, np.arange(len(report.rows))), words)
