@@ -5,7 +5,10 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis.coalescing.access import Coalescing
+from layout_explorer.analysis.access.mnemonics import GLOBAL
+from layout_explorer.analysis.access.ops import FAMILIES, spelling
+from layout_explorer.analysis.access.pairs import size_of
+from layout_explorer.analysis.coalescing.access import Coalescing, in_runs_of
 from layout_explorer.analysis.coalescing.access import coalescing as count_sectors
 from layout_explorer.analysis.coalescing.tensor import strided_tile
 from layout_explorer.cli.reporting import Report, verb
@@ -31,7 +34,7 @@ _THREADS = 32
 @click.option("--threads", type=int, help=f"Without --fragment: how many. Default: {_THREADS}.")
 @click.option("--vector", type=int, help="Without --fragment: a thread's run. Default: 1.")
 @click.option("--order", type=click.Choice(ORDERS), help="Without --fragment. Default: row.")
-@click.option("--op", help="Such as st, ld.b64 or LDG.E.128. Default: the widest legal load.")
+@click.option("--op", help="Such as st, ld.b64 or LDG.E.128. Default: the widest load that fits.")
 def coalescing(
     memory: str | None,
     shape: str | None,
@@ -57,7 +60,12 @@ def coalescing(
     tile = stored.shape if stored else shape and checked_shape(shape)
     held = _fragment(fragment, pick, tile or None, given)
     stored = stored or strided_tile(tile or held.shape, strides or "")
-    result = count_sectors(held, stored, given["element_bytes"], given["op"], given["base"])
+    if given["element_bytes"] is None and not (size_of(stored) or size_of(held)):
+        raise LayoutError("Give --element-bytes, since no layout says how large an element is.")
+    op = given["op"] or "ld"
+    result = count_sectors(held, stored, given["element_bytes"], op, given["base"])
+    if fragment is None and spelling(op, GLOBAL) in FAMILIES:
+        result = in_runs_of(given["vector"] or 1, result)
     lines = result.suggestion.spellings if result.suggestion else {}
     written = "\n".join(f"{notation}: {text}" for notation, text in lines.items())
     advice = written and f"\nThe suggested thread layout\n{written}"

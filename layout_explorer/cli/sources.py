@@ -13,6 +13,7 @@ from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.found import Hints
+from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.reading import (
     check_shape,
     checked_hints,
@@ -48,14 +49,25 @@ def hints_of(shape: str | None = None, **others: Any) -> Hints:
 def layout_in(text: str, pick: str | None, hints: Hints) -> Layout:
     reading = read(text, hints)
     layouts = layouts_of(reading)
-    if pick in layouts.unsupported:
-        raise LayoutError(layouts.unsupported[pick or ""])
-    if pick is not None and pick in layouts:
-        return layouts[pick]
+    if pick is not None and (picked := _named(layouts, pick)) is not None:
+        return picked
     meant = {entry.found.key for entry in reading.entries if not entry.found.spare}
     if pick is None and len(meant) <= 1:
         return only_layout(reading)
     raise LayoutError(f"Choose a layout with --pick NAME. The source has {layouts!r}")
+
+
+def _named(layouts: Layouts, name: str) -> Layout | None:
+    """The # may be left out, since a shell takes it for a comment. So may a lone shape."""
+    listed = [*layouts, *layouts.unsupported]
+    wanted = name.strip().removeprefix("#")
+    matches = [each for each in listed if each.removeprefix("#") == wanted]
+    matches = matches or [each for each in listed if each.startswith(f"#{wanted} ")]
+    if len(matches) != 1:
+        return None
+    if matches[0] in layouts.unsupported:
+        raise LayoutError(layouts.unsupported[matches[0]])
+    return layouts[matches[0]]
 
 
 def memory_in(text: str, pick: str | None, hints: Hints) -> MemoryLayout:
@@ -76,12 +88,9 @@ def fragment_source(source: str, dump: str | None, shape: tuple[int, ...]) -> An
     if dump is None or os.path.exists(source) or not _LAYOUT_NAME.fullmatch(source):  # noqa: PTH110
         return text_of(source)
     layouts = layouts_of(read(dump, Hints()))
-    alias = source.strip().removeprefix("#")
-    for name in (source, f"#{alias}", f"{source} {times(shape)}", f"#{alias} {times(shape)}"):
-        if name in layouts.unsupported:
-            raise LayoutError(layouts.unsupported[name])
-        if name in layouts:
-            return layouts[name]
+    for name in (f"{source} {times(shape)}", source):
+        if (named := _named(layouts, name)) is not None:
+            return named
     if len(layouts) > 1:
         raise LayoutError(f"There is no layout {brief(source)}. The source has {layouts!r}")
     return text_of(source)

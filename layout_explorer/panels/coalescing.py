@@ -6,7 +6,7 @@ from typing import Any
 
 from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.access.pairs import check_space, size_of
-from layout_explorer.analysis.coalescing.access import Coalescing, coalescing
+from layout_explorer.analysis.coalescing.access import Coalescing, coalescing, in_runs_of
 from layout_explorer.analysis.coalescing.tensor import strided_tile
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
@@ -80,7 +80,8 @@ def _result(state: CoalescingState) -> Coalescing:
     else:
         raise LayoutError("Send a fragment here from another panel first.", argument="order")
     base = number(state.base.strip() or "0", "base")
-    return coalescing(fragment, memory, size_in(state), state.access + state.width, base)
+    result = coalescing(fragment, memory, size_in(state), state.access + state.width, base)
+    return result if state.width or state.order == SENT else in_runs_of(state.vector, result)
 
 
 def edited(state: CoalescingState, key: str, value: Any, now: Outcome) -> CoalescingState:

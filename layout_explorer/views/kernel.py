@@ -56,6 +56,9 @@ def _summary(report: KernelReport) -> str:
     of = count(len(accesses), "access", "accesses")
     if not accesses:
         verdict = "no access that goes lane by lane"
+    elif len(accesses) == 1:
+        outcome = "could not be counted" if unknown else "is not costly"
+        verdict = f"its one access {'is costly' if costly else outcome}"
     elif unknown == len(accesses) and not costly:
         verdict = f"none of {of} could be counted"
     else:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.analysis.access.mnemonics import GLOBAL
-from layout_explorer.analysis.access.ops import FAMILIES, WIDEST, bytes_at, spelling
+from layout_explorer.analysis.access.ops import COPY, FAMILIES, WIDEST, bytes_at, spelling
 from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Place, Plan, plan
 from layout_explorer.analysis.coalescing import causes, dealing
@@ -172,6 +172,20 @@ def coalescing_of(
     return Coalescing(fragment, memory, size, base, start, addresses, planned, cost, widest)
 
 
+def in_runs_of(vector: int, result: Coalescing) -> Coalescing:
+    """With no instruction over `vector` elements, even where a thread's next run is adjacent."""
+    run_bytes = max(int(vector * result.element_bytes), 1)
+    narrowest = 4 if result.plan.op.family == COPY else 1
+    width = max(run_bytes & -run_bytes, narrowest)
+    if width >= result.plan.op.width:
+        return result
+    return replace(_with_op(result, f"{result.plan.op.family}.b{8 * width}"), widest=result.widest)
+
+
+def _with_op(result: Coalescing, op: str) -> Coalescing:
+    return coalescing_of(result.fragment, result.memory, result.element_bytes, op, result.base)
+
+
 def _price(result: Coalescing) -> tuple[int, int]:
     return result.sectors, result.requests
 
@@ -181,7 +195,7 @@ def _findings(result: Coalescing) -> Iterator[Finding]:
         yield _waste(result)
     elif better := result.suggestion:
         message = (
-            f"{result.fragment.name}: {result.op} wastes no sector, but takes "
+            f"{result.op} wastes no sector, but takes "
             f"{count(result.requests, 'request')} for {count(result.sectors, 'sector')}."
         )
         yield Finding("more_requests", "note", message, offer(better))
@@ -190,7 +204,6 @@ def _findings(result: Coalescing) -> Iterator[Finding]:
         yield Finding("masked", "note", message)
     for finding in result.memory.findings:
         overwrites = finding.code == "collision" and result.plan.op.family == "st"
-
         if overwrites or finding.severity == "warning" or finding.code in FITTING:
             yield finding
 
@@ -203,7 +216,7 @@ def _waste(result: Coalescing) -> Finding:
     return Finding(
         "uncoalesced",
         "error",
-        f"{result.fragment.name}: {result.op} is not coalesced. {result.account(instruction)} "
+        f"{result.op} is not coalesced. {result.account(instruction)} "
         f"In all, {count(result.sectors, 'sector')} against an ideal of {result.ideal:,}.",
         way_out(result),
         cells=tuple(coordinates_of(element, result.memory.shape) for element in leading),
@@ -226,15 +239,13 @@ def way_out(result: Coalescing, obstacle: str = "") -> str:
 
 
 def _obstacle(result: Coalescing) -> str:
-    """What stands in the way of an instruction that is twice as wide."""
-    if result.plan.op.width >= WIDEST:
-        return f"A thread's run is longer than {result.op} can move."
-    wider = f"{result.plan.op.family}.b{16 * result.plan.op.width}"
+    """What stands in the way of an instruction that is twice as wide, if anything does."""
+    family = result.plan.op.family
     try:
-        coalescing_of(result.fragment, result.memory, result.element_bytes, wider, result.base)
+        _with_op(result, f"{family}.b{16 * result.plan.op.width}")
     except LayoutError as error:
         return str(error)
-    return f"These addresses would allow {wider}."
+    return f"These addresses would allow {_with_op(result, family).op}."
 
 
 def offer(better: Coalescing) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import WIDEST
 from layout_explorer.analysis.coalescing.model import demand
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.target import SECTOR_BYTES
@@ -42,7 +43,8 @@ def cause_of(addresses: Ints, siblings: Ints, width: int) -> Cause:
         return Cause(MISALIGNMENT, sentence, (lane,))
     pair = (int(lanes[0]), int(lanes[starts[1]]))
     apart = int(pieces[starts[1]] - pieces[0])
-    if run_bytes[0] == width and (abs(siblings[:, pair[0]] - pieces[0]) == width).any():
+    holds_neighbour = (abs(siblings[:, pair[0]] - pieces[0]) == width).any()
+    if run_bytes[0] == width and holds_neighbour and apart <= WIDEST:  # else no width closes it
         sentence = (
             f"The cause is a narrow access: lane {pair[0]} holds neighbouring elements, but moves "
             f"{count(width, 'byte')} of them at a time, while lane {pair[1]} is {apart:,} bytes on."

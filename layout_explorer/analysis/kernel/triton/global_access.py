@@ -12,6 +12,7 @@ from layout_explorer.analysis.coalescing import causes
 from layout_explorer.analysis.coalescing.access import Coalescing, coalescing_of, way_out
 from layout_explorer.analysis.coalescing.model import demand
 from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
+from layout_explorer.analysis.kernel.triton.advice import PROVE_MORE, in_gluon
 from layout_explorer.analysis.kernel.triton.arithmetic import Array, Datum, Unknown
 from layout_explorer.analysis.kernel.triton.holders import first_run, moving, without_repeats
 from layout_explorer.analysis.kernel.triton.proofs import Proof
@@ -36,10 +37,6 @@ FAMILIES = {
 }
 _MASK_POSITIONS = {"tt.load": 1, "tt.store": 2, "tt.atomic_rmw": 2}
 _STEPS_TO_COUNT = 8
-_PROVE_MORE = (
-    "Outside Gluon, Triton chooses the layout from what it can prove: let it see which stride is "
-    "1, and give hints with tl.multiple_of and tl.max_contiguous."
-)
 
 
 class _Execution(NamedTuple):
@@ -177,7 +174,7 @@ class GlobalAccess(Tally):
         better = result.suggestion
         if better is None or better.sectors == result.sectors:
             return Detail(result, None, account, self._advice(result))
-        advice = f"{self._advice(result)} {_in_gluon(better)} {_PROVE_MORE}"
+        advice = f"{self._advice(result)}{in_gluon(better.spellings)} {PROVE_MORE}"
         return Detail(result, better, account, advice, lambda: better.spellings)
 
     def _advice(self, result: Coalescing) -> str:
@@ -192,11 +189,6 @@ class GlobalAccess(Tally):
         else:
             lacking = f"that a run starts at a multiple of {2 * self.width} bytes"
         return way_out(result, f"Triton cannot prove {lacking}.")
-
-
-def _in_gluon(better: Coalescing) -> str:
-    text = better.spellings["Gluon"]
-    return f"In Gluon, that is {text}." if text.startswith("gl.") else ""
 
 
 def _tile(addresses: Ints, wanted: Flags, shape: tuple[int, ...], size: int) -> MemoryLayout:

@@ -14,6 +14,7 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
+from layout_explorer.analysis.kernel.triton.advice import in_gluon
 from layout_explorer.analysis.kernel.triton.holders import fragment_of, moving
 from layout_explorer.analysis.kernel.triton.tally import Tally
 from layout_explorer.core.arrays import Ints
@@ -140,8 +141,7 @@ class Buffers:
         outcome = "no conflict" if option.ways == 1 else f"{option.ways}-way conflicts at worst"
         advice = (
             f"With {option.description}, the buffer's "
-            f"{count(len(before), 'access has', 'accesses have')} {outcome}. In Gluon, that is "
-            f"{texts['Gluon']}."
+            f"{count(len(before), 'access has', 'accesses have')} {outcome}.{in_gluon(texts)}"
         )
         partners = tuple(other for number, other in enumerate(before) if number != place)
         return Detail(before[place], option.accesses[place], account, advice, texts.copy, partners)
