@@ -44,6 +44,8 @@ def examine(state: KernelState) -> Outcome:
         report = _report(replace(state, operation=0, layout=""))
         outcome.scene = kernel_scene(report, operation=_chosen(state, report))
         outcome.result = report
+        if not state.dump.strip():
+            outcome.scene = replace(outcome.scene, summary=f"Example: {outcome.scene.summary}")
         if not state.args.strip():
             assumed = {each.name: each.value for each in report.arguments if not each.is_pointer}
             outcome.shown["args"] = as_typed(assumed)

@@ -127,7 +127,7 @@ class BanksState:
 @dataclass(frozen=True)
 class CoalescingState:
     example: str = "Down the columns"
-    shape: str = "16x32"
+    shape: str = "8x16"
     element_bytes: ElementBytes = 4
     strides: str = "1024, 1"  # empty: those of `memory`, or else dense rows
     base: str = "0"

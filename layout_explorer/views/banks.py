@@ -250,9 +250,10 @@ def before_and_after_scene(
     old = _Step(before, instruction, group, "Before: ")
     new = _Step(after, instruction, group, "After: ")
     grids = (old.tile(), old.banks(), new.tile(), new.banks(), new.lanes())
+    op = after.op if after.op == before.op else f"{before.op}, then {after.op}"
     return replace(
         scene,
-        summary=f"{after.op}: from {_cost(before)} to {_cost(after)}",
+        summary=f"{op}: from {_cost(before)} to {_cost(after)}",
         caption=f"After: {scene.caption}",
         grids=grids,
         legend=_legend(grids, after.model),

@@ -118,7 +118,7 @@ class _Request:
         table = self._table(address, lane, row=row, place=address % LINE_BYTES // self.width)
         starts = tuple(f"{line * LINE_BYTES:,}" for line in lines.tolist()) or ("",)
         return Grid(
-            f"{self.side}The 128-byte lines that it touches",
+            f"{self.side}The lines touched",
             table,
             Axis("row", len(starts), "line at byte", names=starts),
             Axis(
@@ -180,7 +180,7 @@ def coalescing_scene(result: Coalescing, *, instruction: int | None = None) -> S
     verdict = "coalesced"
     if result.sectors > result.ideal:
         share = result.unused_bytes / (result.sectors * SECTOR_BYTES)
-        verdict = f"{share:.0%} of what is fetched is not used"
+        verdict = f"{share:.0%} of the bytes are not used"
     return Scene(
         summary=f"{result.op}: {_cost(result)} (ideal {result.ideal:,}), {verdict}",
         caption=caption,

@@ -89,7 +89,7 @@ def _heading(row: Operation, picture: Scene) -> str:
     if not picture.grids:
         return f"{row.place}, {row.label}: there is no picture of this one."
     if row.verdict:
-        return f"{row.place}, conversion. At least: {row.detail().account}"
+        return f"{row.place}, conversion, at the least. {row.detail().account}"
     return f"{row.place}, one execution of the {row.label}. {picture.summary}"
 
 

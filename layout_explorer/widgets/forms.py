@@ -155,7 +155,7 @@ _WIDTHS = {"widest": ""} | {f"{n} bytes": f".b{8 * n}" for n in (16, 8, 4, 2)} |
 _COALESCING = (
     _row(
         Menu("example", "Example", "wide"),
-        Text("shape", "Tile", "narrow", "16x32"),
+        Text("shape", "Tile", "narrow", "8x16"),
         Menu("element_bytes", "Element", options=_ELEMENTS),
         Text("strides", "Tensor's strides", hint="dense rows"),
         Text("base", "Base, in bytes", hint="0"),
@@ -173,14 +173,14 @@ _COALESCING = (
 )
 _KERNEL = (
     _row(
-        Area("dump", "Triton IR", "grow", "Paste a .ttgir file here. Below is an example."),
+        Area("dump", "Triton IR", "grow", "Paste a .ttgir file here."),
         Upload("upload.dump", "Upload"),
         Text("args", "Arguments", "grow", "n=1024, stride=64"),
         Text("program", "Program", "narrow", "0"),
         Toggle(f"{FOLD}more", "Source and more"),
     ),
     _row(
-        Area("python", "Python source", "grow", "Paste the kernel, to see the marks on its lines."),
+        Area("python", "Python source", "grow", "Paste the kernel, to mark its lines."),
         Upload("upload.python", "Upload"),
         Text("arch", "Architecture"),
         Menu(

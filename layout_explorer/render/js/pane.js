@@ -43,7 +43,7 @@ export class Pane {
       layer("pointers", "Scatter", { ...pointer, fill_alpha: "alpha", fill_color: "colour", line_color: "colour" }, { line_width: 2.5 }, "overlay"),
     ];
     this.axes = [0, 1].map(() => make("LinearAxis", {
-      ticker: make("FixedTicker", { ticks: [] }),
+      ticker: make("FixedTicker", { ticks: [] }), formatter: make("BasicTickFormatter", {}),
       axis_line_color: null, major_tick_line_color: null, major_tick_in: 0, major_tick_out: 0,
       major_label_standoff: 4, major_label_text_font_size: `${TICK_FONT}px`, major_label_text_font: LABEL_FONT,
     }));
@@ -136,9 +136,10 @@ export class Pane {
     this.ticking = ticking;
     this.axes.forEach((axis, n) => {
       axis.ticker.ticks = [...found[n].keys()];
-      // PlainText, or Bokeh would read a tick with dollar signs in it as mathematics.
-      const texts = [...found[n]].map(([at, text]) => [at, /[$\\]/.test(text) ? new this.Bokeh.Models.PlainText({ text }) : text]);
-      axis.setv({ major_label_overrides: new Map(texts), major_label_text_color: this.theme.muted });
+      // Bokeh builds major_label_overrides later, one by one, so a plot could show the old ones.
+      axis.formatter.doFormat = (places) => places.map((at) => found[n].get(at) ?? "");
+      axis.formatter.change.emit();
+      axis.major_label_text_color = this.theme.muted;
     });
   }
 
