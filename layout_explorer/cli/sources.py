@@ -79,7 +79,9 @@ def memory_in(text: str, pick: str | None, hints: Hints) -> MemoryLayout:
     layout = layout_in(text, pick, hints)
     check_shape(layout, hints)
     if not isinstance(layout, MemoryLayout):
-        raise LayoutError("MEMORY must be a memory layout. Give a fragment as --store or --load.")
+        raise LayoutError(
+            "MEMORY must be a memory layout, but it is a fragment, which has threads."
+        )
     return layout
 
 

@@ -251,6 +251,8 @@ def _hinted(proof: Proof, attributes: Mapping[str, str], value: Value) -> Proof:
     """With what `tl.multiple_of` and its like promise, or the launcher has seen."""
     hints = {"tt.contiguity": "counts_up", "tt.divisibility": "multiple_of", "tt.constancy": "flat"}
     rank = len((value.type and value.type.shape) or (1,))
+    if not proof.axes:  # even a value of which nothing is known is flat once it is broadcast
+        proof = Proof((Axis(),) * rank)
     for attribute, field in hints.items():
         if numbers := integers(attributes.get(attribute, "")):
             by_axis = enumerate(numbers * rank if len(numbers) == 1 else numbers)

@@ -14,7 +14,7 @@ from layout_explorer.notations.triton.ir.syntax import Definition, Statement, st
 
 MAX_MODULE_CHARACTERS = 2_000_000
 _HEADER = re.compile(r" *module\b.*\{$")
-_WARPS = re.compile(r"\.num-warps\"? *=")
+_WARPS = re.compile(r'\.num-warps\\?"? *=')
 _KERNEL = re.compile(r" *tt\.func (?:public )?@([\w.$]+)")
 _DEFINITION = re.compile(r" *(?:#[\w.$]+ *=|$)")
 _COMMENT = re.compile(r" *(?://|$)")
@@ -55,12 +55,12 @@ def read_module(text: str) -> Module:
 
 
 def _readings(text: str) -> Iterator[list[str]]:
-    """As it stands; then without a log's prefixes; then as the repr of a string."""
+    """As it stands; then without a log's prefixes; then as a string's repr or JSON."""
     lines = plain_lines(text, unescape=False)
     yield lines
     if is_dump(text):
         yield without_prefixes(lines)
-        yield plain_lines(text.strip().strip("'"))
+        yield plain_lines(text.strip().strip("'\"").replace('\\"', '"'))
 
 
 def _modules(lines: list[str]) -> Iterator[tuple[range, str]]:
