@@ -3,6 +3,7 @@
 import numpy as np
 
 import layout_explorer as lx
+from tests.kernels import ir
 
 _ROWS = "(8,4):(32,1)"
 _SCALE = "for i, j in T.Parallel(2, 4):\n    A[i, j] = A[i, j] * v[i]"
@@ -41,6 +42,8 @@ RESULTS = {
     "suggestion": lambda: lx.suggest_layout(
         [lx.Fragment((4, 32), "j % 8 * 4 + i")], "(4,32):(32,1)", 4
     ),
+    "coalescing": lambda: lx.coalescing(lx.Fragment((4, 8), "j * 4 + i"), "(4,8):(33,1)", 4),
+    "kernel": lambda: lx.inspect_kernel(ir.STRIDED_COPY, {"n": 2}),
     "instruction": lambda: lx.instruction("m8n8k4.row.col.f64"),
     "instruction-move": lambda: lx.instruction("ldmatrix.x1"),
     "loop": _loop,
@@ -62,6 +65,8 @@ def returned_objects():
         *results.values(),
         results["fragment-broken"].findings[0],
         results["suggestion"].best,
+        results["kernel"].operations[0],
+        results["kernel"].arguments[0],
         results["resharding"].collectives[0],
         results["resharding"].transfers[0],
         results["election"].groups[0],

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import layout_explorer as lx
 from layout_explorer.cli.main import main
 from tests import examples
+from tests.kernels import ir
 
 PINNED = Path(__file__).with_name("surface.txt")
 DOCS = Path(__file__).parents[1] / "docs"
@@ -25,6 +26,8 @@ _RUNS = {
     "compare": ["(4,4):(4,1)", "(4,4):(1,4)"],
     "convert": [_MMA, "--shape=16x8"],
     "banks": ["(32,32):(32,1)", "--element-bytes=4", "--load=columns"],
+    "coalescing": ["--shape=32x32", "--element-bytes=4", "--order=column"],
+    "kernel": [ir.STRIDED_COPY],
     "instruction": ["m16n8k8.row.col.f32.f16"],
     "elect": ["--block=192", "--extent=48"],
     "elect, with a table": ["--block=2", "--kind=lane_idx", "--table=-"],

@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import layout_explorer as lx
 from layout_explorer.cli.main import main
 from tests import texts
+from tests.kernels import ir
 
 MMA = '--shape 16x8 --thread "i % 8 * 4 + j // 2"'
 
@@ -206,3 +208,50 @@ def test_a_source_is_kept_however_its_path_is_spelt(tmp_path):
     source.write_text("(4,8):(8,1)")
     assert run(f"show {source} -o {tmp_path}/absent/../in.txt").exit_code == 2
     assert source.read_text() == "(4,8):(8,1)"
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "status", "words"),
+    [
+        ("kernel -", ir.STRIDED_COPY, 1, "copy.py:2: the global load (ld.b32) takes 32 sectors"),
+        ("kernel - --arg n=1", ir.STRIDED_COPY, 0, "none of 2 accesses is costly"),
+        ("kernel - --arg n=2 --threshold 2", ir.STRIDED_COPY, 0, "within 2× of it"),
+        ("kernel - --arg n=two", ir.STRIDED_COPY, 2, "two"),
+        ("kernel -", ir.INDIRECT, 2, "1 could not be counted"),
+        ("kernel - --allow-unknown", ir.INDIRECT, 0, "depends on data that is loaded"),
+        ("check -", ir.STRIDED_COPY, 0, "layout-explorer kernel"),
+    ],
+    ids=lambda value: str(value)[:32],
+)
+def test_a_kernel_guards_a_build(options, text, status, words):
+    result = run(options, text)
+    assert result.exit_code == status
+    assert words in " ".join(result.output.split())
+
+
+def test_a_kernels_counts_as_json():
+    report = json.loads(run("kernel - --json", ir.INDIRECT).stdout)
+    counts = [(each["line"], each["sectors"]) for each in report["operations"]]
+    assert (report["complete"], counts) == (False, [(3, None), (2, 4), (4, 4)])
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "sectors", "cause"),
+    [
+        ("", 0, 128, None),
+        ("--order column", 1, 1024, "stride"),
+        ("--base 8", 1, 160, "misalignment"),
+        ("--vector 4 --op LDG.E", 1, 512, "narrow"),
+    ],
+)
+def test_coalescing(options, status, sectors, cause):
+    result = run(f"coalescing --shape 32x32 --strides 1024,1 --element-bytes 4 --json {options}")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["sectors"], report["cause"]) == (status, sectors, cause)
+
+
+def test_a_load_and_a_store_may_name_layouts_of_the_dump():
+    dump = Path(lx.__file__).parent / "panels" / "examples" / "transpose.ttgir"
+    result = run(f"banks {dump} --store blocked --load blocked1")
+    assert result.exit_code == 1
+    assert "32-way conflict" in result.output

@@ -92,7 +92,7 @@ def test_garbage_in_any_box_is_a_message_not_an_exception(panel):
         for garbage in ("-1", "0", "9" * 30, "9" * 5000, "1e99", "{x}", "²", " ", "\0", "(( ?"):
             box.value = garbage
             assert bool(messages(explorer)) == (explorer.result is None), (box.description, garbage)
-        if box.description != "Name":  # which may be anything
+        if box.description not in ("Name", "Python source"):  # which may be anything
             assert messages(explorer), box.description
             assert {"lx-invalid", "lx-asked"} & set(box._dom_classes), box.description
         box.value = good

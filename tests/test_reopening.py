@@ -14,6 +14,8 @@ PANELS = {
     "compare": "compare",
     "compare-memory": "compare",
     "banks": "banks",
+    "coalescing": "coalescing",
+    "kernel": "kernel",
     "instruction": "instructions",
     "loop": "loops",
     "gather": "gather",

@@ -19,6 +19,7 @@ from layout_explorer.widgets import controls
 from layout_explorer.widgets.forms import FORMS
 from tests import texts
 from tests.helpers import mma, replicated
+from tests.kernels import ir
 
 SAMPLES = Path(__file__).parent / "states"
 BLOCKED = (
@@ -30,7 +31,7 @@ OWNERS = random.Random(0).sample(range(97), 97)
 SHUFFLED = lx.Fragment(97, lambda i: (OWNERS[i], 0))  # no formula gives it
 WORDS = ["", UNREADABLE, "0", "4", "64", "8x8", "16x8", "i * 2 + j", "j", "T3", "1, 1", "3, 3, 3"]
 PASTES = ["", UNREADABLE, BLOCKED, texts.MMA_CUTE, "(8,8):(1,8)", texts.ATTENTION_CONFLICT]
-PASTES += [texts.DUMP, texts.DIAGONAL_ERROR]
+PASTES += [texts.DUMP, texts.DIAGONAL_ERROR, ir.STRIDED_COPY]
 
 
 def on_screen(explorer):

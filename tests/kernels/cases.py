@@ -1,5 +1,6 @@
 """The launches that are profiled, and how to compile one with no GPU."""
 
+import linecache
 import random
 import re
 from typing import NamedTuple
@@ -209,6 +210,18 @@ if VERSION in ((3, 6), (3, 9)):
     CASES |= _random_cases()
 if VERSION in ((3, 3), (3, 6), (3, 9)):
     CASES |= {f"later: {name}": case for name, case in _LATER.items()}
+
+
+def from_text(source, name):
+    """A kernel whose IR names the file `name`.py, with no folder."""
+    from triton.experimental import gluon
+    from triton.experimental.gluon import language as gl
+
+    file = f"{name}.py"
+    linecache.cache[file] = (len(source), None, source.splitlines(True), file)
+    names = {"triton": triton, "tl": triton.language, "gluon": gluon, "gl": gl, "__name__": name}
+    exec(compile(source, file, "exec"), names)  # noqa: S102 - our own text
+    return names[name]
 
 
 def arguments(case):
