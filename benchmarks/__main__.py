@@ -3,7 +3,9 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ("engine", "live", "release", "figures", "dumps", "banks", "stress"):
+ALL = ("engine", "live", "release", "figures", "dumps", "banks", "kernels", "stress")
+
+for name in sys.argv[1:] or ALL:
     print(f"{name}:")
     for line in import_module(f"benchmarks.{name}").run():
         print(f"  {line}", flush=True)

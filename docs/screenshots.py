@@ -41,6 +41,12 @@ def tour(explorer):
         explorer.press("Apply swizzle")
     shoot(explorer, "banks")
 
+    explorer.tab("Coalescing")
+    shoot(explorer, "coalescing")
+
+    explorer.tab("Kernel")
+    shoot(explorer, "kernel")
+
     explorer.tab("Instructions")
     explorer.click(3, 9, 5)
     shoot(explorer, "instruction")
