@@ -104,7 +104,7 @@ def draw_hardest_views(lab, folder):
 
 
 def draw_manual(lab):
-    with lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1250}) as page:
+    with lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1550}) as page:
         # A tall window holds a whole panel, while the grids are sized as on a laptop.
         page.page.evaluate("Object.defineProperty(window, 'innerHeight', {value: 800})")
         tour(page.explorer())

@@ -17,7 +17,7 @@ def choose(explorer, line):
 def test_paste_a_dump_and_click_its_worst_line(notebook):
     explorer = notebook("lx.explore()").explorer()
     explorer.press("Paste")
-    explorer.set("Paste", TRANSPOSE)
+    explorer.set("Paste a layout", TRANSPOSE)
     expect(explorer.part("summary")).to_contain_text("1 of 4 accesses is costly")
     expect(explorer.part("error-line")).to_contain_text("ttg.local_load")
 
@@ -25,9 +25,12 @@ def test_paste_a_dump_and_click_its_worst_line(notebook):
     expect(explorer.part("chosen-heading")).to_contain_text("transpose.py:13")
     choose(explorer, "32×")
     expect(explorer.part("chosen-heading")).to_contain_text("from 32-way conflict")
-    before, after = explorer.labels(2), explorer.labels(4)
-    assert [before[0, lane] for lane in range(32)] == ["0"] * 32
-    assert sorted(int(after[0, lane]) for lane in range(32)) == list(range(32))
+    for row in (1, 31):
+        explorer.hover(0, row, 0)
+        expect(explorer.part("tooltip")).to_contain_text(f"[{row}, 0]")
+        expect(explorer.part("tooltip")).to_contain_text("bank 0")
+    banks_after = explorer.labels(4)
+    assert sorted(int(banks_after[0, lane]) for lane in range(32)) == list(range(32))
 
     with explorer.repainting():
         explorer.press("Send to Banks")
@@ -55,7 +58,6 @@ def test_a_report_works_offline(browser, tmp_path):
     report.hover(0, 5, 0)
     expect(report.part("tooltip")).to_contain_text("lane 5")
     assert (page.errors, page.outside) == ([], [])
-    page.page.screenshot(path="/tmp/w/report.png", full_page=True)
     page.page.context.close()
 
 
