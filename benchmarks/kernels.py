@@ -13,17 +13,16 @@ LENGTH = "n"
 
 
 def one_trial():
-    """For a fresh process, so that neither side has anything cached. Imports are left out."""
+    """For a fresh process. A small kernel first takes each side's one-off set-up."""
     from tests.kernels import cases
 
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TRITON_CACHE_DIR"] = cache
-        cases.compiled(cases.CASES["add, aligned"])  # Triton's one-off set-up is not compiling
-        inspect = lx.inspect_kernel
+        lx.inspect_kernel(cases.compiled(cases.CASES["add, aligned"]))
         start = time.perf_counter()
         dump = cases.compiled(cases.CASES["attention, sm80"]).asm["ttgir"]
         compiled = time.perf_counter()
-        print(inspect(dump).findings)
+        print(lx.inspect_kernel(dump).findings)
         print(compiled - start, time.perf_counter() - compiled)
 
 
@@ -38,7 +37,7 @@ def run():
         f"({inspecting / compiling:.2f} of it)"
     )
     dump = cases.compiled(cases.CASES["attention, sm80"]).asm["ttgir"]
-    for length in (2**12, 10 * 2**12, 100 * 2**12, 2**30):
+    for length in (2**12, 10 * 2**12, 100 * 2**12, 64 * 2**24):
         seconds = median_seconds(partial(lx.inspect_kernel, dump, {LENGTH: length}), 3)
         complete = lx.inspect_kernel(dump, {LENGTH: length}).complete
         yield f"{length // 64:,} trips: {seconds:.2f} s{'' if complete else ', summarised'}"
