@@ -1,6 +1,7 @@
 """`inspect_kernel` on kernels that are small enough to count by hand."""
 
 import json
+import re
 from importlib.resources import files
 
 import pytest
@@ -272,3 +273,49 @@ def test_a_pasted_dump_opens_in_the_kernel_panel_with_index_tensors_last():
     assert explorer.state["panel"] == "kernel"
     labels = list(explorer.result.distinct_layouts)
     assert ["indices" in label for label in labels] == [False] * 3 + [True] * 8
+
+
+def test_cheap_copies_of_a_line_do_not_hide_a_costly_one():
+    cheap = ir.load("%lane", 2).replace("%from2", "%near").replace("%value2", "%cheap")
+    report = lx.inspect_kernel(ir.kernel(ir.STRIDED + ir.load("%strided", 2) + ir.loop(cheap)))
+    assert [(row.sectors, row.ideal) for row in report.rows] == [(32, 4), (4000, 4000)]
+    assert not report.ok
+
+
+def test_each_call_of_a_helper_has_its_own_row():
+    def call(line):
+        place = f'loc(callsite("copy.py":9:4 at "copy.py":{line}:4))'
+        return ir.load("%lane", line).replace(f'loc("copy.py":{line}:4)', place)
+
+    rows = lx.inspect_kernel(ir.kernel(call(2) + call(3))).rows
+    assert [row.place for row in rows] == ["copy.py:9, from line 2", "copy.py:9, from line 3"]
+
+
+def test_an_access_that_an_assumption_skips_is_no_clean_verdict():
+    never = LOOP.replace("%zero to %n", "%n to %n")
+    assert not lx.inspect_kernel(never).complete
+    given = lx.inspect_kernel(never, {"n": 5})
+    assert given.complete
+    assert "none of 2 accesses is reached" in repr(given)
+
+
+def test_an_argument_that_wraps_is_said():
+    report = lx.inspect_kernel(LOOP, {"n": 2**31})
+    assert "in 32 bits" in finding(report, "other_specialisation").message
+
+
+@pytest.mark.parametrize("options", [{"python": b"def"}, {"threshold": float("inf")}])
+def test_an_option_of_the_wrong_kind_is_named(options):
+    with pytest.raises(lx.LayoutError, match=next(iter(options))):
+        lx.inspect_kernel(LOOP, **options)
+
+
+def test_padding_that_misaligns_tritons_vectors_is_not_called_ideal():
+    def store(padding):
+        padded = f"#ttg.padded_shared<[32:+{padding}] {{order = [1, 0], shape = [32, 32]}}>"
+        text = re.sub("#ttg.swizzled_shared<.*>", padded, TRANSPOSE)
+        text = text.replace("[1, 1], threadsPerWarp = [1, 32]", "[1, 4], threadsPerWarp = [4, 8]")
+        return by_line(text)[9]
+
+    assert store(4).instruction == "st.b128"
+    assert "misaligns" in store(1).reason

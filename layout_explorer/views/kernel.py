@@ -8,7 +8,7 @@ import numpy as np
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import ACCESSES, Detail, Operation
+from layout_explorer.analysis.kernel.operation import ACCESSES, Detail, Operation, is_costly
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.wording import count
@@ -50,20 +50,26 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
 
 def _summary(report: KernelReport) -> str:
     accesses = [row for row in report.rows if row.kind in (*ACCESSES, "other")]
-    costly = sum(verdicts.is_costly(row, report.threshold) for row in accesses)
+    costly = sum(is_costly(row, report.threshold) for row in accesses)
     unknown = sum(row.is_unknown for row in accesses)
+    idle = sum(row.is_idle for row in accesses)
     program = report.program if any(report.program[1:]) else report.program[0]
     of = count(len(accesses), "access", "accesses")
     if not accesses:
         verdict = "no access that goes lane by lane"
     elif len(accesses) == 1:
-        outcome = "could not be counted" if unknown else "is not costly"
+        outcome = (
+            "could not be counted" if unknown else "is not reached" if idle else "is not costly"
+        )
         verdict = f"its one access {'is costly' if costly else outcome}"
     elif unknown == len(accesses) and not costly:
         verdict = f"none of {of} could be counted"
+    elif idle == len(accesses):
+        verdict = f"none of {of} is reached"
     else:
         verdict = f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
         verdict += f"; {unknown:,} could not be counted" if unknown else ""
+        verdict += f"; {count(idle, 'is', 'are')} not reached" if idle else ""
     return f"{report.name} on {report.arch}, program {program}: {verdict}"
 
 
@@ -96,7 +102,7 @@ def _heading(row: Operation, picture: Scene) -> str:
 def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:
     if not row.ratio or row.ratio == 1:
         return ()
-    severity = "error" if verdicts.is_costly(row, report.threshold) else "warning"
+    severity = "error" if is_costly(row, report.threshold) else "warning"
     detail = row.detail()
     return (Note(severity, f"{verdicts.cost_sentence(row)} {detail.account}", detail.advice),)
 
@@ -129,9 +135,9 @@ def _choice(row: Operation, report: KernelReport) -> Choice:
     )
     lines = row.ir_lines
     if report.listing.file:
-        lines = (row.line,) if row.file == report.listing.file else ()
+        lines = (row.line, *row.callers) if row.file == report.listing.file else ()
     if row.ratio and row.ratio > 1:
-        severity = "error" if verdicts.is_costly(row, report.threshold) else "warning"
+        severity = "error" if is_costly(row, report.threshold) else "warning"
         return Choice(cells, lines, verdicts.ratio_text(row.ratio), severity)
     if row.is_unknown:
         return Choice(cells, lines, "?", "warning")

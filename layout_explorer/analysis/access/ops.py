@@ -70,9 +70,10 @@ def spelling(name: object, space: str = SHARED) -> str:
     ours = (*OPS, *_WIDE_GLOBAL, *FAMILIES)
     mnemonic = Mnemonic(plain) if plain in ours else shortened(plain[:_LONGEST_LINE])
     if mnemonic is None or mnemonic.name not in ours:
+        matrices = "ldmatrix or stmatrix with .x1, .x2 or .x4 and perhaps .trans, "
         raise LayoutError(
             f"Unknown instruction {brief(name)}. Use ld.b8 to ld.b128, st.b8 to st.b128, "
-            "ldmatrix or stmatrix with .x1, .x2 or .x4 and perhaps .trans, cp.async.b32 to "
+            f"{matrices if space == SHARED else 'which an atomic counts as, '}cp.async.b32 to "
             "cp.async.b128, or the PTX or SASS name of one of these.",
             argument="op",
         )

@@ -85,6 +85,12 @@ def plan(
             refusals[member] = error
         else:
             return _planned(member, runs, fragment.threads.start // warp_size, warp_size)
+    if size < 1 and name in ("ld", "st"):
+        raise LayoutError(
+            f"No instruction can move {fragment.name}, since the narrowest moves a whole byte. "
+            "Give each thread both of the 4-bit elements that share a byte.",
+            argument="op",
+        )
     message = f"{members[0].name} cannot move {fragment.name}: {refusals[members[0]]}"
     raise LayoutError(message, argument="op")
 

@@ -52,6 +52,7 @@ class Operation:
     column: int
     ir_lines: tuple[int, ...]
     executions: int | None
+    callers: tuple[int, ...] = ()  # for a line of a helper function: the lines that led there
     instruction: str = ""
     width: int | None = None
     requests: int | None = None
@@ -82,8 +83,14 @@ class Operation:
         return self.kind in (*ACCESSES, "other") and self.cost is None and self.executions != 0
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it is never reached, or is wholly masked off."""
+        return self.executions == 0 or self.requests == 0
+
+    @property
     def place(self) -> str:
-        return place_of(self.file, self.line)
+        callers = "".join(f", from line {line}" for line in self.callers)
+        return place_of(self.file, self.line) + callers
 
     @property
     def label(self) -> str:
@@ -114,13 +121,27 @@ def place_of(file: str, line: int) -> str:
     return f"line {line} of the IR" if file == IR else f"{name}:{line}"
 
 
-def merged(operations: Iterable[Operation]) -> Iterator[Operation]:
-    """Pipelining and unrolling repeat an operation, but not its source position."""
+def is_costly(operation: Operation, threshold: float) -> bool:
+    return (operation.ratio or 0) > threshold
+
+
+def merged(operations: Iterable[Operation], threshold: float) -> Iterator[Operation]:
+    """Pipelining and unrolling repeat an operation, but not its source position.
+
+    Cheap copies are never allowed to hide a costly one.
+    """
     groups = defaultdict(list)
     for each in operations:
-        key = (each.file, each.line, each.column, each.kind, each.instruction, each.verdict)
-        groups[*key, each.label].append(each)
-    return (_sum(copies) for copies in groups.values())
+        position = (each.file, each.line, each.column, each.callers)
+        groups[position, each.label, each.instruction, each.verdict].append(each)
+    for copies in groups.values():
+        whole = _sum(copies)
+        costly = [each for each in copies if is_costly(each, threshold)]
+        if costly and not is_costly(whole, threshold):
+            yield _sum(costly)
+            yield _sum([each for each in copies if not is_costly(each, threshold)])
+        else:
+            yield whole
 
 
 def _sum(copies: Sequence[Operation]) -> Operation:

@@ -65,7 +65,7 @@ class KernelReport(Result):
     @cached_property
     def rows(self) -> tuple[Operation, ...]:
         """The operations with the copies of each source position merged, the worst first."""
-        return verdicts.worst_first(merged(self.operations), self.threshold)
+        return verdicts.worst_first(merged(self.operations, self.threshold), self.threshold)
 
     @property
     def complete(self) -> bool:
@@ -74,5 +74,6 @@ class KernelReport(Result):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        found = (*verdicts.findings(self.rows, self.threshold), *self.remarks)
+        has_guesses = any(each.assumed and not each.is_pointer for each in self.arguments)
+        found = (*verdicts.findings(self.rows, self.threshold, has_guesses), *self.remarks)
         return tuple(sorted(found, key=lambda f: ("error", "warning", "note").index(f.severity)))

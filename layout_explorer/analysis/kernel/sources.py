@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ def inspect_kernel(
     kernel's source, as text or a `Path`, to be shown beside the costs. An operation that takes
     over `threshold` times its ideal is an error.
     """
+    if not isinstance(python, str | os.PathLike | None):
+        python = _python_of_function(python)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _IR_FILE.fullmatch(source)):
         text = _read(source)
     elif isinstance(source, str):
@@ -65,9 +68,9 @@ def report_on(
     if not isinstance(args, Mapping | None):
         message = f"args needs values by name, such as {{'n': 1024}}, but it is {brief(args)}."
         raise LayoutError(message, argument="args")
-    if not (isinstance(threshold, int | float) and 1 <= threshold <= math.inf):
+    if not (isinstance(threshold, Real) and 1 <= float(threshold) < math.inf):
         message = (
-            f"threshold is a cost over its ideal, so at least 1, but it is {brief(threshold)}."
+            f"threshold is a cost over its ideal: finite, at least 1, and not {brief(threshold)}."
         )
         raise LayoutError(message, argument="threshold")
     place = three_axes(program, "program", 0)
@@ -84,7 +87,7 @@ def report_on(
         operations=operations,
         layouts=layouts,
         distinct_layouts=distinct_layouts(module, layouts),
-        threshold=threshold,
+        threshold=float(threshold),
         remarks=(*_assumptions(arguments), *inspection.remarks(), *mismatches),
         listing=shown,
         question=Question(text, _checked_arch(arch), listings.as_text(shown) if shown.file else ""),
@@ -141,6 +144,13 @@ def _ir_of(kernel: Any) -> str:
 
 def _python_of(kernel: Any) -> str:
     """From the function itself, and never from a path in the IR. A notebook's cells work too."""
-    function = getattr(getattr(getattr(kernel, "src", None), "fn", None), "fn", None)
-    code = getattr(function, "__code__", None)
-    return "".join(linecache.getlines(code.co_filename)) if code else ""
+    function = getattr(getattr(kernel, "src", None), "fn", None)
+    return _python_of_function(function) if function else ""
+
+
+def _python_of_function(function: Any) -> str:
+    code = getattr(getattr(function, "fn", function), "__code__", None)
+    if code is None:
+        message = f"python must be the kernel's source, its path or itself, not {brief(function)}."
+        raise LayoutError(message, argument="python")
+    return "".join(linecache.getlines(code.co_filename))

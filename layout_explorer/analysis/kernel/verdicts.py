@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from layout_explorer.analysis.kernel.operation import ACCESSES, VERDICTS, Operation
+from layout_explorer.analysis.kernel.operation import ACCESSES, VERDICTS, Operation, is_costly
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.wording import count, listing
 
-GAPS = ("not_counted", "other_kernels")  # findings that leave the verdict short of the whole
+# Findings that leave the verdict short of the whole.
+GAPS = ("not_counted", "other_kernels", "assumed_away")
 _MOST_EXPLAINED = 10  # each takes a search for a fix
-
-
-def is_costly(operation: Operation, threshold: float) -> bool:
-    return (operation.ratio or 0) > threshold
 
 
 def worst_first(operations: Iterable[Operation], threshold: float) -> tuple[Operation, ...]:
@@ -43,8 +40,8 @@ def cost_sentence(operation: Operation) -> str:
     )
 
 
-def findings(rows: Sequence[Operation], threshold: float) -> Iterator[Finding]:
-    """`rows` come worst first."""
+def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> Iterator[Finding]:
+    """`rows` come worst first. `has_guesses` says that a number among the arguments is ours."""
     costly = [row for row in rows if is_costly(row, threshold)]
     for rank, row in enumerate(costly):
         code = "uncoalesced" if row.unit == "sector" else "bank_conflict"
@@ -67,7 +64,11 @@ def findings(rows: Sequence[Operation], threshold: float) -> Iterator[Finding]:
             yield Finding("not_counted", "warning", f"Not counted: {_places(group)}. {reason}")
         else:
             yield Finding("no_cost", "note", f"No cost is given for {_places(group)}. {reason}")
-    if idle := [row for row in rows if row.executions == 0 or row.requests == 0]:
+    idle = [row for row in rows if row.is_idle]
+    if has_guesses and any(row.kind in ACCESSES for row in idle):
+        message = f"Not reached, or wholly masked off, with the assumed arguments: {_places(idle)}."
+        yield Finding("assumed_away", "warning", message, "Give your own arguments.")
+    elif idle:
         message = f"Not reached, or wholly masked off, with these arguments: {_places(idle)}."
         yield Finding("not_reached", "note", message, "Try other arguments, or another program.")
 

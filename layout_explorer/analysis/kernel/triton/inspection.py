@@ -64,6 +64,9 @@ class Inspection:
         own = (frame for frame in op.frames if frame.file == self.file)
         return next(own, op.frames[0] if op.frames else Place(IR, op.line, 0))
 
+    def _callers(self, op: Op) -> tuple[int, ...]:
+        return tuple(frame.line for frame in op.frames if frame.file == self.file)[1:]
+
     def _where(self, op: Op) -> str:
         return place_of(*self.place(op)[:2])
 
@@ -102,7 +105,9 @@ class Inspection:
     def operations(self) -> Iterator[Operation]:
         for op, kinds in self._listed.items():
             for listed in kinds:
-                blank = Operation(listed.kind, op.name, *self.place(op), (op.line,), None)
+                blank = Operation(
+                    listed.kind, op.name, *self.place(op), (op.line,), None, self._callers(op)
+                )
                 try:
                     yield self._counted(op, listed, blank)
                 except LayoutError as error:

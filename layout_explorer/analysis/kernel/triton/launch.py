@@ -11,6 +11,7 @@ from layout_explorer.analysis.kernel.report import Argument
 from layout_explorer.analysis.kernel.triton.arithmetic import Datum, Unknown, numpy_type
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.limits import MAX_ID
 from layout_explorer.core.target import LINE_BYTES
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.notations.triton.ir.model import Value, integers
@@ -61,7 +62,7 @@ class Launch:
 
     def _datum(self, place: int, parameter: Value) -> Datum:
         if parameter.type is None or parameter not in self._numbers:
-            return Unknown(f"the argument {name_of(parameter)}, which is not an integer")
+            return Unknown(f"the argument {name_of(parameter)}, and only integers are followed")
         number = self._numbers[parameter]
         if parameter.type.is_pointer:
             return np.array(place * _BETWEEN_TENSORS + number % LINE_BYTES)
@@ -75,6 +76,8 @@ class Launch:
         value = self._given[parameter]
         if parameter.type.is_pointer and hasattr(value, "data_ptr"):
             value = value.data_ptr()
+        if parameter.type.is_pointer and isinstance(value, np.ndarray):
+            value = value.ctypes.data
         if isinstance(value, bool | np.bool_):
             value = int(value)
         try:
@@ -114,7 +117,18 @@ class Launch:
                 "compiles in an argument that equals 1, so that is taken to be why."
             )
             yield Finding("compiled_in", "note", message)
+        if unused := [name_of(each) for each in self._given if each not in self._numbers]:
+            message = f"Not used, since only integers and pointers are followed: {listing(unused)}."
+            yield Finding("unused_arguments", "note", message)
         for parameter, number in self._numbers.items():
+            if parameter.type and parameter.type.element == "i32" and number > MAX_ID:
+                yield Finding(
+                    "other_specialisation",
+                    "warning",
+                    f"This IR has {name_of(parameter)} in 32 bits, where {number:,} is negative "
+                    "unless it is unsigned. Triton would compile another kernel for that.",
+                    "Inspect the IR of that launch.",
+                )
             if number % (multiple := _promised_multiple(parameter)):
                 yield Finding(
                     "other_specialisation",

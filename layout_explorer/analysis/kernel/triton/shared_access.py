@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.ops import COPY
+from layout_explorer.analysis.access.ops import COPY, WIDEST, elements_in
 from layout_explorer.analysis.access.pairs import checked_pair
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
@@ -90,7 +90,10 @@ class Buffers:
         if op.startswith(COPY):
             fragment = _holding(fragment, held.shape, moving(held, COPY))
         fragment, memory, size = checked_pair(fragment, _memory_of(stored), stored.bytes)
-        return conflicts_of(fragment, memory, size, op, NVIDIA_BANKS)
+        result = conflicts_of(fragment, memory, size, op, NVIDIA_BANKS)
+        if result.plan.op.family != COPY:
+            _check_padding(result)
+        return result
 
     def _origin(self, view: Value) -> _Origin:
         path = {}
@@ -116,7 +119,7 @@ class Buffers:
             self._origin(operand).buffer: op.name
             for op in self._module.walk()
             if any(word in op.name for word in (*_READ_BY_HARDWARE, "memdesc_re"))
-            for operand in op.operands
+            for operand in (*op.operands, *op.results)
         }
 
     def _detail(self, result: BankConflicts, origin: _Origin) -> Detail:
@@ -169,6 +172,21 @@ class Buffers:
                 fragment = _turned_back(fragment, order)
             fragment, memory, size = checked_pair(fragment, whole, result.element_bytes)
             yield conflicts_of(fragment, memory, size, _asked(result), NVIDIA_BANKS)
+
+
+def _check_padding(result: BankConflicts) -> None:
+    """Triton sets a vector's width before it pads, and does not narrow one that is misaligned."""
+    wider = 2 * result.plan.op.width
+    length = elements_in(wider, result.element_bytes)
+    is_padded = result.memory.span > result.memory.size
+    if not is_padded or wider > WIDEST or result.fragment.num_values % length:
+        return
+    runs = result.memory.offsets.ravel()[result.fragment.tv].reshape(-1, length)
+    if (np.diff(runs) == 1).all():
+        raise LayoutError(
+            "The buffer's padding misaligns the vectors that Triton moves, so the kernel is "
+            f"likely to fault. Pad by a multiple of {WIDEST} bytes."
+        )
 
 
 def _asked(result: BankConflicts) -> str:
