@@ -1,19 +1,22 @@
 """The verb `kernel`."""
 
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport
-from layout_explorer.analysis.kernel.sources import report_on
+from layout_explorer.analysis.kernel.sources import inspect_kernel, report_on
+from layout_explorer.analysis.kernel.tilelang.handover import SECONDS
 from layout_explorer.cli.reporting import Report, read_file, verb
 from layout_explorer.cli.sources import text_of
+from layout_explorer.cli.user_kernel import literals, names_a_kernel, user_kernel
 from layout_explorer.notations.assignments import assignments, numbers
 from layout_explorer.notations.triton.ir.reading import read_module
 
 _FIELDS = (
     *("kind", "name", "file", "line", "column", "ir_lines", "instruction", "width", "executions"),
-    *("requests", "sectors", "wavefronts", "ideal", "ratio", "verdict", "reason"),
+    *("requests", "sectors", "wavefronts", "ideal", "ratio", "verdict", "reason", "buffer"),
 )
 
 
@@ -23,10 +26,13 @@ _FIELDS = (
     "--arg", "args", multiple=True, metavar="NAME=VALUE", help="An argument. May be repeated."
 )
 @click.option("--program", default="0", help="Which program, such as 3, or 3,1 in a 2-D grid.")
-@click.option("--arch", help="Whose rules, such as sm90. Default: the IR's own target.")
+@click.option("--arch", help="Whose rules, such as sm90. Default: the kernel's own target.")
 @click.option("--python", metavar="FILE", help="The kernel's source, for an HTML report to show.")
 @click.option(
     "--threshold", default=THRESHOLD, help="An access is a fault above this many times its ideal."
+)
+@click.option(
+    "--seconds", default=float(SECONDS), help="The time to explain and fix a TileLang conflict."
 )
 @click.option("--allow-unknown", is_flag=True, help="Exit 0 even if an access is not counted.")
 def kernel(
@@ -36,27 +42,32 @@ def kernel(
     arch: str | None,
     python: str | None,
     threshold: float,
+    seconds: float,
     allow_unknown: bool,
 ) -> Report:
-    """List what each line of a Triton kernel asks of global and shared memory, the worst first.
+    """List what each line of a kernel asks of global and shared memory, the worst first.
 
-    SOURCE is a .ttgir file, its text, or - for standard input. Arguments that are not given are
-    assumed, and the report says how. The counts are for one program, and they are not times.
+    SOURCE is Triton's .ttgir file, its text, or - for standard input. Arguments that are not
+    given are assumed, and the report says how. The counts are for one program, and not times.
+
+    SOURCE may also be a TileLang kernel, as file.py:name. That RUNS file.py, so give only a file
+    that you trust. If the kernel's layouts conflict, the report names the lines and tries fixes.
 
     \b
     layout-explorer kernel matmul.ttgir --arg K=4096 --python matmul.py -o report.html
     layout-explorer kernel matmul.ttgir --threshold 2 --json
+    layout-explorer kernel attention.py:flash --arg block_M=64 --arch sm_80
     """
-    text = text_of(source)
-    report = report_on(
-        read_module(text),
-        text,
-        assignments(", ".join(args), "args"),
-        numbers(program, "--program", "program"),
-        arch,
-        read_file(python) if python else "",
-        threshold,
-    )
+    place = numbers(program, "--program", "program")
+    if names_a_kernel(source):
+        values = literals(args)
+        with user_kernel(source) as live:
+            report = inspect_kernel(live, values, place, arch, threshold=threshold, seconds=seconds)
+    else:
+        text = text_of(source)
+        values = assignments(", ".join(args), "args")
+        shown = read_file(python) if python else ""
+        report = report_on(read_module(text), text, values, place, arch, shown, threshold)
     return Report(
         report, lambda: _facts(report), grids=0, is_partial=not (report.complete or allow_unknown)
     )
@@ -71,4 +82,6 @@ def _facts(report: KernelReport) -> dict[str, Any]:
         "complete": report.complete,
         "arguments": [argument._asdict() for argument in report.arguments],
         "operations": [{name: getattr(row, name) for name in _FIELDS} for row in report.rows],
+        "conflict_lines": report.conflict_lines,
+        "fixes": [asdict(fix) for fix in report.fixes],
     }

@@ -31,3 +31,8 @@ def compute_capability(arch: str) -> int:
 NVIDIA = Target()
 AMD = Target(warp_size=64)
 WARP_SIZES = (NVIDIA.warp_size, AMD.warp_size)
+
+
+def warp_size_of(arch: str) -> int:
+    """AMD's data-centre cards have 64 lanes, and its others 32."""
+    return AMD.warp_size if arch.startswith(("gfx9", "cdna")) else NVIDIA.warp_size

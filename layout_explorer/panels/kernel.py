@@ -1,4 +1,4 @@
-"""The kernel panel: a Triton dump, its operations by cost, and the picture of the chosen one."""
+"""The kernel panel: a Triton dump or a TileLang capture, and the picture of one operation."""
 
 import re
 from contextlib import suppress
@@ -13,6 +13,7 @@ from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.kernel.operation import Detail
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.kernel.sources import report_on
+from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.assignments import as_typed, assignments, numbers
@@ -20,10 +21,11 @@ from layout_explorer.notations.triton.ir.reading import is_dump, read_module
 from layout_explorer.panels import reopening
 from layout_explorer.panels.outcome import Outcome, own_keys
 from layout_explorer.panels.states import KernelState, with_value
-from layout_explorer.views.kernel import kernel_scene
+from layout_explorer.views.kernel import kernel_scene, layout_at, rows_in
 
-_HOMES = {BankConflicts: "banks", Coalescing: "coalescing", Comparison: "compare"}
+_HOMES: dict[type, str] = {BankConflicts: "banks", Coalescing: "coalescing", Comparison: "compare"}
 _MOST_LAYOUTS = 2000
+_CAPTURED = "A TileLang kernel is shown. To see a Triton kernel, paste its .ttgir file here."
 _module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for other arguments
 
 
@@ -40,35 +42,45 @@ def can_open(text: str) -> bool:
 
 def examine(state: KernelState) -> Outcome:
     outcome = Outcome(hidden={"layout", "send.fragment", *(f"send.{x}" for x in _HOMES.values())})
+    if state.capture:
+        outcome.placeholders["dump"] = _CAPTURED
+        outcome.hidden |= {"python", "upload.python", "arch"}
+        if not state.capture.scalars:
+            outcome.placeholders["args"] = "All of them are built in."
     with outcome.blaming("dump", own_keys(state) | {"num_programs": "args"}):
         report = _report(replace(state, operation=0, layout=""))
         outcome.scene = kernel_scene(report, operation=_chosen(state, report))
         outcome.result = report
-        if not state.dump.strip():
+        if not state.dump.strip() and not state.capture:
             outcome.scene = replace(outcome.scene, summary=f"Example: {outcome.scene.summary}")
         if not state.args.strip():
             assumed = {each.name: each.value for each in report.arguments if not each.is_pointer}
             outcome.shown["args"] = as_typed(assumed)
         outcome.placeholders["arch"] = report.arch
-        if (result := _detail(state, report).result) is not None:
-            outcome.hidden.discard(f"send.{_HOMES[type(result)]}")
+        if home := _HOMES.get(type(_detail(state, report).result)):
+            outcome.hidden.discard(f"send.{home}")
         if labels := dict(list(report.distinct_layouts.items())[:_MOST_LAYOUTS]):
             outcome.options["layout"] = labels
             names = list(labels.values())
-            outcome.shown["layout"] = state.layout if state.layout in names else names[0]
+            wanted = state.layout or layout_at(report, state.operation)
+            outcome.shown["layout"] = wanted if wanted in names else names[0]
             outcome.hidden -= {"layout", "send.fragment"}
     return outcome
 
 
 @lru_cache(maxsize=1)  # choosing another operation does not run the kernel again
 def _report(state: KernelState) -> KernelReport:
+    args = assignments(state.args, "args")
+    program = numbers(state.program.strip() or "0", "program", "program")
+    if state.capture:
+        return report_on_capture(state.capture, args, program, _threshold(state.threshold))
     is_example = not state.dump.strip()
     text = _example("ttgir") if is_example else state.dump
     return report_on(
         _module(text),
         text,
-        assignments(state.args, "args"),
-        numbers(state.program.strip() or "0", "program", "program"),
+        args,
+        program,
         state.arch.strip() or None,
         _example("txt") if is_example else state.python,
         _threshold(state.threshold),
@@ -84,16 +96,19 @@ def _threshold(typed: str) -> float:
 
 
 def _chosen(state: KernelState, report: KernelReport) -> int:
-    return state.operation if 0 <= state.operation < len(report.rows) else 0
+    return state.operation if 0 <= state.operation < rows_in(report) else 0
 
 
 def _detail(state: KernelState, report: KernelReport) -> Detail:
-    return report.rows[_chosen(state, report)].detail() if report.rows else Detail()
+    chosen = _chosen(state, report)
+    return report.rows[chosen].detail() if chosen < len(report.rows) else Detail()
 
 
 def edited(state: KernelState, key: str, value: Any, now: Outcome) -> KernelState:
     if key == "dump":
         return loaded(state, value)
+    if key == "operation" and now.result and layout_at(now.result, value):
+        return replace(with_value(state, key, value), layout="")
     if key in ("operation", "layout"):
         return with_value(state, key, value)
     return replace(with_value(state, key, value), operation=0)
@@ -104,7 +119,9 @@ def loaded(state: KernelState, thing: Any) -> KernelState:
     if not isinstance(thing, str):
         raise LayoutError("The kernel panel takes a whole kernel, and not a layout.")
     names = {_name_in(state.dump), _name_in(thing)} - {None}
-    if len(names) > 1 and state.dump.strip():
+    if state.capture and not thing.strip():
+        return state
+    if state.capture or (len(names) > 1 and state.dump.strip()):
         return KernelState(thing, threshold=state.threshold)
     args = state.args if state.dump.strip() and thing.strip() else ""
     return replace(state, dump=thing, args=args, operation=0, layout="")
@@ -120,7 +137,7 @@ def sent(state: KernelState, now: Outcome, target: str) -> Any:
     if target == "fragment":
         return now.result.layouts[now.shown["layout"]]
     detail = _detail(state, now.result)
-    if detail.result is None or _HOMES[type(detail.result)] != target:
+    if detail.result is None or _HOMES.get(type(detail.result)) != target:
         raise LayoutError(f"The {target} panel cannot show this operation.")
     if isinstance(detail.result, BankConflicts):
         return reopening.with_partner(detail.result, detail.partners)

@@ -110,6 +110,7 @@ def _kernel(result: KernelReport) -> KernelState:
         program=", ".join(map(str, program)),
         arch=result.question.arch,
         threshold=str(result.threshold),
+        capture=result.question.capture,
     )
 
 

@@ -166,6 +166,7 @@ class Session:
 
     def open_on(self, thing: Any) -> None:
         """Take what a program hands over. Text that is wrong, and not merely short, is refused."""
+        from layout_explorer.analysis.kernel.tilelang.handover import is_tilelang
         from layout_explorer.catalog.entry import Instruction
         from layout_explorer.core.layouts.base import LayoutBase
         from layout_explorer.notations.reading import parse
@@ -176,7 +177,7 @@ class Session:
             self.load("instructions", thing)
         elif isinstance(thing, Result) and not isinstance(thing, LayoutBase):
             self._reopen(thing)
-        elif hasattr(thing, "asm"):
+        elif hasattr(thing, "asm") or is_tilelang(thing):
             from layout_explorer.analysis.kernel.sources import inspect_kernel
 
             self._reopen(inspect_kernel(thing))

@@ -7,6 +7,8 @@ field needs a default that leaves old states as they were; anything else needs a
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, TypeVar
 
+from layout_explorer.analysis.kernel.tilelang.capture import Capture
+
 CUSTOM = "Custom"
 SENT: Final = "sent"
 State = TypeVar("State")
@@ -151,6 +153,7 @@ class KernelState:
     threshold: str = "1.5"
     operation: int = 0  # its rank, the worst first
     layout: str = ""
+    capture: Capture | None = None  # a TileLang kernel, which is shown instead of the dump
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ VERSION = 1
 MAX_STATE_CHARACTERS = 100_000_000
 MAX_LINK_CHARACTERS = 2_000_000  # Chromium's limit for an address
 _MOST_ITEMS = 1000
+_MOST_RECORDS = 100_000
 _LONGEST_READABLE_CELL = 4000
 _LINK_MARK = "state="
 
@@ -131,8 +132,10 @@ def _typed(kind: Any, value: Any, place: str) -> Any:
         return None if value is None else _typed(arguments[0], value, place)
     if dataclasses.is_dataclass(kind) and isinstance(value, Mapping):
         return _record(kind, value, place)
-    if origin is tuple and isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
-        return tuple(_typed(arguments[0], item, place) for item in value)
+    if origin is tuple and isinstance(value, list | tuple):
+        most = _MOST_RECORDS if dataclasses.is_dataclass(arguments[0]) else _MOST_ITEMS
+        if len(value) <= most:
+            return tuple(_typed(arguments[0], item, place) for item in value)
     if origin is Literal and any(type(value) is type(x) and value == x for x in arguments):
         return value
     if kind is str and isinstance(value, str):

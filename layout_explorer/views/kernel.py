@@ -2,53 +2,88 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import ACCESSES, Detail, Operation, is_costly
+from layout_explorer.analysis.kernel.operation import (
+    ACCESSES,
+    CONFLICT,
+    Detail,
+    Operation,
+    is_costly,
+)
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.arguments import whole_number
-from layout_explorer.core.wording import count
-from layout_explorer.scene.model import Choice, Chooser, Note, Scene, TextTable
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.wording import count, named
+from layout_explorer.scene.model import Chooser, Note, Scene, TextTable
 from layout_explorer.scene.table import Table
 from layout_explorer.views import banks, coalescing
 from layout_explorer.views.compare import comparison_scene
+from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.kernel_rows import choices_of, header_of
 from layout_explorer.views.legends import notes
+from layout_explorer.views.memory import memory_scene
 
 _CAPTION = "These are counts for one program, and not times."
-_HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "verdict")
 _MOST_CHOICES = 500
 _MOST_LINES = 3000
 _LONGEST_LINE = 240
-_UNKNOWN = "unknown"
 
 
 def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene:
-    """With the picture of one of `report.rows`, and of the errors only its own.
+    """With the picture of one row of its table, and of the errors only its own.
 
     By default it is the worst one's picture, with every finding.
     """
-    if operation is not None:
-        whole_number(operation, "operation", 0, max(len(report.rows) - 1, 0))
-    row = report.rows[operation or 0] if report.rows else None
-    picture = _picture(row.detail()) if row else _picture(Detail())
+    chosen = whole_number(operation or 0, "operation", 0, max(rows_in(report) - 1, 0))
     told = notes(report.findings)
-    if row and operation is not None:
-        told = (*_about(row, report), *(note for note in told if note.severity != "error"))
+    row = report.rows[chosen] if chosen < len(report.rows) else None
+    if name := layout_at(report, chosen):
+        picture = _layout_picture(report, name)
+        heading = f"{name}: {picture.summary}"
+    else:
+        picture = _picture(row.detail() if row else Detail())
+        heading = _heading(row, picture) if row else ""
+    if operation is not None and not report.conflict_lines:
+        own = _about(row, report) if row else ()
+        told = (*own, *(note for note in told if note.severity != "error"))
     return replace(
         picture,
         summary=_summary(report),
-        caption=_CAPTION,
+        caption="" if report.conflict_lines else _CAPTION,
         data=_data(report),
         notes=told,
-        chooser=_chooser(report, operation or 0, _heading(row, picture) if row else ""),
+        chooser=_chooser(report, chosen, heading),
     )
 
 
+def rows_in(report: KernelReport) -> int:
+    return len(report.rows) + len(report.layout_lines)
+
+
+def layout_at(report: KernelReport, row: int) -> str:
+    """The name of the layout in that row of the table. It is empty for an operation's row."""
+    return dict(enumerate(report.layout_lines, len(report.rows))).get(row, "")
+
+
+def _layout_picture(report: KernelReport, name: str) -> Scene:
+    try:
+        layout = report.layouts[name]
+    except LayoutError as error:
+        return Scene(str(error), "", (), Table({}))
+    return fragment_scene(layout) if isinstance(layout, Fragment) else memory_scene(layout)
+
+
 def _summary(report: KernelReport) -> str:
+    if lines := report.conflict_lines:
+        verdict = "cannot agree on a layout" if len(lines) > 1 else "cannot be laid out"
+        return f"{report.name} does not compile for {report.arch}: {named('line', lines)} {verdict}"
     accesses = [row for row in report.rows if row.kind in (*ACCESSES, "other")]
     costly = sum(is_costly(row, report.threshold) for row in accesses)
     unknown = sum(row.is_unknown for row in accesses)
@@ -77,6 +112,8 @@ def _picture(detail: Detail) -> Scene:
     result, fixed = detail.result, detail.fixed
     if result is None:
         return Scene("", "", (), Table({}))
+    if isinstance(result, Fragment):
+        return fragment_scene(result)
     if isinstance(result, Coalescing) and isinstance(fixed, Coalescing):
         scene = coalescing.before_and_after_scene(result, fixed)
     elif isinstance(result, Coalescing):
@@ -94,6 +131,8 @@ def _picture(detail: Detail) -> Scene:
 def _heading(row: Operation, picture: Scene) -> str:
     if not picture.grids:
         return f"{row.place}, {row.label}: there is no picture of this one."
+    if row.kind == CONFLICT:
+        return "Where they disagree" if len(picture.grids) > 2 else "Who holds what"
     if row.verdict:
         return f"{row.place}, conversion, at the least. {row.detail().account}"
     return f"{row.place}, one execution of the {row.label}. {picture.summary}"
@@ -107,55 +146,22 @@ def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:
     return (Note(severity, f"{verdicts.cost_sentence(row)} {detail.account}", detail.advice),)
 
 
-def _verdict(row: Operation) -> str:
-    if row.executions == 0:
-        return "not reached"
-    if row.verdict:
-        return (
-            "no move" if row.verdict == "identical" else f"at least {row.verdict.replace('_', ' ')}"
-        )
-    if row.ratio and row.ratio > 1:
-        return f"{verdicts.ratio_text(row.ratio)} the ideal" + (
-            " where known" if row.is_unknown else ""
-        )
-    if row.is_unknown or (row.kind == "convert" and row.reason):
-        return _UNKNOWN
-    return {None: "", 0: "masked off"}.get(row.cost, "ideal")
-
-
-def _choice(row: Operation, report: KernelReport) -> Choice:
-    cells = (
-        row.place,
-        row.label,
-        row.instruction,
-        _UNKNOWN if row.executions is None else f"{row.executions:,}",
-        "" if row.cost is None else count(row.cost, row.unit),
-        "" if row.ideal is None else f"{row.ideal:,}",
-        _verdict(row),
-    )
-    lines = row.ir_lines
-    if report.listing.file:
-        lines = (row.line, *row.callers) if row.file == report.listing.file else ()
-    if row.ratio and row.ratio > 1:
-        severity = "error" if is_costly(row, report.threshold) else "warning"
-        return Choice(cells, lines, verdicts.ratio_text(row.ratio), severity)
-    if row.is_unknown:
-        return Choice(cells, lines, "?", "warning")
-    return Choice(cells, lines, "✓" if row.cost else "·")
-
-
 def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
-    choices = tuple(_choice(row, report) for row in report.rows[:_MOST_CHOICES])
-    title = "Operations, the worst first"
+    choices = tuple(islice(choices_of(report), _MOST_CHOICES))
+    title = "The conflict" if report.conflict_lines else "Operations, the worst first"
     if len(choices) < len(report.rows):
         title = f"The worst {len(choices):,} of {len(report.rows):,} operations"
+    elif report.layout_lines:
+        title += ", and then the layouts"
     lines = dict(report.listing.lines)
     if len(lines) > _MOST_LINES:
         marked = sorted({line for choice in choices for line in choice.lines} & lines.keys())
         lines = {number: lines[number] for number in marked[:_MOST_LINES]}
     shown = tuple((number, _shortened(text)) for number, text in lines.items())
     name = report.listing.file.replace("\\", "/").rpartition("/")[2] or "The IR"
-    return Chooser(title, _HEADER, choices, chosen, heading, name, shown, partial(_chosen, report))
+    return Chooser(
+        title, header_of(report), choices, chosen, heading, name, shown, partial(_chosen, report)
+    )
 
 
 def _chosen(report: KernelReport, operation: int) -> Scene:

@@ -8,13 +8,25 @@ if TYPE_CHECKING:
     from layout_explorer.widgets.explorer import Explorer
 
 
-def explore(layout: Any = None, panel: str | None = None, *, state: Any = None) -> "Explorer":
+def explore(
+    layout: Any = None,
+    panel: str | None = None,
+    *,
+    state: Any = None,
+    args: Any = None,
+    arch: str | None = None,
+) -> "Explorer":
     """The live explorer, for the end of a notebook cell. `panel` shows one panel alone.
 
     `layout` is a layout, as text or an object; or any result, which opens in its own panel.
     `state` reopens a view: it is an explorer's `.state`, or the text of a link.
+    `layout` may also be a kernel, with `args` and `arch` as for `inspect_kernel`.
     """
     carrier()
     from layout_explorer.widgets.explorer import Explorer
 
+    if args is not None or arch is not None:
+        from layout_explorer.analysis.kernel.sources import inspect_kernel
+
+        layout = inspect_kernel(layout, args, arch=arch)
     return Explorer(layout, panel, state=state)

@@ -9,8 +9,10 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.compare.levels import LEVELS
+from layout_explorer.core.layouts.fragment import Fragment
 
 IR = "<ir>"  # the file of an operation that has no source position
+CONFLICT = "conflict"  # the kind of a line that keeps a kernel from compiling
 ACCESSES = ("global_load", "global_store", "global_atomic", "shared_load", "shared_store")
 VERDICTS = [level.verdict for level in LEVELS]
 _COUNTS = ("executions", "requests", "sectors", "wavefronts", "ideal")
@@ -22,7 +24,7 @@ class Detail(NamedTuple):
     `partners` are the other accesses to the same shared buffer.
     """
 
-    result: Coalescing | BankConflicts | Comparison | None = None
+    result: Coalescing | BankConflicts | Comparison | Fragment | None = None
     fixed: Coalescing | BankConflicts | None = None
     account: str = ""
     advice: str = ""
@@ -53,6 +55,7 @@ class Operation:
     ir_lines: tuple[int, ...]
     executions: int | None
     callers: tuple[int, ...] = ()  # for a line of a helper function: the lines that led there
+    buffer: str = ""
     instruction: str = ""
     width: int | None = None
     requests: int | None = None
@@ -94,12 +97,13 @@ class Operation:
 
     @property
     def label(self) -> str:
-        if self.kind == "other":
+        if self.kind in ("other", CONFLICT):
             return self.name
-        return self.kind.replace("_", " ").replace("tma", "TMA").replace("convert", "conversion")
+        words = self.kind.replace("_", " ").replace("tma", "TMA").replace("convert", "conversion")
+        return f"{words} of {self.buffer}" if self.buffer else words
 
     @property
-    def result(self) -> Coalescing | BankConflicts | Comparison | None:
+    def result(self) -> Coalescing | BankConflicts | Comparison | Fragment | None:
         """Its worst execution, as `coalescing`, `bank_conflicts` or `compare` would give it."""
         return self.detail().result
 

@@ -1,12 +1,13 @@
 """What an inspection finds, whichever compiler the kernel came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import Operation, merged
+from layout_explorer.analysis.kernel.operation import CONFLICT, Operation, merged
+from layout_explorer.analysis.kernel.tilelang.capture import Capture, Fix
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.result import Result
 from layout_explorer.notations.layouts import Layouts
@@ -33,9 +34,10 @@ class Listing(NamedTuple):
 class Question(NamedTuple):
     """What was asked, so that the explorer can ask it again."""
 
-    text: str
-    arch: str
-    python: str
+    text: str = ""
+    arch: str = ""
+    python: str = ""
+    capture: Capture | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,11 +58,13 @@ class KernelReport(Result):
     remarks: tuple[Finding, ...]
     listing: Listing
     question: Question
+    layout_lines: Mapping[str, int] = field(default_factory=dict)
+    fixes: tuple[Fix, ...] = ()
 
     @property
     def conflict_lines(self) -> list[int]:
         """The source lines whose layouts cannot agree. A kernel that has compiled has none."""
-        return []
+        return sorted({each.line for each in self.operations if each.kind == CONFLICT})
 
     @cached_property
     def rows(self) -> tuple[Operation, ...]:

@@ -1,27 +1,28 @@
-"""`inspect_kernel`: a kernel as text, as a file or as Triton's own object."""
+"""`inspect_kernel`: a kernel as text, as a file, or as Triton's or TileLang's own object."""
 
 import linecache
-import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from layout_explorer.analysis.kernel import listing as listings
-from layout_explorer.analysis.kernel.report import THRESHOLD, Argument, KernelReport, Question
+from layout_explorer.analysis.kernel.arch import checked_arch
+from layout_explorer.analysis.kernel.remarks import on_assumptions
+from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport, Question
+from layout_explorer.analysis.kernel.tilelang import handover
+from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
 from layout_explorer.analysis.kernel.triton.inspection import Inspection
 from layout_explorer.analysis.kernel.triton.launch import three_axes
 from layout_explorer.analysis.kernel.triton.values import distinct_layouts, layouts_by_value
-from layout_explorer.analysis.kernel.verdicts import worst_first
+from layout_explorer.analysis.kernel.verdicts import checked_threshold, worst_first
 from layout_explorer.core import limits
-from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.wording import brief, listing
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
 from layout_explorer.notations.triton.ir.model import Module
 from layout_explorer.notations.triton.ir.reading import read_module
 
-_ARCH = re.compile(r"sm[0-9]{2,3}[af]?|gfx[0-9a-f]{3,4}|[cr]dna[1-5]")
 _IR_FILE = re.compile(r"[^\n]{1,4000}\.(?:ttgir|mlir)")
 
 
@@ -33,6 +34,7 @@ def inspect_kernel(
     *,
     python: str | os.PathLike[str] | None = None,
     threshold: float = THRESHOLD,
+    seconds: float = handover.SECONDS,
 ) -> KernelReport:
     """What each operation of one program asks of global and shared memory.
 
@@ -40,7 +42,14 @@ def inspect_kernel(
     scalar arguments by name; the others are assumed, and the report says how. `python` is the
     kernel's source, as text or a `Path`, to be shown beside the costs. An operation that takes
     over `threshold` times its ideal is an error.
+
+    `source` may also be a TileLang kernel, or a function that builds one from `args`. If its
+    layouts conflict, the search for the lines and their fixes takes up to `seconds`.
     """
+    if handover.is_tilelang(source):
+        checked_threshold(threshold)
+        capture, scalars = handover.captured(source, args, arch, seconds)
+        return report_on_capture(capture, scalars, program, threshold)
     if not isinstance(python, str | os.PathLike | None):
         python = _python_of_function(python)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _IR_FILE.fullmatch(source)):
@@ -68,13 +77,9 @@ def report_on(
     if not isinstance(args, Mapping | None):
         message = f"args needs values by name, such as {{'n': 1024}}, but it is {brief(args)}."
         raise LayoutError(message, argument="args")
-    if not (isinstance(threshold, Real) and 1 <= float(threshold) < math.inf):
-        message = (
-            f"threshold is a cost over its ideal: finite, at least 1, and not {brief(threshold)}."
-        )
-        raise LayoutError(message, argument="threshold")
+    threshold = checked_threshold(threshold)
     place = three_axes(program, "program", 0)
-    inspection = Inspection(module, args or {}, place, _checked_arch(arch) or module.arch or "sm90")
+    inspection = Inspection(module, args or {}, place, checked_arch(arch) or module.arch or "sm90")
     operations = worst_first(inspection.operations(), threshold)
     arguments = inspection.arguments()
     shown, mismatches = listings.of(module, python, operations)
@@ -87,32 +92,11 @@ def report_on(
         operations=operations,
         layouts=layouts,
         distinct_layouts=distinct_layouts(module, layouts),
-        threshold=float(threshold),
-        remarks=(*_assumptions(arguments), *inspection.remarks(), *mismatches),
+        threshold=threshold,
+        remarks=(*on_assumptions(arguments), *inspection.remarks(), *mismatches),
         listing=shown,
-        question=Question(text, _checked_arch(arch), listings.as_text(shown) if shown.file else ""),
+        question=Question(text, checked_arch(arch), listings.as_text(shown) if shown.file else ""),
     )
-
-
-def _checked_arch(arch: str | None) -> str:
-    if arch is None:
-        return ""
-    plain = re.sub(r"[\s_]", "", str(arch).lower()).replace("cuda:", "sm").removeprefix("hip:")
-    if not _ARCH.fullmatch(plain):
-        message = f"arch must be like 'sm90' or 'gfx942', but it is {brief(arch)}."
-        raise LayoutError(message, argument="arch")
-    return plain.rstrip("af") if plain.startswith("sm") else plain
-
-
-def _assumptions(arguments: Sequence[Argument]) -> Iterator[Finding]:
-    assumed = [each for each in arguments if each.assumed]
-    parts = [f"{each.name} = {each.value}" for each in assumed if not each.is_pointer]
-    if pointers := [each.name for each in assumed if each.is_pointer]:
-        verb = "starts" if len(pointers) == 1 else "start"
-        parts.append(f"that {listing(pointers, most=40)} {verb} on a 128-byte line")
-    if parts:
-        message = f"Assumed, since not given: {'; '.join(parts)}."
-        yield Finding("assumed_arguments", "note", message, "Give your own for exact counts.")
 
 
 def _read(path: Any) -> str:
@@ -127,18 +111,14 @@ def _read(path: Any) -> str:
     return text
 
 
-def is_kernel_object(thing: Any) -> bool:
-    return hasattr(thing, "asm") or type(thing).__name__.endswith(("JITFunction", "Autotuner"))
-
-
 def _ir_of(kernel: Any) -> str:
     stages = getattr(kernel, "asm", None)
     if isinstance(stages, Mapping) and "ttgir" in stages:
         return str(stages["ttgir"])
     raise LayoutError(
-        "Expected the text of a .ttgir file, its path, or a compiled Triton kernel, but got "
-        f"{brief(kernel)}. A launch returns the compiled kernel, as in "
-        "`compiled = kernel[grid](...)`, and so does `triton.compile`."
+        "Expected the text of a .ttgir file, its path, a compiled Triton kernel or a TileLang "
+        f"kernel, but got {brief(kernel)}. A Triton launch returns the compiled kernel, "
+        "as in `compiled = kernel[grid](...)`, and so does `triton.compile`."
     )
 
 

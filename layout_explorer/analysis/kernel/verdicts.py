@@ -1,15 +1,30 @@
 """Rank a kernel's operations, and say what is wrong with the worst and unknown of the others."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from numbers import Real
 
-from layout_explorer.analysis.kernel.operation import ACCESSES, VERDICTS, Operation, is_costly
-from layout_explorer.core.finding import Finding
-from layout_explorer.core.wording import count, listing
+from layout_explorer.analysis.kernel.operation import (
+    ACCESSES,
+    CONFLICT,
+    VERDICTS,
+    Operation,
+    is_costly,
+)
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.wording import brief, count, listing
 
 # Findings that leave the verdict short of the whole.
-GAPS = ("not_counted", "other_kernels", "assumed_away")
+GAPS = ("not_counted", "other_kernels", "assumed_away", "layout_conflict")
 _MOST_EXPLAINED = 10  # each takes a search for a fix
+
+
+def checked_threshold(threshold: float) -> float:
+    if not (isinstance(threshold, Real) and 1 <= float(threshold) < math.inf):
+        message = f"threshold must be finite and at least 1, but it is {brief(threshold)}."
+        raise LayoutError(f"{message} It is a cost over its ideal.", argument="threshold")
+    return float(threshold)
 
 
 def worst_first(operations: Iterable[Operation], threshold: float) -> tuple[Operation, ...]:
@@ -57,7 +72,7 @@ def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> 
         yield Finding("within_threshold", "note", message)
     by_reason = defaultdict(list)
     for row in rows:
-        if row.reason and row.executions != 0:
+        if row.reason and row.executions != 0 and row.kind != CONFLICT:
             by_reason[row.is_unknown, row.reason].append(row)
     for (is_unknown, reason), group in by_reason.items():
         if is_unknown:

@@ -9,6 +9,7 @@ from typing import Any
 
 from layout_explorer.analysis.access.ops import COPY, WIDEST
 from layout_explorer.analysis.compare.layouts import Comparison, compare_layouts
+from layout_explorer.analysis.kernel import remarks
 from layout_explorer.analysis.kernel.operation import IR, Detail, Operation, place_of
 from layout_explorer.analysis.kernel.report import Argument
 from layout_explorer.analysis.kernel.triton.global_access import (
@@ -32,7 +33,6 @@ from layout_explorer.notations.triton.ir.places import Place
 from layout_explorer.notations.triton.ir.types import Type
 
 MAX_PLACEMENTS = 2**25  # in the distinct tables of all the listed operations
-_MEASURED = "sm90"
 _WITH_SCRATCH = ("ttg.convert_layout", "tt.reduce", "tt.scan", "tt.gather", "tt.histogram")
 
 
@@ -83,7 +83,7 @@ class Inspection:
         """Why no access of this kernel can be counted; empty if they can."""
         lanes = self.module.number("threads-per-warp", NVIDIA.warp_size)
         if not compute_capability(self.arch) or lanes != NVIDIA.warp_size:
-            return f"Only NVIDIA's rules are modelled, and this is for {self.arch}."
+            return remarks.no_rule(self.arch)
         if (blocks := self.module.number("num-ctas", 1)) > 1:
             return f"A program of {blocks} CTAs is not modelled."
         return ""
@@ -164,15 +164,10 @@ class Inspection:
                 "Triton may choose other layouts there."
             )
             yield Finding("other_arch", "warning", message, f"Compile it for {self.arch}.")
-        if not self._no_rule and not self.arch.startswith(_MEASURED):
-            message = f"The rules were measured on an H100, and are assumed to hold on {self.arch}."
-            yield Finding("unmeasured_arch", "note", message)
-        if not self._no_rule and any(op.name == ASYNC_COPY for op in self._listed):
-            message = (
-                "An asynchronous copy's wavefronts are the least that its banks allow. The card "
-                "writes sectors as they arrive, and may take more."
-            )
-            yield Finding("copy_lower_bound", "note", message)
+        if not self._no_rule:
+            yield from remarks.on_arch(self.arch)
+            if any(op.name == ASYNC_COPY for op in self._listed):
+                yield remarks.COPY_LOWER_BOUND
         if scratch := [self._where(op) for op in self.module.walk() if op.name in _WITH_SCRATCH]:
             message = (
                 "Conversions, reductions and scans may use shared memory that the IR does not "

@@ -1,0 +1,36 @@
+"""What a report says of its own assumptions, whichever compiler the kernel came from."""
+
+from collections.abc import Iterator, Sequence
+
+from layout_explorer.analysis.kernel.report import Argument
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.wording import listing
+
+_MEASURED = "sm90"
+COPY_LOWER_BOUND = Finding(
+    "copy_lower_bound",
+    "note",
+    "An asynchronous copy's wavefronts are the least that its banks allow. The card writes sectors "
+    "as they arrive, and may take more.",
+)
+
+
+def no_rule(arch: str) -> str:
+    return f"Only NVIDIA's rules are modelled, and this is for {arch}."
+
+
+def on_arch(arch: str) -> Iterator[Finding]:
+    if not arch.startswith(_MEASURED):
+        message = f"The rules were measured on an H100, and are assumed to hold on {arch}."
+        yield Finding("unmeasured_arch", "note", message)
+
+
+def on_assumptions(arguments: Sequence[Argument]) -> Iterator[Finding]:
+    assumed = [each for each in arguments if each.assumed]
+    parts = [f"{each.name} = {each.value}" for each in assumed if not each.is_pointer]
+    if pointers := [each.name for each in assumed if each.is_pointer]:
+        verb = "starts" if len(pointers) == 1 else "start"
+        parts.append(f"that {listing(pointers, most=40)} {verb} on a 128-byte line")
+    if parts:
+        message = f"Assumed, since not given: {'; '.join(parts)}."
+        yield Finding("assumed_arguments", "note", message, "Give your own for exact counts.")

@@ -1,0 +1,70 @@
+"""Take a live TileLang kernel. TileLang is imported from here alone, and only when asked."""
+
+import importlib.metadata
+import importlib.util
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+from layout_explorer.analysis.kernel.arch import checked_arch
+from layout_explorer.analysis.kernel.tilelang.capture import Capture
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import brief
+
+TESTED = "0.1.16"
+SECONDS = 60
+_DEFAULT_ARCH = "sm80"
+_PASTE = "paste TileLang's error or its printed layouts into the explorer, which needs no compiler"
+
+
+def is_tilelang(thing: Any) -> bool:
+    """A plain function is taken to build a kernel."""
+    package = type(thing).__module__.partition(".")[0]
+    is_layout = type(thing).__name__.endswith(("Layout", "Fragment"))
+    return inspect.isfunction(thing) or (package in ("tilelang", "tvm") and not is_layout)
+
+
+def check_installed() -> None:
+    if importlib.util.find_spec("tilelang") is None:
+        raise LayoutError(
+            "Inspecting a live TileLang kernel needs TileLang, which is not installed. Run "
+            f"`pip install tilelang=={TESTED}`, or {_PASTE}."
+        )
+
+
+def captured(
+    thing: Any, args: Any, arch: str | None, seconds: float
+) -> tuple[Capture, Mapping[str, Any]]:
+    """With the arguments that did not go to build the kernel."""
+    if not (isinstance(seconds, Real) and float(seconds) >= 0):
+        message = f"seconds must be a number from 0 up, but it is {brief(seconds)}."
+        raise LayoutError(message, argument="seconds")
+    check_installed()
+    try:
+        from layout_explorer.analysis.kernel.tilelang.live import capturing, kernels
+    except (ImportError, AttributeError) as error:
+        raise _other_version(error) from error
+    kernel = kernels.kernel_of(thing, {} if args is None else args)
+    chosen = checked_arch(arch or kernel.arch or None)
+    try:
+        capture = capturing.capture(kernel, chosen or _DEFAULT_ARCH, seconds)
+    except capturing.OtherPassesError as error:
+        raise _other_version(error) from error
+    except (AttributeError, TypeError, KeyError, IndexError) as error:
+        if _version().partition("+")[0] == TESTED:
+            raise
+        raise _other_version(error) from error
+    return replace(capture, arch_is_assumed=not chosen), kernel.unused
+
+
+def _version() -> str:
+    return importlib.metadata.version("tilelang")
+
+
+def _other_version(error: Exception) -> LayoutError:
+    return LayoutError(
+        f"TileLang {_version()} differs from {TESTED}, whose passes we follow ({error}). Install "
+        f"that version, or {_PASTE}."
+    )

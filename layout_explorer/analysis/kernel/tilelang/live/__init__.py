@@ -1,0 +1,1 @@
+"""All that needs TileLang itself. Nothing outside this package imports it."""
