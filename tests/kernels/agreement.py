@@ -34,14 +34,17 @@ def inspected(record):
 
 
 def pairs(record):
+    return compared(inspected(record), record)
+
+
+def compared(report, record):
     """By what is counted. What neither side has is left out."""
-    report = inspected(record)
     totals = record["totals"]
 
     def ours(kind, copies=None):
         chosen = [each for each in report.operations if each.kind == kind]
         if copies is not None:
-            chosen = [each for each in chosen if ("async_copy" in each.name) == copies]
+            chosen = [each for each in chosen if each.instruction.startswith("cp.async") == copies]
         costs = [each.cost for each in chosen]
         return None if None in costs else sum(costs)
 
@@ -65,13 +68,17 @@ def _wavefronts(record, stem):
     return sum(counts.get("wavefronts", 0) for name, counts in by_opcode if name.startswith(stem))
 
 
-if __name__ == "__main__":
-    compared, equal = Counter(), Counter()
-    for record in records():
-        for measure, pair in pairs(record).items():
-            compared[measure] += 1
+def print_agreement(named_pairs):
+    seen, equal = Counter(), Counter()
+    for name, by_measure in named_pairs:
+        for measure, pair in by_measure.items():
+            seen[measure] += 1
             equal[measure] += pair.ours == pair.measured
             if pair.ours != pair.measured:
-                print(measure, record["name"], record["triton"], *pair, sep=" | ")
-    for measure in compared:
-        print(f"{measure}: {equal[measure]} of {compared[measure]} are exact")
+                print(measure, name, *pair, sep=" | ")
+    for measure in seen:
+        print(f"{measure}: {equal[measure]} of {seen[measure]} are exact")
+
+
+if __name__ == "__main__":
+    print_agreement((f"{each['name']} | {each['triton']}", pairs(each)) for each in records())

@@ -55,7 +55,7 @@ def compile_all(folder):
         }
         launch = {
             "function": kernel.metadata.name,
-            "threads": 32 * case.warps,
+            "threads": [32 * case.warps],
             "shared": kernel.metadata.shared,
             "pointers": [n for n, value in passed.items() if isinstance(value, cases.Pointer)],
         }
@@ -85,9 +85,10 @@ def launch_all(folder):
             else:
                 values.append(np.int32(value))
         values += [np.uint64(0)] * _SCRATCH_POINTERS
+        block = launch["threads"]
         for grid in grids:
             cupy.cuda.runtime.memset(memory.ptr, 0, 8 * _BUFFER_BYTES)
-            function((grid,), (launch["threads"],), values, shared_mem=launch["shared"])
+            function((grid,), tuple(block), values, shared_mem=launch["shared"])
             cupy.cuda.runtime.deviceSynchronize()
 
 

@@ -202,18 +202,32 @@ def neighbours_difference():
 
 
 def ragged_product():
-    """Four warps cannot share 24 columns."""
+    """No way of placing four warps covers 48x24 in whole instructions."""
 
     @T.prim_func
-    def kernel(x: Tile(), w: Tile(columns=24), y: Tile(FLOAT, columns=24)):
+    def kernel(x: Tile(rows=48), w: Tile(columns=24), y: Tile(FLOAT, 48, 24)):
         with T.Kernel(1, threads=128):
-            left = T.alloc_shared((64, 64), HALF)
+            left = T.alloc_shared((48, 64), HALF)
             right = T.alloc_shared((64, 24), HALF)
-            total = T.alloc_fragment((64, 24), FLOAT)
+            total = T.alloc_fragment((48, 24), FLOAT)
             T.copy(x, left)
             T.copy(w, right)
-            T.gemm(left, right, total, clear_accum=True, policy=COLUMNS)  # conflict
+            T.gemm(left, right, total, clear_accum=True)  # conflict
             T.copy(total, y)
+
+    return kernel
+
+
+def ragged_softmax():
+    @T.prim_func
+    def kernel(x: Tile(FLOAT, 12, 100), y: Tile(FLOAT, 12, 100)):
+        with T.Kernel(1, threads=128):
+            values = T.alloc_fragment((12, 100), FLOAT)
+            top = T.alloc_fragment((12,), FLOAT)
+            T.copy(x, values)
+            T.reduce_max(values, top, dim=1)  # conflict
+            for i, j in T.Parallel(12, 100):
+                y[i, j] = values[i, j] - top[i]
 
     return kernel
 
@@ -262,22 +276,18 @@ def annotated_accumulator():
 
 
 def across_thread_ranges():
-    """One warp group makes a fragment, and the other uses it."""
+    """One warp group starts a sum, and the whole block adds to it."""
 
     @T.prim_func
     def kernel(x: Tile(), y: Tile(FLOAT)):
         with T.Kernel(1, threads=256):
             tile = T.alloc_shared((64, 64), HALF)
-            first = T.alloc_fragment((64, 64), FLOAT)
-            second = T.alloc_fragment((64, 64), FLOAT)
+            total = T.alloc_fragment((64, 64), FLOAT)
             T.copy(x, tile)
             with T.ws(0):
-                T.gemm(tile, tile, first, clear_accum=True)  # conflict
-            with T.ws(1):
-                T.gemm(tile, tile, second, clear_accum=True)  # conflict
-                for i, j in T.Parallel(64, 64):  # conflict
-                    second[i, j] += first[i, j]
-                T.copy(second, y)
+                T.gemm(tile, tile, total, clear_accum=True)  # conflict
+            T.gemm(tile, tile, total)  # conflict
+            T.copy(total, y)
 
     return kernel
 

@@ -18,6 +18,8 @@ def write(layout: Layout) -> str:
     names = coordinate_names(len(layout.shape))
     if isinstance(layout, MemoryLayout):
         offset = _spelt("offset", layout.offsets, names, layout.table.given)
+        if "^" in offset:
+            offset = _in_vectors(layout, names) or offset
         return f"T.Layout({layout.shape}, lambda {', '.join(names)}: {offset})"
     if (tables := layout.table.by_replica()) is None:
         raise _irregular(layout)
@@ -33,6 +35,28 @@ def write(layout: Layout) -> str:
     return (
         f"T.Fragment({layout.shape}, forward_fn=lambda {parameters}: ({thread}, {slot}){replicas})"
     )
+
+
+def _in_vectors(layout: MemoryLayout, names: tuple[str, ...]) -> str:
+    """With the place within a run outside the XOR, through which TileLang cannot vectorise."""
+    axis = layout.table.order[0]
+    along = np.moveaxis(layout.offsets, axis, -1)
+    length = 1
+    while _is_in_runs(along, 2 * length):
+        length *= 2
+    starts = np.moveaxis(along[..., ::length], -1, axis) // length
+    if length == 1 or (formula := recover_formula(starts, names)) is None:
+        return ""
+    start = formula.substitute({names[axis]: Formula.parse(f"{names[axis]} // {length}", names)})
+    return Formula.parse(f"({start}) * {length} + {names[axis]} % {length}", names).text
+
+
+def _is_in_runs(offsets: Ints, length: int) -> bool:
+    """Aligned ones, along the last axis."""
+    if offsets.shape[-1] % length:
+        return False
+    runs = offsets.reshape(-1, length)
+    return bool((runs == runs[:, :1] // length * length + np.arange(length)).all())
 
 
 def _irregular(fragment: Fragment) -> LayoutError:

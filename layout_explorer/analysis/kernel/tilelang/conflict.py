@@ -1,6 +1,7 @@
 """Say what each line of a conflict demands, and find two layouts that show the disagreement."""
 
 import itertools
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -95,7 +96,7 @@ class Conflict:
 
     def _within_a_line(self) -> Iterator[Detail]:
         """An iteration runs where it writes, and must find there what it reads."""
-        for party in reversed(self._failure.parties):
+        for party in sorted(self._failure.parties, key=lambda x: (x.role == "reduce", -x.line)):
             views = sorted(self._views(party), key=lambda view: not view[0].writes)
             pairs = list(itertools.combinations(views, 2))
             pairs.sort(key=lambda pair: pair[0][0].buffer != pair[1][0].buffer)
@@ -113,20 +114,22 @@ class Conflict:
     def _between_lines(self) -> Iterator[Detail]:
         """Two layouts of one buffer: each line's own, or those left when a line is taken out."""
         parties = self._failure.parties
+        blamed = re.findall(r"\w+", self._failure.error.partition("\n")[0])
         own = [(f"as line {party.line} has it", party.alone) for party in parties]
         left = [(f"without line {party.line}", party.without) for party in parties]
         for (one, first), (other, second) in itertools.chain(
             itertools.combinations(own, 2), itertools.combinations(left, 2)
         ):
             ones, others = (layouts_of(self._capture, side) for side in (first, second))
-            for name in (x.name for x in first if x.name in {y.name for y in second}):
+            common = {x.name for x in first} & {x.name for x in second}
+            for name in sorted(common, key=lambda name: (name not in blamed, name)):
                 if name in ones and ones[name] != others[name]:
                     a = ones[name].with_name(f"{name} {one}")
                     b = others[name].with_name(f"{name} {other}")
                     pair = [compare_layouts(a, b), compare_layouts(b, a)]
                     comparison = max(pair, key=lambda each: each.distance.max())
                     differences = [f for f in comparison.findings if f.code == "layouts_differ"]
-                    sides = f"{comparison.a.name} and {comparison.b.name} differ."
+                    sides = f"The picture has {comparison.a.name}, and {comparison.b.name}."
                     account = " ".join([sides, *(each.message for each in differences)])
                     yield Detail(comparison, account=account)
 

@@ -15,7 +15,6 @@ from layout_explorer.analysis.kernel.tilelang import tiles
 from layout_explorer.analysis.kernel.tilelang.capture import Access, Capture
 from layout_explorer.analysis.kernel.tilelang.counting import instruction_of
 from layout_explorer.analysis.kernel.tilelang.points import evaluated
-from layout_explorer.analysis.kernel.tilelang.swizzles import annotation_of
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
@@ -91,7 +90,7 @@ class Details:
             advice = obstacle or "No swizzle was found that helps."
             advice += " Change which thread holds what instead."
             return Detail(result, None, account, advice, partners=tuple(partners))
-        annotation = annotation_of(access.buffer, option)
+        annotation = f"T.annotate_layout({{{access.buffer}: {option.spellings['TileLang']}}})"
         outcome = "no conflict" if option.ways == 1 else f"{option.ways}-way conflicts at worst"
         advice = (
             f"With {option.description}, the buffer's "

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -81,6 +80,6 @@ def _fragment(memory: MemoryLayout, elements: Ints) -> Fragment:
     """Without the warps at either end that take no part."""
     warps = np.flatnonzero((elements >= 0).any(axis=1)) // NVIDIA.warp_size
     threads = range(warps[0] * NVIDIA.warp_size, (warps[-1] + 1) * NVIDIA.warp_size)
-    table = Fragment.from_table(memory.shape, elements[threads]).table
-    rows = table.rows._replace(thread=table.rows.thread + threads.start)
-    return Fragment.of(replace(table, rows=rows, threads=threads), memory.name)
+    return Fragment.from_table(
+        memory.shape, elements[threads], first_thread=threads.start, name=memory.name
+    )

@@ -9,7 +9,8 @@ from layout_explorer.analysis.kernel.tilelang.capture import Access, Loop, Scope
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, called, kind_of
-from layout_explorer.analysis.kernel.tilelang.live.program import Program, Statement
+from layout_explorer.analysis.kernel.tilelang.live.program import Program
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.core.formulas.digits import is_power_of_two
 
 _SPACES = {"": "global", "global": "global", "shared": "shared", "shared.dyn": "shared"}

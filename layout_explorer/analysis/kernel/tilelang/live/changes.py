@@ -11,10 +11,10 @@ from layout_explorer.analysis.kernel.tilelang.live.program import (
     LAUNCH_THREADS,
     STATEMENT_KINDS,
     Program,
-    Statement,
     number_of,
     without,
 )
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import named
 

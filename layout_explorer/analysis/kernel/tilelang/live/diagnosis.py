@@ -7,7 +7,8 @@ from layout_explorer.analysis.kernel.tilelang.capture import Inferred, Party
 from layout_explorer.analysis.kernel.tilelang.live import compiler as passes
 from layout_explorer.analysis.kernel.tilelang.live.compiler import Compiler, OutOfTimeError, Stages
 from layout_explorer.analysis.kernel.tilelang.live.inferred import layouts_of
-from layout_explorer.analysis.kernel.tilelang.live.program import Program, Statement, without
+from layout_explorer.analysis.kernel.tilelang.live.program import Program, without
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.analysis.kernel.tilelang.live.touches import touches_of
 
 Place = tuple[str, int]

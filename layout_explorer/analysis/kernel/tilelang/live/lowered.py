@@ -13,7 +13,8 @@ from layout_explorer.analysis.kernel.tilelang.live.accesses import Accesses, Con
 from layout_explorer.analysis.kernel.tilelang.live.compiler import MARK
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError, formula
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
-from layout_explorer.analysis.kernel.tilelang.live.program import Program, Statement, place_of
+from layout_explorer.analysis.kernel.tilelang.live.program import Program, place_of
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 
 _AXES = {
     f"{stem}.{axis}": name

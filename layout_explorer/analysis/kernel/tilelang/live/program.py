@@ -4,9 +4,7 @@ Passes rebuild statements and lose their lines, but keep their annotations. So e
 and parallel loop is given a number there.
 """
 
-import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tilelang
@@ -15,7 +13,8 @@ from tilelang import ir as spans
 from layout_explorer.analysis.kernel.tilelang.capture import Role
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
-from layout_explorer.analysis.kernel.tilelang.live.source import Source, name_of
+from layout_explorer.analysis.kernel.tilelang.live.source import Source
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement, placed
 
 LAUNCH_THREADS = "tl.launch_threads"
 LAYOUTS = "layout_map"
@@ -23,22 +22,6 @@ STATEMENT_KINDS = ("For", "Evaluate")
 _NUMBER = "layout_explorer_statement"
 _INSIDE_TILELANG = str(Path(tilelang.__file__).parent)
 _ROLES: dict[str, Role] = {"gemm": "gemm", "copy": "copy", "reduce": "reduce"}
-
-
-@dataclass(frozen=True, eq=False)
-class Statement:
-    """For an annotation, `node` is the annotated buffer."""
-
-    number: int
-    name: str
-    role: Role
-    file: str
-    line: int
-    node: Node
-
-    @property
-    def place(self) -> tuple[str, int]:
-        return self.file, self.line
 
 
 def number_of(statement: Node) -> int | None:
@@ -66,7 +49,7 @@ class Program:
         self.statements: list[Statement] = []
         body = nodes.replaced(function.body, self._numbered, STATEMENT_KINDS)
         self.function = function.with_body(body)
-        self._place_macros()
+        self.statements = placed(self.statements, self.source, self.line, self._names_in)
         self.statements += list(self._annotations())
 
     def _named_buffers(self, function: Node) -> dict[str, Node]:
@@ -104,33 +87,19 @@ class Program:
             return None
         number = len(self.statements)
         file, line = place_of(spans.get_stmt_span(node)) or ("", 0)
-        if file == self.file:
+        if file == self.file and self.source.opens_block(line):  # as all do inside T.ws
+            file = ""
+        elif file == self.file:
             line = self.source.start_of(line)
         self.statements.append(Statement(number, f"T.{name}", role, file, line, node))
         return nodes.annotated(
             node, nodes.annotations_of(node) | {_NUMBER: nodes.tirx.IntImm("int32", number)}
         )
 
-    def _place_macros(self) -> None:
-        taken = {each.line for each in self.statements if each.file == self.file}
-        line = self.line
-        for statement in self.statements:
-            if not statement.file:
-                line = self.source.likeliest_call(self._words(statement), line, taken)
-                call = self.source.call_at(line)
-                name = f"T.{name_of(call)}" if isinstance(call, ast.Call) else statement.name
-                placed = replace(statement, name=name, file=self.file, line=line)
-                self.statements[statement.number] = placed
-            elif statement.file == self.file:
-                line = statement.line
-
-    def _words(self, statement: Statement) -> set[str]:
+    def _names_in(self, statement: Statement) -> set[str]:
         found = nodes.everything_in(statement.node)
         texts = {node.value for node in found if kind_of(node) == "StringImm"}
-        buffers = {buffer.name for buffer in self.buffers_of(statement).values()}
-        # A macro calls its own copy of `x` `x_frag`.
-        names = {name.removesuffix("_frag") for name in buffers}
-        return texts | names | {statement.name.removeprefix("T.")}
+        return texts | {buffer.name for buffer in self.buffers_of(statement).values()}
 
     def _annotations(self) -> Iterator[Statement]:
         annotated = [key for block in self.blocks for key in block.annotations.get(LAYOUTS, {})]

@@ -7,8 +7,9 @@ from layout_explorer.analysis.kernel.tilelang.live import changes
 from layout_explorer.analysis.kernel.tilelang.live.changes import Change
 from layout_explorer.analysis.kernel.tilelang.live.compiler import Compiler, OutOfTimeError, Stages
 from layout_explorer.analysis.kernel.tilelang.live.diagnosis import Diagnosis, is_about_layouts
-from layout_explorer.analysis.kernel.tilelang.live.program import Program, Statement
+from layout_explorer.analysis.kernel.tilelang.live.program import Program
 from layout_explorer.analysis.kernel.tilelang.live.staging import Staging, staged, stagings
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 
 _MOST_STAGINGS = 4  # in one fix
 

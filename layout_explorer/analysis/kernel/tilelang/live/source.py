@@ -51,28 +51,18 @@ class Source:
                 return call
         return None
 
-    def likeliest_call(self, words: set[str], after: int, taken: set[int]) -> int:
-        """The line that called one of TileLang's macros, whose statements carry its own lines.
+    def calls_near(self, numbers: Iterable[int]) -> dict[int, ast.Call]:
+        """By line: the calls and loops in the functions around these lines."""
+        lines = (line.number for line in self.functions_around(numbers))
+        calls = {number: self.call_at(number) for number in lines if not self.opens_block(number)}
+        return {number: call for number, call in calls.items() if call}
 
-        It is the first from `after` on that shares the most of `words`, in the same function if
-        any line there shares one.
-        """
-        calls = [n for n, node in self._statements.items() if isinstance(node, ast.Expr)]
-        shared = {number: len(self._words(number) & words) for number in set(calls) - taken}
-        near = [
-            number for number in shared if shared[number] and number in self._function_around(after)
-        ]
-        return max(
-            sorted(near or shared),
-            key=lambda number: (shared[number], number >= after, -abs(number - after)),
-            default=after,
-        )
+    def opens_block(self, number: int) -> bool:
+        return isinstance(self._statements.get(number), ast.With)
 
-    def _words(self, number: int) -> set[str]:
-        if (call := self.call_at(number)) is None:
-            return set()
-        names = {node.id for node in ast.walk(call) if isinstance(node, ast.Name)}
-        return names.union(name_of(call).split("_"))
+    def names_at(self, number: int) -> set[str]:
+        found = ast.walk(self._statements[number])
+        return {node.id for node in found if isinstance(node, ast.Name)}
 
     def annotation_of(self, buffer: str, after: int) -> int:
         """The line of the T.annotate_layout that names a buffer; or else of the next one."""

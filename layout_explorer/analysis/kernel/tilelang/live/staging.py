@@ -14,9 +14,9 @@ from layout_explorer.analysis.kernel.tilelang.live.program import (
     LAUNCH_THREADS,
     STATEMENT_KINDS,
     Program,
-    Statement,
     number_of,
 )
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.analysis.kernel.tilelang.live.touches import touches_of
 from layout_explorer.core.wording import listing, named
 

@@ -7,7 +7,8 @@ from layout_explorer.analysis.kernel.tilelang.capture import Touch
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError, formula
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
-from layout_explorer.analysis.kernel.tilelang.live.program import Program, Statement
+from layout_explorer.analysis.kernel.tilelang.live.program import Program
+from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.core.formulas.formula import coordinate_names
 
 _REDUCED_AXIS = 3  # its place among the arguments of a reduction
