@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-ALL = ("engine", "live", "release", "figures", "dumps", "banks", "kernels", "stress")
+ALL = (
+    "engine",
+    "live",
+    "release",
+    "figures",
+    "dumps",
+    "banks",
+    "kernels",
+    "tilelang_kernels",
+    "stress",
+)
 
 for name in sys.argv[1:] or ALL:
     print(f"{name}:")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 import layout_explorer as lx
 from tests.browser.lab import Explorer, Page
 from tests.kernels import ir
+from tests.tilelang_kernels import captured
 
 TRANSPOSE = (files("layout_explorer.panels") / "examples" / "transpose.ttgir").read_text()
 
@@ -67,3 +68,23 @@ def test_from_a_stride_to_a_coalesced_load(notebook):
     with explorer.repainting():
         explorer.press("Apply")
     expect(explorer.part("summary")).to_contain_text("16 sectors in 1 request")
+
+
+def test_a_captured_conflict_shows_its_lines_layouts_and_fix(notebook):
+    state = captured.state("chained_products")
+    explorer = notebook(f"lx.explore(state={state!r})").explorer()
+    expect(explorer.part("summary")).to_contain_text("lines 28, 29 and 30 cannot agree")
+    expect(explorer.part("error-line")).to_have_count(3)
+    expect(explorer.part("error-note")).to_contain_text("policy=T.GemmWarpPolicy.FullRow")
+    explorer.hover(0, 0, 32)
+    expect(explorer.part("tooltip")).to_contain_text("thread 64")
+
+    choose(explorer, "weights = T.alloc_fragment")
+    expect(explorer.part("chosen-heading")).to_contain_text("weights")
+    with explorer.repainting():
+        explorer.press("Send to Fragment")
+    expect(explorer.part("summary")).to_contain_text("128 threads")
+
+    explorer.tab("Kernel")
+    explorer.set("Triton IR", TRANSPOSE)
+    expect(explorer.part("summary")).to_contain_text("1 of 4 accesses is costly")

@@ -32,7 +32,7 @@ LAUNCHES = [
     ("transpose of halves", working.transpose, {"dtype": "float16"}, 0),
     ("direct transpose", working.direct_transpose, {}, 0),
     ("softmax", working.softmax, {}, 1),
-    ("softmax, narrow", working.softmax, {"width": 96}, 0),
+    ("softmax, narrow", working.softmax, {"width": 64}, 0),
     ("ragged copy", working.ragged_copy, {}, 0),
     ("ragged copy, even", working.ragged_copy, {"columns": 104}, 0),
     ("scale", working.scale, {"length": 1000}, 1),
