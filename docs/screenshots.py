@@ -10,10 +10,14 @@ from pathlib import Path
 
 from tests.browser.lab import chromium, jupyter_lab
 from tests.texts import ATTENTION_CONFLICT
+from tests.tilelang_kernels import captured
 
 IMAGES = Path(__file__).parent / "images"
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
+# A tall window holds a whole panel, while the grids are sized as on a laptop.
+TALL = {"width": 1440, "height": 1900}
+AS_ON_A_LAPTOP = "Object.defineProperty(window, 'innerHeight', {value: 800})"
 
 
 def shoot(explorer, name):
@@ -104,10 +108,13 @@ def draw_hardest_views(lab, folder):
 
 
 def draw_manual(lab):
-    with lab.notebook("lx.explore()", viewport={"width": 1440, "height": 1550}) as page:
-        # A tall window holds a whole panel, while the grids are sized as on a laptop.
-        page.page.evaluate("Object.defineProperty(window, 'innerHeight', {value: 800})")
+    with lab.notebook("lx.explore()", viewport=TALL) as page:
+        page.page.evaluate(AS_ON_A_LAPTOP)
         tour(page.explorer())
+    state = captured.state("chained_products")
+    with lab.notebook(f"lx.explore(state={state!r})", viewport=TALL) as page:
+        page.page.evaluate(AS_ON_A_LAPTOP)
+        shoot(page.explorer(), "conflict")
 
 
 if __name__ == "__main__":

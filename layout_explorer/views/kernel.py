@@ -50,6 +50,8 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
     else:
         picture = _picture(row.detail() if row else Detail())
         heading = _heading(row, picture) if row else ""
+    if row and row.kind == CONFLICT:  # point to the first cell that differs
+        picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
         own = _about(row, report) if row else ()
         told = (*own, *(note for note in told if note.severity != "error"))

@@ -137,7 +137,8 @@ def test_nothing_is_left_behind(capfd, tmp_path, monkeypatch):
     def traces():
         stderr = os.fstat(2)
         context = tilelang.tvm.transform.PassContext.current()
-        return function.script(), tilelang.is_cache_enabled(), stderr.st_ino, str(context)
+        body = tilelang.tvm.ir.structural_hash(function)
+        return body, tilelang.is_cache_enabled(), stderr.st_ino, str(context)
 
     before = traces()
     assert lx.inspect_kernel(function).fixes

@@ -20,6 +20,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count
 from layout_explorer.notations.layouts import Layouts
+from layout_explorer.notations.writing import write
 
 _IN_TILELANG = (
     "In TileLang, a fragment's layout decides who moves what: copy it through a T.alloc_shared "
@@ -90,7 +91,7 @@ class Details:
             advice = obstacle or "No swizzle was found that helps."
             advice += " Change which thread holds what instead."
             return Detail(result, None, account, advice, partners=tuple(partners))
-        annotation = f"T.annotate_layout({{{access.buffer}: {option.spellings['TileLang']}}})"
+        annotation = f"T.annotate_layout({{{access.buffer}: {write(option.layout, 'tilelang')}}})"
         outcome = "no conflict" if option.ways == 1 else f"{option.ways}-way conflicts at worst"
         advice = (
             f"With {option.description}, the buffer's "
