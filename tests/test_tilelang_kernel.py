@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel.tilelang.capture import Access, Capture, Loop, Run, Scope
+from layout_explorer.analysis.kernel.capture import Access, Capture, Loop, Run, Scope
 from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
 from tests.helpers import codes, finding
 from tests.test_cli import run

@@ -7,7 +7,7 @@ field needs a default that leaves old states as they were; anything else needs a
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, TypeVar
 
-from layout_explorer.analysis.kernel.tilelang.capture import Capture
+from layout_explorer.analysis.kernel.capture import Capture
 
 CUSTOM = "Custom"
 SENT: Final = "sent"

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from layout_explorer.analysis.kernel import verdicts
+from layout_explorer.analysis.kernel.capture import Capture, Fix
 from layout_explorer.analysis.kernel.operation import CONFLICT, Operation, merged
-from layout_explorer.analysis.kernel.tilelang.capture import Capture, Fix
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.result import Result
 from layout_explorer.notations.layouts import Layouts

@@ -17,8 +17,8 @@ from layout_explorer.analysis.compare.layouts import (
     summed_up,
 )
 from layout_explorer.analysis.compare.levels import LEVELS, OTHER_SLOT
+from layout_explorer.analysis.kernel.capture import Capture, Failure, Fix, Party, Touch
 from layout_explorer.analysis.kernel.operation import CONFLICT, Detail, Operation
-from layout_explorer.analysis.kernel.tilelang.capture import Capture, Failure, Fix, Party, Touch
 from layout_explorer.analysis.kernel.tilelang.demands import demand_of
 from layout_explorer.analysis.kernel.tilelang.layouts import layouts_of
 from layout_explorer.analysis.kernel.tilelang.points import evaluated

@@ -9,8 +9,8 @@ from layout_explorer.analysis.access.mnemonics import GLOBAL, SHARED
 from layout_explorer.analysis.access.ops import INACTIVE, Op
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.coalescing.model import demand
+from layout_explorer.analysis.kernel.capture import Access
 from layout_explorer.analysis.kernel.operation import Sample
-from layout_explorer.analysis.kernel.tilelang.capture import Access
 from layout_explorer.analysis.kernel.tilelang.points import Points
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from layout_explorer.analysis.kernel.tilelang.capture import Party
+from layout_explorer.analysis.kernel.capture import Party
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import count, listing, span, times

@@ -10,9 +10,9 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.coalescing.access import coalescing_of, way_out
+from layout_explorer.analysis.kernel.capture import Access, Capture
 from layout_explorer.analysis.kernel.operation import Detail
 from layout_explorer.analysis.kernel.tilelang import tiles
-from layout_explorer.analysis.kernel.tilelang.capture import Access, Capture
 from layout_explorer.analysis.kernel.tilelang.counting import instruction_of
 from layout_explorer.analysis.kernel.tilelang.points import evaluated
 from layout_explorer.core.arrays import Ints

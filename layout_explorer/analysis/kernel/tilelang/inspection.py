@@ -6,9 +6,9 @@ from typing import Any
 
 from layout_explorer.analysis.access.ops import COPY
 from layout_explorer.analysis.kernel import remarks
+from layout_explorer.analysis.kernel.capture import BLOCKS, Access, Capture, Run, Scope
 from layout_explorer.analysis.kernel.operation import Operation
 from layout_explorer.analysis.kernel.report import Argument
-from layout_explorer.analysis.kernel.tilelang.capture import BLOCKS, Access, Capture, Run, Scope
 from layout_explorer.analysis.kernel.tilelang.counting import count_of, instruction_of
 from layout_explorer.analysis.kernel.tilelang.details import Details
 from layout_explorer.analysis.kernel.tilelang.points import MAX_POINTS, Points, evaluated

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from layout_explorer.analysis.kernel.tilelang.capture import Buffer, Capture, Inferred
+from layout_explorer.analysis.kernel.capture import Buffer, Capture, Inferred
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment

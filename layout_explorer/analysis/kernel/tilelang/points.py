@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from layout_explorer.analysis.kernel.tilelang.capture import THREADS, Loop, Scope
+from layout_explorer.analysis.kernel.capture import THREADS, Loop, Scope
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.finding import LayoutError

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from layout_explorer.analysis.kernel import remarks
+from layout_explorer.analysis.kernel.capture import Capture
 from layout_explorer.analysis.kernel.report import KernelReport, Listing, Question
-from layout_explorer.analysis.kernel.tilelang.capture import Capture
 from layout_explorer.analysis.kernel.tilelang.conflict import Conflict
 from layout_explorer.analysis.kernel.tilelang.handover import TESTED
 from layout_explorer.analysis.kernel.tilelang.inspection import Inspection

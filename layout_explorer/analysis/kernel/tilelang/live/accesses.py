@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from layout_explorer.analysis.access.ops import COPY, WIDEST
-from layout_explorer.analysis.kernel.tilelang.capture import Access, Loop, Scope
+from layout_explorer.analysis.kernel.capture import Access, Loop, Scope
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, called, kind_of

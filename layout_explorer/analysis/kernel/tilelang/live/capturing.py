@@ -8,7 +8,7 @@ from dataclasses import replace
 import tilelang
 from tqdm.auto import tqdm
 
-from layout_explorer.analysis.kernel.tilelang.capture import Buffer, Capture, Failure, Space
+from layout_explorer.analysis.kernel.capture import Buffer, Capture, Failure, Space
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.compiler import Compiler, Stages
 from layout_explorer.analysis.kernel.tilelang.live.diagnosis import (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from layout_explorer.analysis.kernel.tilelang.capture import Edit, Fix
+from layout_explorer.analysis.kernel.capture import Edit, Fix
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of, tirx
 from layout_explorer.analysis.kernel.tilelang.live.program import (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from layout_explorer.analysis.kernel.tilelang.capture import Inferred, Party
+from layout_explorer.analysis.kernel.capture import Inferred, Party
 from layout_explorer.analysis.kernel.tilelang.live import compiler as passes
 from layout_explorer.analysis.kernel.tilelang.live.compiler import Compiler, OutOfTimeError, Stages
 from layout_explorer.analysis.kernel.tilelang.live.inferred import layouts_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from layout_explorer.analysis.kernel.tilelang.capture import THREADS
+from layout_explorer.analysis.kernel.capture import THREADS
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, called, kind_of
 from layout_explorer.core import limits
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from layout_explorer.analysis.kernel.tilelang.capture import Inferred
+from layout_explorer.analysis.kernel.capture import Inferred
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
 from layout_explorer.analysis.kernel.tilelang.live.program import LAYOUTS, Program, number_of

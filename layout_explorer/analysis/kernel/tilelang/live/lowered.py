@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tilelang import ir as spans
 
-from layout_explorer.analysis.kernel.tilelang.capture import BLOCKS, THREADS, Loop, Run, Scope
+from layout_explorer.analysis.kernel.capture import BLOCKS, THREADS, Loop, Run, Scope
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.accesses import Accesses, Context
 from layout_explorer.analysis.kernel.tilelang.live.compiler import MARK

@@ -6,7 +6,7 @@ from typing import Any
 from tilelang import ir as spans
 from tilelang import tvm
 
-from layout_explorer.analysis.kernel.tilelang.capture import Space
+from layout_explorer.analysis.kernel.capture import Space
 
 tirx = tvm.tirx
 Node = Any

@@ -10,7 +10,7 @@ from pathlib import Path
 import tilelang
 from tilelang import ir as spans
 
-from layout_explorer.analysis.kernel.tilelang.capture import Role
+from layout_explorer.analysis.kernel.capture import Role
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
 from layout_explorer.analysis.kernel.tilelang.live.source import Source

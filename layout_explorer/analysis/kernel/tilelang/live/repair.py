@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from layout_explorer.analysis.kernel.tilelang.capture import Fix
+from layout_explorer.analysis.kernel.capture import Fix
 from layout_explorer.analysis.kernel.tilelang.live import changes
 from layout_explorer.analysis.kernel.tilelang.live.changes import Change
 from layout_explorer.analysis.kernel.tilelang.live.compiler import Compiler, OutOfTimeError, Stages

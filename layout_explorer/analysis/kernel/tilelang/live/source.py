@@ -5,7 +5,7 @@ import linecache
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from layout_explorer.analysis.kernel.tilelang.capture import Edit, Line
+from layout_explorer.analysis.kernel.capture import Edit, Line
 
 _POLICY_POSITION = 5  # among the arguments of T.gemm
 _Statement = ast.Expr | ast.For | ast.With

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tilelang import tvm
 
-from layout_explorer.analysis.kernel.tilelang.capture import Edit
+from layout_explorer.analysis.kernel.capture import Edit
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.changes import Change, fix_of
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of, tirx

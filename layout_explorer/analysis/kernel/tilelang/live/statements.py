@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from layout_explorer.analysis.kernel.tilelang.capture import Role
+from layout_explorer.analysis.kernel.capture import Role
 from layout_explorer.analysis.kernel.tilelang.live.source import Source, name_of
 
 _MACROS_COPY = "_frag"  # a macro calls its own copy of `x` `x_frag`

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from layout_explorer.analysis.kernel.tilelang.capture import Touch
+from layout_explorer.analysis.kernel.capture import Touch
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError, formula
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of
