@@ -96,6 +96,19 @@ def test_every_field_that_triton_declares_is_drawn_with_several_values(trials):
     assert [field for field in fields if len(values[field]) < 2] == []
 
 
+def test_clusters_and_tensor_memory_are_well_among_the_cases(trials):
+    texts = [trial["text"] for trial in trials]
+    words = (
+        "CGALayout",
+        "block = [[",
+        "memory_encoding",
+        "scales_encoding",
+        "twoCTAs",
+        "fp4Padded",
+    )
+    assert [word for word in words if sum(word in text for text in texts) < 15] == []
+
+
 def test_the_offered_swizzle_removes_the_conflict_when_triton_compiles_it(live):
     assert live["repaired"] == {
         "staged, conflict": [[16, True], [1, False]],

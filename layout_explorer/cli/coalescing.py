@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.access.ops import FAMILIES, spelling
 from layout_explorer.analysis.access.pairs import size_of
 from layout_explorer.analysis.coalescing.access import Coalescing, in_runs_of
@@ -18,6 +17,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import ORDERS, distribute
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.notations.found import NeedsShapeError
 
 _THREADS = 32

@@ -1,6 +1,5 @@
 """The hardware constants that the rest of the package reads."""
 
-import re
 from dataclasses import dataclass
 
 from layout_explorer.core.arguments import whole_number
@@ -22,17 +21,6 @@ class Target:
             object.__setattr__(self, name, value)
 
 
-def compute_capability(arch: str) -> int:
-    """90 for "sm90"; 0 if `arch` is not one of NVIDIA's."""
-    found = re.fullmatch(r"sm([0-9]{2,3})[af]?", arch)
-    return int(found[1]) if found else 0
-
-
 NVIDIA = Target()
 AMD = Target(warp_size=64)
 WARP_SIZES = (NVIDIA.warp_size, AMD.warp_size)
-
-
-def warp_size_of(arch: str) -> int:
-    """AMD's data-centre cards have 64 lanes, and its others 32."""
-    return AMD.warp_size if arch.startswith(("gfx9", "cdna")) else NVIDIA.warp_size

@@ -37,7 +37,8 @@ _COMMENT_START = re.compile(
     rf"//(?<![^\s;,)}}]//)(?!{_DIVIDES})|{BLOCK_COMMENT}|#(?:(?<![^\n]#)|(?<=\s#)(?=\s))"
 )
 _STATED = re.compile(
-    r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?\s*"
+    r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?"
+    r"(?:,? element_bytes=([1248]))?\s*"
 )
 
 
@@ -177,8 +178,9 @@ def _with_stated(paste: Paste, span: Span, hints: Hints) -> Hints:
     stated = _STATED.fullmatch(paste.after(span.stop))
     if stated is None:
         return hints
-    shape, lanes = stated.groups()
+    shape, lanes, size = stated.groups()
     return hints._replace(
         shape=hints.shape or (checked_shape(shape) if shape else None),
         warp_size=hints.warp_size or (int(lanes) if lanes else None),
+        element_bytes=hints.element_bytes or (int(size) if size else None),
     )

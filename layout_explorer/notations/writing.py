@@ -35,6 +35,7 @@ def write(layout: Any, notation: str) -> str:
     source = parse(layout)
     notation = one_of(str(notation).lower(), NOTATIONS, "notation")
     try:
+        _check_expressible(source, notation)
         text = _WRITERS[notation](source)
         needs_shape = notation == "cute" and isinstance(source, Fragment)
         if parse(text, source.shape if needs_shape else None) != source:
@@ -42,6 +43,22 @@ def write(layout: Any, notation: str) -> str:
     except LayoutError as error:
         raise LayoutError(f"{source.name} has no {NOTATIONS[notation]} form. {error}") from None
     return text
+
+
+def _check_expressible(layout: Layout, notation: str) -> None:
+    """What a table's numbers do not show must not be lost either."""
+    by_triton = notation in ("triton", "gluon")
+    if isinstance(layout, Fragment):
+        if layout.table.by_cta:
+            raise LayoutError("It says which CTA has each element, and no thread holds any.")
+    elif layout.table.extents:
+        raise LayoutError("It gives points of another tensor, and not offsets.")
+    elif layout.table.cells and notation == "tilelang":
+        raise LayoutError("It is in tensor memory, and we write TileLang's shared layouts only.")
+    elif layout.table.cells and len(layout.table.cells.lane_copies) > 1 and not by_triton:
+        raise LayoutError("Each element is in several lanes, and a CuTe layout gives it one.")
+    if layout.ctas > 1 and not by_triton:
+        raise LayoutError(f"It spans {layout.ctas} CTAs, which only Triton's layouts can say.")
 
 
 def lines_to_copy(layout: Layout) -> dict[str, str]:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import SHARED
 from layout_explorer.analysis.access.ops import OPS
 from layout_explorer.analysis.access.pairs import check_space, size_of
 from layout_explorer.analysis.access.patterns import PATTERNS
@@ -19,6 +18,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.wording import brief, times

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.access.pairs import check_space, size_of
 from layout_explorer.analysis.coalescing.access import Coalescing, coalescing, in_runs_of
 from layout_explorer.analysis.coalescing.tensor import strided_tile
@@ -13,6 +12,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import ORDERS, distribute
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.wording import times
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-SHARED = "shared"
-GLOBAL = "global"
+from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
+
 _PREDICATE = re.compile(r"^(?:/\*\w+\*/\s*)?(?:@!?%?\w+\s+)?")
 _PTX_TYPE = re.compile(r"(?:[bsuf]|bf)(8|16|32|64|128)(x2)?")
 _PTX_VECTORS = {"v2": 2, "v4": 4, "v8": 8}

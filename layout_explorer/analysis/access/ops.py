@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL, SHARED, Mnemonic, shortened
+from layout_explorer.analysis.access.mnemonics import Mnemonic, shortened
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
 from layout_explorer.core.wording import brief
 
 WIDEST = 16  # bytes: a 128-bit vector, or one row of an 8x8 matrix

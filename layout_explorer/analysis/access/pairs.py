@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL, SHARED
 from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError, errors
 from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
 from layout_explorer.core.wording import times
 from layout_explorer.notations.reading import as_fragment, parse
 

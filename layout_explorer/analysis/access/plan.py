@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from layout_explorer.analysis.access import triton
-from layout_explorer.analysis.access.mnemonics import SHARED
 from layout_explorer.analysis.access.ops import (
     COPY,
     FAMILIES,
@@ -21,6 +20,7 @@ from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.target import REGISTER_BYTES
 from layout_explorer.core.wording import cell, count, listing
 

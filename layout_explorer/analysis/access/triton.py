@@ -3,11 +3,12 @@
 import numpy as np
 
 from layout_explorer.analysis.access.ops import OPS, Op, elements_in
+from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.formulas.digits import is_power_of_two, xor_bases, xor_span
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.target import REGISTER_BYTES, compute_capability
+from layout_explorer.core.target import REGISTER_BYTES
 
 _FIRST_WITH = {"ldmatrix": 75, "stmatrix": 90}
 

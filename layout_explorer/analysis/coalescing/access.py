@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.access.ops import COPY, FAMILIES, WIDEST, bytes_at, spelling
 from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Place, Plan, plan
@@ -19,6 +18,7 @@ from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.result import Result
 from layout_explorer.core.target import LINE_BYTES, NVIDIA, SECTOR_BYTES
 from layout_explorer.core.wording import count

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.access.ops import INACTIVE, Op, checked_addresses
 from layout_explorer.core.arrays import Ints
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.target import NVIDIA, SECTOR_BYTES
 
 EVIDENCE = "NVIDIA's rule, as measured on an H100."

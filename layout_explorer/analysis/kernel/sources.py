@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from layout_explorer.analysis.kernel import listing as listings
-from layout_explorer.analysis.kernel.arch import checked_arch
 from layout_explorer.analysis.kernel.remarks import on_assumptions
 from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport, Question
 from layout_explorer.analysis.kernel.tilelang import handover
@@ -18,6 +17,7 @@ from layout_explorer.analysis.kernel.triton.launch import three_axes
 from layout_explorer.analysis.kernel.triton.values import distinct_layouts, layouts_by_value
 from layout_explorer.analysis.kernel.verdicts import checked_threshold, worst_first
 from layout_explorer.core import limits
+from layout_explorer.core.arch import checked_arch
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.triton.ir.model import Module

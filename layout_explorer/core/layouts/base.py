@@ -1,7 +1,8 @@
 """What fragments and memory layouts share: a table, a name and remarks, none of which changes."""
 
 import math
-from typing import Generic, NoReturn, Protocol, Self, TypeVar
+from dataclasses import replace
+from typing import Any, Generic, NoReturn, Protocol, Self, TypeVar
 
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.result import Result
@@ -52,6 +53,10 @@ class LayoutBase(Result, Generic[Table]):
 
     def with_table(self, table: Table) -> Self:
         return self.of(table, self.name, self.remarks)
+
+    def with_arch(self, arch: str) -> Self:
+        table: Any = self.table
+        return self.with_table(replace(table, arch=arch))
 
     def with_name(self, name: str) -> Self:
         return self.of(self.table, name, self.remarks)

@@ -6,6 +6,12 @@ import numpy as np
 
 from layout_explorer.core.arrays import Flags, Ints, coordinates_of, run_starts
 from layout_explorer.core.finding import Coordinates, Finding
+from layout_explorer.core.layouts.spaces import (
+    COORDINATES,
+    TENSOR_COLUMNS,
+    TENSOR_LANES,
+    TensorCells,
+)
 from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
 from layout_explorer.core.wording import cell, count, named, span, times
 
@@ -190,19 +196,59 @@ def _duplicate_replicas(table: FragmentTable, name: str) -> Iterator[Finding]:
 
 
 def memory_findings(table: MemoryTable, name: str) -> Iterator[Finding]:
-    flat = table.offsets.ravel()
-    shared = np.unique(flat[table.overlapping])
+    yield from _overlaps(table, name)
+    if table.cells:
+        yield from _beyond_tensor_memory(table, table.cells, name)
+    elif table.space != COORDINATES:
+        yield from _unused_offsets(table, name)
+
+
+def _overlaps(table: MemoryTable, name: str) -> Iterator[Finding]:
+    places = table.places.ravel()
+    shared = np.unique(places[table.overlapping])
     if len(shared):
-        cells = witnesses(np.flatnonzero(flat == shared[0]), table.shape)
+        cells = witnesses(np.flatnonzero(places == shared[0]), table.shape)
         total = count(len(shared), "offset collides", "offsets collide")
         yield Finding(
             "collision",
             "error",
-            f"{name}: offset {shared[0]} holds both {cell(name, cells[0])} and "
+            f"{name}: {place_in(table, cells[0])} holds both {cell(name, cells[0])} and "
             f"{cell(name, cells[1])} ({total}).",
             "A store to one overwrites the other. That suits only a read-only broadcast.",
             cells=cells,
         )
+
+
+def place_in(table: MemoryTable, point: Coordinates) -> str:
+    """Where an element is, in the words of its memory."""
+    offset = table.offsets[point]
+    cta = f"CTA {table.cluster.homes[point]}, " if table.cluster else ""
+    if table.cells:
+        return f"{cta}lane {table.cells.lanes(offset)}, column {table.cells.columns(offset)}"
+    if table.extents:
+        return f"point {coordinates_of(offset, table.extents[::-1])[::-1]}"
+    return f"{cta}offset {offset}"
+
+
+def _beyond_tensor_memory(table: MemoryTable, cells: TensorCells, name: str) -> Iterator[Finding]:
+    lanes = cells.lanes(table.offsets)
+    outside = (lanes < 0) | (lanes >= TENSOR_LANES)
+    outside |= cells.columns(table.offsets) >= TENSOR_COLUMNS
+    if outside.any():
+        points = witnesses(np.flatnonzero(outside), table.shape)
+        yield Finding(
+            "outside_tensor_memory",
+            "error",
+            f"{name}: {cell(name, points[0])} is at {place_in(table, points[0])}, but a CTA's "
+            f"tensor memory has {TENSOR_LANES} lanes of {TENSOR_COLUMNS} columns "
+            f"({count(int(outside.sum()), 'element')} affected).",
+            "Use a smaller tile, or split it over a pair of CTAs.",
+            cells=points,
+        )
+
+
+def _unused_offsets(table: MemoryTable, name: str) -> Iterator[Finding]:
+    flat = table.offsets.ravel()
     if flat.min() < 0:
         point = coordinates_of(np.argmin(flat), table.shape)
         yield Finding(
@@ -212,7 +258,7 @@ def memory_findings(table: MemoryTable, name: str) -> Iterator[Finding]:
             f"The base pointer must be at least {-flat.min()} elements into the buffer.",
             cells=(point,),
         )
-    used = len(flat) - int(table.overlapping.sum()) + len(shared)
+    used = int(run_starts(np.sort(flat)).sum())
     if unused := table.span - used:
         message = f"{name}: {unused:,} of the {table.span:,} positions it spans are unused."
         yield Finding("gaps", "note", message, "That is legal; padding does it on purpose.")

@@ -58,7 +58,8 @@ class Fragment(LayoutBase[FragmentTable]):
 
     `threads` declares the block, as a count or a range; the formula counts from its start.
     `name` is used in messages. `warp_size` decides which moves `compare` counts as shuffles, and
-    how `write` splits the threads into lanes and warps. Neither affects equality.
+    how `write` splits the threads into lanes and warps. With `ctas`, the threads are those of a
+    cluster, CTA 0 first. None of the three affects equality.
 
     >>> mma = Fragment((16, 8), "i % 8 * 4 + j // 2, i // 8 * 2 + j % 2")
     >>> mma.owners(9, 5), mma.elements(6)
@@ -76,6 +77,7 @@ class Fragment(LayoutBase[FragmentTable]):
         threads: int | range | None = None,
         name: str = "A",
         warp_size: int = NVIDIA.warp_size,
+        ctas: int = 1,
     ) -> None:
         copies = max(1, whole_number(replicate, "replicate", least=0))
         shape = checked_shape(shape, copies)
@@ -101,6 +103,7 @@ class Fragment(LayoutBase[FragmentTable]):
             replicate_size=copies,
             given=Formulas(thread.formula, slot.formula),
             warp_size=warp_size,
+            ctas=ctas,
         )
         super().__init__(table, name, remarks)
 
@@ -113,6 +116,7 @@ class Fragment(LayoutBase[FragmentTable]):
         first_thread: int = 0,
         name: str = "A",
         warp_size: int = NVIDIA.warp_size,
+        ctas: int = 1,
     ) -> "Fragment":
         """The fragment whose thread `first_thread + t` holds element `tv[t][v]` in slot v.
 
@@ -132,6 +136,7 @@ class Fragment(LayoutBase[FragmentTable]):
             num_values=held.shape[1],
             replicate_size=int(np.bincount(inside).max(initial=1)),
             warp_size=warp_size,
+            ctas=ctas,
         )
         return cls.of(table, name)
 
@@ -166,6 +171,11 @@ class Fragment(LayoutBase[FragmentTable]):
     @property
     def warp_size(self) -> int:
         return self.table.warp_size
+
+    @property
+    def ctas(self) -> int:
+        """The number of CTAs that the threads belong to."""
+        return self.table.ctas
 
     @property
     def element_bits(self) -> int | None:

@@ -17,8 +17,14 @@ from layout_explorer.core.formulas.formula import Formula, coordinate_names, rea
 from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate
 from layout_explorer.core.layouts.base import LayoutBase
 from layout_explorer.core.layouts.faults import memory_findings
+from layout_explorer.core.layouts.fragment import element_number
+from layout_explorer.core.layouts.spaces import TensorCells
 from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.wording import brief
+
+
+class _NotHereError(LayoutError, AttributeError):
+    """So that `hasattr` tells the kinds of memory apart."""
 
 
 class MemoryLayout(LayoutBase[MemoryTable]):
@@ -66,7 +72,8 @@ class MemoryLayout(LayoutBase[MemoryTable]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MemoryLayout):
             return NotImplemented
-        return np.array_equal(self.offsets, other.offsets)
+        same_offsets = np.array_equal(self.offsets, other.offsets)
+        return same_offsets and np.array_equal(self.table.places, other.table.places)
 
     def __hash__(self) -> int:
         return hash((self.shape, self.offsets.tobytes()))
@@ -75,6 +82,40 @@ class MemoryLayout(LayoutBase[MemoryTable]):
     def offsets(self) -> Ints:
         """A read-only array of the tile's shape."""
         return self.table.offsets
+
+    @property
+    def ctas(self) -> int:
+        """The number of CTAs whose memories it is spread over. Offsets are within one."""
+        return self.table.cluster.ctas if self.table.cluster else 1
+
+    def holders(self, *coordinates: int) -> list[int]:
+        """The sorted CTAs whose memory has an element."""
+        element = element_number(self.name, self.shape, coordinates)
+        if (cluster := self.table.cluster) is None:
+            return [0]
+        return sorted(int(cluster.homes.flat[element]) ^ mirror for mirror in cluster.mirrors)
+
+    @property
+    def lanes(self) -> Ints:
+        """In tensor memory: each element's lane, or the lowest if it has copies."""
+        return self._cells("lanes").lanes(self.offsets)
+
+    @property
+    def columns(self) -> Ints:
+        """In tensor memory: each element's 32-bit column."""
+        return self._cells("columns").columns(self.offsets)
+
+    def _cells(self, wanted: str) -> TensorCells:
+        if self.table.cells is None:
+            raise _NotHereError(f"{self.name} is not in tensor memory, so it has no {wanted}.")
+        return self.table.cells
+
+    @property
+    def points(self) -> Ints:
+        """Of a CuTe coordinate tensor: each element's coordinates, along one more axis."""
+        if not self.table.extents:
+            raise _NotHereError(f"{self.name} gives offsets, and not points.")
+        return np.stack(np.unravel_index(self.offsets, self.table.extents, order="F"), axis=-1)
 
     @property
     def element_bytes(self) -> int | None:

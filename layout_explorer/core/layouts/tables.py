@@ -1,12 +1,14 @@
 """The tables behind the two kinds of layout, and what is counted from them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from layout_explorer.core import limits
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Flags, Ints, read_only
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import axis_line
@@ -14,6 +16,7 @@ from layout_explorer.core.formulas.formula import REPLICA, Formula, Formulas, co
 from layout_explorer.core.formulas.recover import recover_formula
 from layout_explorer.core.layouts.inference import infer_slots
 from layout_explorer.core.layouts.placements import Placements
+from layout_explorer.core.layouts.spaces import MAX_CTAS, Cluster, TensorCells
 from layout_explorer.core.target import NVIDIA, Target
 
 EMPTY = -1  # in `tv`: a slot that holds nothing
@@ -24,6 +27,7 @@ class FragmentTable:
     """`rows` are as they were built, with any duplicate replicas. `given` are its formulas.
 
     `compiler` and `arch` are those that the source names. They decide how it is moved to memory.
+    The threads are those of `ctas` equal CTAs. With `by_cta`, each "thread" is a whole CTA.
     """
 
     shape: tuple[int, ...]
@@ -36,14 +40,28 @@ class FragmentTable:
     element_bits: int | None = None
     compiler: str = ""
     arch: str = ""
+    ctas: int = 1
+    by_cta: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "ctas", whole_number(self.ctas, "ctas", most=MAX_CTAS))
+        if self.ctas > 1 and (self.threads.start or len(self.threads) % self.ctas):
+            raise LayoutError(
+                f"Threads {self.threads[0]} to {self.threads[-1]} are not those of {self.ctas} "
+                "equal CTAs, numbered from 0.",
+                argument="ctas",
+            )
         object.__setattr__(self, "warp_size", Target(self.warp_size).warp_size)
         limits.check_table(len(self.threads), self.num_values)
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def cta_size(self) -> int:
+        """What a thread's number is divided by to give its CTA."""
+        return self.threads.stop // self.ctas
 
     @cached_property
     def placements(self) -> Placements:
@@ -124,7 +142,9 @@ class FragmentTable:
 class MemoryTable:
     """`row_length` is the buffer's, if it was given as an array of several dimensions; else 0.
 
-    `space` is "global" or "shared" if the source says, and `start` is its pointer's address.
+    `space` and `arch` are those that the source names, and `start` is its pointer's address.
+    `sharing` elements have each offset on purpose, as those with one scale do. In the space of
+    coordinates, an offset is a point's column-major number within `extents`.
     """
 
     offsets: Ints
@@ -133,6 +153,11 @@ class MemoryTable:
     row_length: int = 0
     space: str = ""
     start: int = 0
+    arch: str = ""
+    cluster: Cluster | None = None
+    cells: TensorCells | None = None
+    sharing: int = 1
+    extents: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if max(int(self.offsets.max()), -int(self.offsets.min())) > limits.MAX_ID:
@@ -164,9 +189,19 @@ class MemoryTable:
             return math.inf
         return abs(int(line[1] - line[0]))
 
+    def part(self, index: Any) -> "MemoryTable":
+        """The elements that a numpy index picks."""
+        cluster = self.cluster and replace(self.cluster, homes=self.cluster.homes[index])
+        return replace(self, offsets=self.offsets[index], given=None, cluster=cluster)
+
+    @property
+    def places(self) -> Ints:
+        """The offsets, with each CTA's memory after the last one's."""
+        return self.offsets + self.cluster.homes * self.span if self.cluster else self.offsets
+
     @cached_property
     def overlapping(self) -> Flags:
-        """By element number: whether another element has the same offset."""
-        ordered = np.sort(self.offsets, axis=None)
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        return np.isin(self.offsets.ravel(), repeated)
+        """By element number: whether its place has more elements than are meant to share it."""
+        ordered = np.sort(self.places, axis=None)
+        later = ordered[self.sharing :]
+        return np.isin(self.places.ravel(), later[later == ordered[: len(later)]])

@@ -63,6 +63,7 @@ def repeat(
     slots = table.num_values
     thread_rewrite = slot_rewrite = _Rewrite(wrapped)
     if on_thread:
+        _check_one_cta(table, tiles)
         thread = thread + threads * tile
         thread_rewrite = _Rewrite(wrapped, f"({tile_number}) * {threads}")
         threads *= tiles
@@ -78,6 +79,11 @@ def repeat(
         num_values=slots,
     )
     return _with_formulas(repeated, table, thread_rewrite, slot_rewrite)
+
+
+def _check_one_cta(table: FragmentTable, blocks: int) -> None:
+    if blocks > 1 and (table.ctas > 1 or table.by_cta):
+        raise LayoutError("A layout over CTAs cannot take more threads: they would have no CTA.")
 
 
 def _checked_repeats(repeats: Sequence[int], shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -105,6 +111,7 @@ def _tile_number(tile: tuple[int, ...], counts: tuple[int, ...], row_major: bool
 def stack(table: FragmentTable, replicate: int) -> FragmentTable:
     """Copy n of the block holds what the original does, on threads that are n blocks higher."""
     copies = whole_number(replicate, "replicate")
+    _check_one_cta(table, copies)
     element, thread, slot = table.rows
     limits.check_placements(len(element) * copies, f"Replicating {copies:,} times")
     block = len(table.threads)

@@ -27,6 +27,15 @@ FIELDS = {
     | _CLUSTER,
     "padded_shared": {"padding", "order", "shape", "offset", "block", *_CLUSTER},
     "shared_linear": {"offset", "block", "alignment", "shape"},
+    "tensor_memory_encoding": {
+        "blockM",
+        "blockN",
+        "colStride",
+        "CGALayout",
+        "twoCTAs",
+        "fp4Padded",
+    },
+    "tensor_memory_scales_encoding": {"CGALayout", "blockRepOrder"},
 }
 _OLD_KINDS = {"mma": "nvidia_mma", "mfma": "amd_mfma", "wmma": "amd_wmma"}
 _OLD_NAMES = {
@@ -39,8 +48,6 @@ _REGISTER_BITS = 32
 
 
 def check_kind(kind: str) -> None:
-    if "tensor_memory" in kind:
-        raise unsupported("tensor memory, which no thread owns.")
     if kind == "partitioned_shared":
         raise unsupported("partitioned shared memory.")
     if _OLD_KINDS.get(kind, kind) not in FIELDS:
@@ -61,6 +68,8 @@ def in_current_spelling(encoding: Encoding, element_bits: int) -> Encoding:
         fields["parent"] = in_current_spelling(fields["parent"], element_bits)
     if kind == "amd_mfma":
         _update_mfma(fields)
+    if kind.startswith("tensor_memory"):
+        _update_tensor_memory(Encoding(kind, fields), element_bits)
     if kind == "dot_op" and not fields.get("kWidth"):
         fields["kWidth"] = _implied_width(Encoding(kind, fields).parent(), element_bits)
     _check_names(kind, fields)
@@ -76,6 +85,22 @@ def _update_mfma(fields: dict[str, Any]) -> None:
         if str(element) not in _ACCUMULATOR_BITS:
             raise LayoutError(f"In amd_mfma, elementType is f32, i32 or f64, not {brief(element)}.")
         fields["elementBitWidth"] = _ACCUMULATOR_BITS[element]
+
+
+def _update_tensor_memory(encoding: Encoding, element_bits: int) -> None:
+    fields = encoding.fields
+    if "unpacked" in fields and "colStride" not in fields:  # each element has a cell to itself
+        per_cell = _REGISTER_BITS // (element_bits or _REGISTER_BITS)
+        fields["colStride"] = per_cell if encoding.flag("unpacked") else 1
+        del fields["unpacked"]
+    if "CGALayout" not in fields:
+        down, across = (encoding.power(name, 1) for name in ("CTASplitM", "CTASplitN"))
+        if min(down, across) > 1:
+            raise unsupported("CTASplitM with CTASplitN, which does not say how CTAs are numbered.")
+        fields.pop("CTASplitM", None)
+        fields.pop("CTASplitN", None)
+        fields["CGALayout"] = [[1 << bit, 0] for bit in range(down.bit_length() - 1)]
+        fields["CGALayout"] += [[0, 1 << bit] for bit in range(across.bit_length() - 1)]
 
 
 def _implied_width(parent: Encoding, element_bits: int) -> int:

@@ -29,6 +29,7 @@ from layout_explorer.notations.python_calls import (
     named_arguments,
 )
 from layout_explorer.notations.triton import build, writing
+from layout_explorer.notations.triton.clusters import steps_of
 from layout_explorer.notations.triton.syntax import Encoding, read_encoding
 
 NOTATION = "gluon"
@@ -84,6 +85,13 @@ CLASSES = {
     "SharedLinearLayout": _Class("shared_linear", {
         "offset_bases": "offset", "block_bases": "block", "alignment": "alignment",
     }),
+    "TensorMemoryLayout": _Class("tensor_memory_encoding", {
+        "block": "block", "col_stride": "colStride", "cga_layout": "CGALayout",
+        "two_ctas": "twoCTAs", "fp4_padded": "fp4Padded",
+    }),
+    "TensorMemoryScalesLayout": _Class("tensor_memory_scales_encoding", {
+        "cga_layout": "CGALayout",
+    }),
 }  # fmt: skip
 # Parameters that releases before 3.9 had.
 _OLDER = {
@@ -95,6 +103,7 @@ _OLDER = {
     "tiles_per_warp": "tilesPerWarp",
     "elem_type": "elementType",
     "order": "order",
+    "unpacked": "unpacked",
 }
 _WMMA_IN_3_6 = (
     "version",
@@ -109,8 +118,6 @@ _ELEMENT_TYPES = {"fp32": "f32", "float32": "f32", "int32": "i32", "fp64": "f64"
 _NO_TABLE = {
     "AutoLayout": "AutoLayout, which the compiler replaces. Paste the layout that it chose.",
     "CoalescedLayout": "CoalescedLayout, which the compiler replaces. Paste the one that it chose.",
-    "TensorMemoryLayout": "tensor memory, which no thread owns.",
-    "TensorMemoryScalesLayout": "tensor memory, which no thread owns.",
     "PartitionedSharedLayout": "partitioned shared memory.",
 }
 _START = re.compile(rf"(?:{'|'.join([*CLASSES, *_NO_TABLE])})\s*(?:\.\s*\w+\s*)?\(")
@@ -183,9 +190,16 @@ def _as_in_the_ir(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
             fields |= {"versionMajor": major, "versionMinor": minor}
         case {"padding": list(pairs)} if all(type(p) is list and len(p) == 2 for p in pairs):
             fields["padding"] = [tuple(pair) for pair in pairs]
+        case {"block": [rows, columns]} if kind == "tensor_memory_encoding":
+            del fields["block"]
+            fields |= {"blockM": rows, "blockN": columns}
         case {"warp": _} if kind == "amd_wmma":
             fields["ctaLayout"] = {level: fields.pop(level, []) for level in ("register", "warp")}
             fields.pop("rank", None)  # the bases show it, and are checked against the shape
+    if kind.startswith("tensor_memory") and "CTASplitNum" in fields:
+        split = Encoding(kind, fields).powers("CTASplitNum", 2)
+        del fields["CTASplitNum"]
+        fields |= dict(zip(("CTASplitM", "CTASplitN"), split, strict=True))
     return fields
 
 
@@ -243,10 +257,23 @@ def write(layout: Layout) -> str:
             name += ".with_identity_for"
             parameters["order"] = "order"
         else:
-            fields["CGALayout"] = fields.pop("block")
+            fields["CGALayout"] = _steps(fields.pop("block"), layout)
+    if kind == "tensor_memory_encoding":
+        fields = {"block": (fields.pop("blockM"), fields.pop("blockN")), **fields}
+    if "blockRepOrder" in fields:
+        raise LayoutError("TensorMemoryScalesLayout cannot order its blocks along K first.")
+    module = "gl.nvidia.blackwell" if kind.startswith("tensor_memory") else "gl"
     arguments = ", ".join(f"{parameters[field]}={value}" for field, value in fields.items())
     comment = "" if "shape" in fields else f"  # read with shape={times(layout.shape)}"
-    return f"gl.{name}({arguments}){comment}"
+    if kind == "tensor_memory_encoding":
+        comment += f", element_bytes={writing.element_bytes(layout)}"
+    return f"{module}.{name}({arguments}){comment}"
+
+
+def _steps(blocks: list[list[int]], layout: Layout) -> list[list[int]]:
+    if (divided := steps_of(blocks, layout.shape)) is None:
+        raise LayoutError("A padded layout needs each CTA's share to be a box.")
+    return divided[1]
 
 
 SCANNER = Scanner(_START, _claim, _read, _TRACES)

@@ -20,7 +20,8 @@ from layout_explorer.notations.found import (
 )
 from layout_explorer.notations.grammar import syntax_error
 from layout_explorer.notations.paste import Paste
-from layout_explorer.notations.triton import build
+from layout_explorer.notations.triton import build, tensor_memory
+from layout_explorer.notations.triton.clusters import BLOCK, check_count
 from layout_explorer.notations.triton.registers import LANE, LEVELS, Bases
 from layout_explorer.notations.triton.syntax import Encoding
 
@@ -53,14 +54,17 @@ def _prepare(source: str, hints: Hints) -> Build:
     if outputs is None:
         raise syntax_error("Triton", source, position + 1, "a basis, or `where out dims are`")
     bases, shape = _by_dimension(bases, outputs[1])
-    if bases.pop("block", []):
-        raise unsupported("this linear layout spans several CTAs.")
-    if bases.keys() == {"offset"}:
+    if bases.keys() - {BLOCK} == {"offset"}:
         return build.with_shape(Encoding("shared_linear", bases), shape, shape, hints)
-    if bases.keys() - set(LEVELS):
+    if bases.keys() - {BLOCK} == {"row", "col"}:
+        return tensor_memory.of_bases(
+            bases["row"], bases["col"], bases.get(BLOCK, []), shape, hints
+        )
+    if bases.keys() - {*LEVELS, BLOCK}:
         raise unsupported(f"a linear layout from {listing(list(bases))}.")
     if missing := [level for level in LEVELS[:2] if level not in bases]:
         raise LayoutError(f"The linear layout lacks its {listing(missing)} lines. Paste all of it.")
+    check_count(len(bases.get(BLOCK, [])))
     spread = Bases(shape)
     spread.of |= bases
     limits.check_placements(2 ** min(sum(map(len, bases.values())), 64), "This linear layout")

@@ -11,9 +11,10 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import xor_span
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import unsupported
+from layout_explorer.notations.triton.clusters import BLOCK, cta_steps, divided
 from layout_explorer.notations.triton.syntax import Encoding
 
-REGISTER, LANE, WARP = LEVELS = ("register", "lane", "warp")
+REGISTER, LANE, WARP = LEVELS = ("register", "lane", "warp")  # within a CTA
 Shape = Sequence[int]
 
 
@@ -23,7 +24,7 @@ class Bases:
     def __init__(self, shape: Shape) -> None:
         self.shape = list(shape)
         self.extent = [1] * len(shape)
-        self.of: dict[str, list[list[int]]] = {level: [] for level in LEVELS}
+        self.of: dict[str, list[list[int]]] = {level: [] for level in (*LEVELS, BLOCK)}
 
     def add(self, level: str, count: int, axis: int | None) -> None:
         """`count` more registers, lanes or warps along `axis`, or copies if that is None."""
@@ -56,16 +57,30 @@ class Bases:
     def table(self) -> Ints:
         thread, slot = (
             xor_span([int(np.ravel_multi_index(basis, self.shape)) for basis in bases])
-            for bases in (self.of[LANE] + self.of[WARP], self.of[REGISTER])
+            for bases in (self.of[LANE] + self.of[WARP] + self.of[BLOCK], self.of[REGISTER])
         )
         return thread[:, None] ^ slot
 
 
 def bases_of(encoding: Encoding, shape: Shape) -> Bases:
-    encoding.check_single_cta()
+    """A cluster's layout is the one-CTA layout of a CTA's share, and then the CTAs."""
     if encoding.kind not in KINDS:
         raise unsupported(f"{encoding.kind} is not a register encoding that we know.")
-    return KINDS[encoding.kind](encoding, shape).clipped()
+    share, blocks = divided(_steps_of_ctas(encoding, shape), shape)
+    bases = KINDS[encoding.kind](encoding, share).clipped()
+    bases.shape = list(shape)
+    bases.of[BLOCK] += blocks
+    return bases
+
+
+def _steps_of_ctas(encoding: Encoding, shape: Shape) -> list[list[int]]:
+    """An operand is not split along K: the CTAs that would split it hold copies."""
+    if encoding.kind != "dot_op":
+        return cta_steps(encoding, len(shape))
+    _, rows, columns = _matrix_axes(encoding, shape)
+    k = columns if encoding.number("opIdx", (0, 1)) == 0 else rows
+    steps = cta_steps(encoding.parent(), len(shape))
+    return [[0 if axis == k else x for axis, x in enumerate(step)] for step in steps]
 
 
 def _blocked(encoding: Encoding, shape: Shape, whole_axis: int | None = None) -> Bases:
@@ -84,14 +99,14 @@ def _slice(encoding: Encoding, shape: Shape) -> Bases:
     axis = encoding.number("dim", range(len(shape) + 1))
     parent = bases_of(encoding.parent(), [*shape[:axis], 1, *shape[axis:]])
     bases = Bases(shape)
-    bases.of = {level: [b[:axis] + b[axis + 1 :] for b in parent.of[level]] for level in LEVELS}
+    bases.of = {level: [b[:axis] + b[axis + 1 :] for b in own] for level, own in parent.of.items()}
     return bases.without_spare_registers()
 
 
 def _linear(encoding: Encoding, shape: Shape) -> Bases:
     bases = Bases(shape)
     rank = len(shape)
-    for level in LEVELS:
+    for level in (*LEVELS, BLOCK):
         bases.add_given(level, encoding.bases(level, rank), [1] * rank)
     registers = bases.of[REGISTER]
     first_used = [axis for basis in registers for axis in range(rank) if basis[axis]]
@@ -217,7 +232,6 @@ def _wmma(encoding: Encoding, shape: Shape) -> Bases:
 def _dot_operand(encoding: Encoding, shape: Shape) -> Bases:
     (batch, rows, columns) = _matrix_axes(encoding, shape)
     parent = encoding.parent()
-    parent.check_single_cta()
     is_a = encoding.number("opIdx", (0, 1)) == 0
     k, outer = (columns, rows) if is_a else (rows, columns)
     if parent.kind == "blocked":

@@ -1,7 +1,7 @@
 """Find Triton's layouts in text: encodings alone, in types, or in a whole TTGIR dump."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from layout_explorer.core.wording import times
@@ -41,8 +41,10 @@ _HEADER = re.compile(
 _REST_OF_TYPE = re.compile(
     r"(?: *, *#[\w.]+)?(?: *, *mutable)?(?: *, *((?:[0-9]{1,9}x){0,32}[0-9]{1,9}))? *>"
 )
+_TARGET = re.compile(r"""target"? ?= ?"(?:(cuda:[0-9]{2,3})|hip:(gfx[0-9a-f]{3,4}))\b""")
 _RANK = re.compile(
-    r"#\w+\.(nvmma_shared)\b|#\w+\.\w*shared\w* *<.*?(?:order *= *|offset *= *\[) *\[([^\]]*)"
+    r"#\w+\.(nvmma_shared|tensor_memory\w+)\b"
+    r"|#\w+\.\w*shared\w* *<.*?(?:order *= *|offset *= *\[) *\[([^\]]*)"
 )
 
 
@@ -94,12 +96,19 @@ def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
             if span.form == "alias":
                 aliases.define(name, source)
             untyped.append((span, name, aliases.expanded(source)))
-    yield from typed
+    targets = {"".join(target) for target in _TARGET.findall(paste.text)}
+    arch = targets.pop().replace("cuda:", "sm") if len(targets) == 1 else ""
+    yield from (found._replace(prepare=partial(_for_arch, found.prepare, arch)) for found in typed)
     # triton-tensor-layout takes an encoding and a plain type.
     plain = _HEADER.search(plain_types.pop()) if len(plain_types) == 1 and not typed else None
     for span, name, whole in untyped:
         if not (typed and definitions.get(span) in aliases.used):
             yield Found(name, NOTATION, span, whole, partial(_alone, whole, plain), spare=True)
+
+
+def _for_arch(prepare: Callable[[Hints], Build], arch: str, hints: Hints) -> Build:
+    build = prepare(hints)
+    return (lambda: build().with_arch(arch)) if arch else build
 
 
 def _definition(source: str) -> tuple[str, str]:
@@ -128,7 +137,11 @@ def _in_type(span: Span, source: str, aliases: Aliases) -> Found:
     view = f" of {times(allocation)}" if allocation != shape else ""
     bits = element_bits(header["element"])
     # The element's width shows only in a memory layout, and in an operand with no kWidth.
-    sized = "shared" in whole or ("dot_op" in whole and "kWidth" not in whole)
+    sized = (
+        "shared" in whole
+        or "tensor_memory" in whole
+        or ("dot_op" in whole and "kWidth" not in whole)
+    )
     key = (whole, shape, allocation, bits if sized else 0)
     prepare = partial(_typed, whole, shape, allocation, bits)
     return Found(f"{name} {times(shape)}{view}", NOTATION, span, key, prepare)
@@ -165,7 +178,11 @@ def _without_buffers(
     rank = len(sizes)
     if shared := _RANK.match(source):
         stated = re.search(r"rank *= *([1-8])", source)
-        own = (int(stated[1]) if stated else 2) if shared[1] else shared[2].count(",") + 1
+        steps = re.search(r"CGALayout *= *\[ *\[([^\]]*)", source)
+        if listed := shared[2] or (steps and steps[1]):
+            own = listed.count(",") + 1
+        else:
+            own = int(stated[1]) if stated else 2
         rank = min(rank, own)
     return tuple(sizes[-rank:]), tuple(allocation[-rank:])
 

@@ -8,14 +8,34 @@ import numpy as np
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import is_power_of_two, xor_span
+from layout_explorer.core.layouts.spaces import Cluster
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import times
 from layout_explorer.notations.found import unsupported
+from layout_explorer.notations.triton import clusters
+from layout_explorer.notations.triton.clusters import BLOCK
 from layout_explorer.notations.triton.syntax import Encoding
 
 Shape = Sequence[int]
 Offsets = Callable[[], Ints]
 _BOX_SIDE = 256  # the longest side that one TMA copy can have
+
+
+def prepare(encoding: Encoding, shape: Shape) -> Callable[[], tuple[Ints, Cluster | None]]:
+    """Gives each element's offset within its CTA, and its CTA."""
+    if encoding.powers("shape", range(1, 9), list(shape)) != list(shape):
+        stated = times(encoding.fields["shape"])
+        raise LayoutError(f"This {encoding.kind} is for a {stated} tile, not {times(shape)}.")
+    share, blocks = clusters.divided(clusters.cta_steps(encoding, len(shape)), shape)
+    positions = KINDS[encoding.kind](encoding, share)
+
+    def offsets() -> tuple[Ints, Cluster | None]:
+        if given := encoding.bases(BLOCK, len(shape)):
+            numbers, own = np.divmod(positions(), 2 ** len(encoding.bases("offset", len(shape))))
+            return _with_padding(encoding, own), clusters.cluster_of(given, numbers)
+        return clusters.spread(_with_padding(encoding, positions()), blocks, shape)
+
+    return offsets
 
 
 def rank_of(encoding: Encoding) -> int | None:
@@ -63,7 +83,7 @@ def _swizzled(encoding: Encoding, shape: Shape) -> Offsets:
 
 def _nvmma(encoding: Encoding, shape: Shape) -> Offsets:
     if encoding.flag("fp4Padded"):
-        raise unsupported("FP4-padded nvmma_shared.")
+        return _fp4_padded(encoding, shape)
     width = encoding.number("swizzlingByteWidth", (0, 32, 64, 128))
     bits = encoding.number("elementBitWidth", (8, 16, 32, 64))
     box = [min(side, _BOX_SIDE) for side in shape]
@@ -93,8 +113,25 @@ def _nvmma(encoding: Encoding, shape: Shape) -> Offsets:
     return offsets
 
 
+def _fp4_padded(encoding: Encoding, shape: Shape) -> Offsets:
+    """Each 8 bytes of packed pairs start a 16-byte chunk, which doubles the inner side."""
+    encoding.number("elementBitWidth", (8,))
+    encoding.number("swizzlingByteWidth", (128,))
+    inner = 0 if encoding.flag("transposed") else len(shape) - 1
+    if shape[inner] < 64:
+        raise LayoutError(
+            f"FP4 padding needs 64 bytes along dimension {inner}, but the shape is {times(shape)}."
+        )
+    doubled = [2 * side if axis == inner else side for axis, side in enumerate(shape)]
+    plain = _nvmma(Encoding(encoding.kind, encoding.fields | {"fp4Padded": False}), doubled)
+    used = np.flatnonzero(np.arange(doubled[inner]) % 16 < 8)
+    return lambda: plain().take(used, axis=inner)
+
+
 def _linear(encoding: Encoding, shape: Shape) -> Offsets:
-    bases = encoding.bases("offset", len(shape))
+    """With CTAs, an element's place counts on through their memories, one after another."""
+    own = encoding.bases("offset", len(shape))
+    bases = own + [basis for basis in encoding.bases(BLOCK, len(shape)) if any(basis)]
     misfit = LayoutError(
         f"The bases of this {encoding.kind} do not place each element of {times(shape)} once."
     )
@@ -116,20 +153,17 @@ def _padded(encoding: Encoding, shape: Shape) -> Offsets:
         type(pair) is tuple and all(map(is_power_of_two, pair)) for pair in pairs
     ):
         raise LayoutError("padded_shared needs pairs of powers of two, such as [32:+4].")
-    if encoding.powers("shape", range(1, 9), list(shape)) != list(shape):
-        stated = times(encoding.fields["shape"])
-        raise LayoutError(f"This padded_shared is for a {stated} tile, not {times(shape)}.")
     if "offset" in encoding.fields:
-        unpadded = _linear(encoding, shape)
-    else:
-        plain = {"order": encoding.order(len(shape)), "vec": 1, "perPhase": 1, "maxPhase": 1}
-        unpadded = _swizzled(Encoding(encoding.kind, plain), shape)
+        return _linear(encoding, shape)
+    if encoding.fields.get(BLOCK):
+        raise LayoutError("A padded_shared with block bases needs its offset bases too.")
+    plain = {"order": encoding.order(len(shape)), "vec": 1, "perPhase": 1, "maxPhase": 1}
+    return _swizzled(Encoding(encoding.kind, plain), shape)
 
-    def offsets() -> Ints:
-        position = unpadded()
-        return np.asarray(position + sum(position // every * extra for every, extra in pairs))
 
-    return offsets
+def _with_padding(encoding: Encoding, position: Ints) -> Ints:
+    pairs = encoding.fields.get("padding", [])
+    return np.asarray(position + sum(position // every * extra for every, extra in pairs))
 
 
 KINDS: dict[str, Callable[[Encoding, Shape], Offsets]] = {

@@ -1,6 +1,5 @@
 """Triton's layout attributes, such as `#ttg.blocked<{...}>`, as checked fields."""
 
-import math
 from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,11 +9,10 @@ import lark
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import is_power_of_two
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.found import unsupported
 from layout_explorer.notations.grammar import integer, parsed
 
 _GRAMMAR = r"""
-encoding: KIND "<" [padding] (dictionary ("," field)* | field ("," field)*) ">"
+encoding: KIND "<" [padding] (dictionary ("," field)* | field ("," field)*)? ">"
 padding: "[" pair ("," pair)* "]"
 pair: number ":" "+" number
 dictionary: "{" (field ("," field)*)? "}"
@@ -79,13 +77,11 @@ class Encoding(NamedTuple):
         many = counts[0] if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
         return list(self._get(name, default, fits, f"a list of {many} powers of two"))
 
-    def order(self, rank: int) -> list[int]:
+    def order(self, rank: int, name: str = "order") -> list[int]:
         def fits(value: Any) -> bool:
             return _is_vector(value, rank) and sorted(value) == list(range(rank))
 
-        return list(
-            self._get("order", None, fits, f"an ordering of the tensor's {rank} dimensions")
-        )
+        return list(self._get(name, None, fits, f"an ordering of the tensor's {rank} dimensions"))
 
     def bases(self, name: str, rank: int) -> list[list[int]]:
         def fits(value: Any) -> bool:
@@ -99,12 +95,6 @@ class Encoding(NamedTuple):
 
     def part(self, name: str) -> "Encoding":
         return Encoding(self.kind, self._get(name, None, lambda v: type(v) is dict, "{...}"))
-
-    def check_single_cta(self) -> None:
-        counts = [self.powers(name, range(1, 9), [1]) for name in ("CTAsPerCGA", "CTASplitNum")]
-        split = any(math.prod(count) > 1 for count in counts)
-        if split or self.fields.get("CGALayout") or self.fields.get("block"):
-            raise unsupported(f"this {self.kind} layout spans several CTAs.")
 
 
 def _is_size(value: Any) -> bool:

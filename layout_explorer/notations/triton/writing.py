@@ -12,9 +12,13 @@ from layout_explorer.core.formulas.digits import axis_line, is_power_of_two, xor
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.tables import MemoryTable
+from layout_explorer.core.target import REGISTER_BYTES
 from layout_explorer.core.wording import cell, times
 from layout_explorer.notations.full_table import full_table
+from layout_explorer.notations.triton import clusters, tensor_memory
 from layout_explorer.notations.triton import shared as triton_shared
+from layout_explorer.notations.triton.clusters import BLOCK, Vectors
 from layout_explorer.notations.triton.registers import LANE, LEVELS, REGISTER, WARP, bases_of
 from layout_explorer.notations.triton.syntax import read_encoding
 
@@ -25,14 +29,23 @@ def write(layout: Layout) -> str:
     encoding = encoding_of(layout)
     if isinstance(layout, Fragment):
         return f"tensor<{times(layout.shape)}xf32, {encoding}>"
-    element = _ELEMENT_TYPES.get(layout.element_bytes or 2, "f16")
-    return f"!ttg.memdesc<{times(layout.shape)}x{element}, {encoding}, #ttg.shared_memory>"
+    element = _ELEMENT_TYPES.get(element_bytes(layout), "f16")
+    space = "#ttng.tensor_memory" if layout.table.cells else "#ttg.shared_memory"
+    return f"!ttg.memdesc<{times(layout.shape)}x{element}, {encoding}, {space}>"
+
+
+def element_bytes(layout: Layout) -> int:
+    if isinstance(layout, MemoryLayout) and layout.table.cells:
+        return REGISTER_BYTES // layout.table.cells.per_cell
+    return (layout.element_bits or 0) // 8 or 2
 
 
 def encoding_of(layout: Layout) -> str:
     if not all(map(is_power_of_two, layout.shape)):
         raise LayoutError(f"The shape {times(layout.shape)} has a size that is not a power of two.")
-    return _distributed(layout) if isinstance(layout, Fragment) else _shared(layout)
+    if isinstance(layout, Fragment):
+        return _distributed(layout)
+    return tensor_memory.encoding_of(layout) if layout.table.cells else _shared(layout)
 
 
 def _vectors(elements: list[int], shape: tuple[int, ...]) -> list[list[int]]:
@@ -45,7 +58,7 @@ def _distributed(fragment: Fragment) -> str:
     for noun, count in zip(("threads", "slots"), table.shape, strict=True):
         if not is_power_of_two(count):
             raise LayoutError(f"It has {count} {noun}, which is not a power of two.")
-    if len(table) < fragment.warp_size or not is_power_of_two(fragment.warp_size):
+    if len(table) // fragment.ctas < fragment.warp_size or not is_power_of_two(fragment.warp_size):
         raise LayoutError(f"Triton needs whole warps, but it has {len(table)} threads.")
     if not fragment.ok:
         raise LayoutError(f"Triton's layouts have no faults. {fragment.findings[0].message}")
@@ -62,18 +75,28 @@ def _distributed(fragment: Fragment) -> str:
             f"{has}, but XOR-ing what its single bits hold gives {needs}."
         )
     lanes = fragment.warp_size.bit_length() - 1
-    parts = (slots, threads[:lanes], threads[lanes:])
-    bases = {level: _vectors(part, shape) for level, part in zip(LEVELS, parts, strict=True)}
-    for text in _blocked_guesses(bases, shape):
+    in_cta = fragment.table.cta_size.bit_length() - 1
+    parts = (slots, threads[:lanes], threads[lanes:in_cta], threads[in_cta:])
+    levels = (*LEVELS, BLOCK)
+    bases = {level: _vectors(part, shape) for level, part in zip(levels, parts, strict=True)}
+    divided = clusters.steps_of(bases[BLOCK], shape)
+    for text in _blocked_guesses(bases, *divided) if divided else ():
         if bases_of(read_encoding(text), shape).of == bases:
             return text
     used = [basis for basis in threads + slots if basis]
     plain = all(map(is_power_of_two, used)) and len(set(used)) == len(used)
     fields = ", ".join(f"{level} = {vectors}" for level, vectors in bases.items())
-    return f"#ttg.{'linear' if plain else 'generic_linear'}<{{{fields}, block = []}}>"
+    return f"#ttg.{'linear' if plain else 'generic_linear'}<{{{fields}}}>"
 
 
-def _blocked_guesses(bases: dict[str, list[list[int]]], shape: tuple[int, ...]) -> Iterator[str]:
+def _split(steps: Vectors) -> str:
+    return f", CGALayout = {steps}" if steps else ""
+
+
+def _blocked_guesses(
+    bases: dict[str, Vectors], shape: tuple[int, ...], steps: Vectors
+) -> Iterator[str]:
+    """`shape` is one CTA's share."""
     axes = range(len(shape))
     lanes, warps = (
         [2 ** sum(b[n] > 0 for b in bases[level]) for n in axes] for level in (LANE, WARP)
@@ -88,7 +111,7 @@ def _blocked_guesses(bases: dict[str, list[list[int]]], shape: tuple[int, ...]) 
         for order in itertools.permutations(reversed(axes)):
             yield (
                 f"#ttg.blocked<{{sizePerThread = {size}, threadsPerWarp = {lanes}, "
-                f"warpsPerCTA = {warps}, order = {list(order)}}}>"
+                f"warpsPerCTA = {warps}, order = {list(order)}{_split(steps)}}}>"
             )
 
 
@@ -97,11 +120,10 @@ def _shared(layout: MemoryLayout) -> str:
         raise LayoutError(f"Triton's layouts have no faults. {layout.findings[0].message}")
     for text in _shared_guesses(layout):
         with suppress(LayoutError):
-            encoding = read_encoding(text)
-            offsets = triton_shared.KINDS[encoding.kind](encoding, layout.shape)()
-            if np.array_equal(offsets, layout.offsets):
+            offsets, cluster = triton_shared.prepare(read_encoding(text), layout.shape)()
+            if MemoryLayout.of(MemoryTable(offsets, cluster=cluster)) == layout:
                 return text
-    element = np.argsort(layout.offsets, axis=None)
+    element = np.argsort(layout.table.places, axis=None)
     if len(wrong := np.flatnonzero(xor_span(xor_bases(element)) != element)):
         name = cell(layout.name, coordinates_of(element[wrong[0]], layout.shape))
         raise LayoutError(
@@ -115,31 +137,49 @@ def _shared(layout: MemoryLayout) -> str:
 
 def _shared_guesses(layout: MemoryLayout) -> Iterator[str]:
     """The most familiar encodings first."""
-    offsets = layout.offsets
-    shape = layout.shape
-    lines = [axis_line(offsets, axis) for axis in range(len(shape))]
-    order = list(layout.table.order)
-    element = np.argsort(offsets, axis=None)
-    bases = f"offset = {_vectors(xor_bases(element), shape)}"
-    if padding := _padding(offsets.ravel()[element]):
-        pairs = ", ".join(f"{every}:+{extra}" for every, extra in padding)
-        yield f"#ttg.padded_shared<[{pairs}] {{order = {order}, shape = {list(shape)}}}>"
-        yield f"#ttg.padded_shared<[{pairs}] {{{bases}, block = []}}>"
-        return
+    blocks = clusters.blocks_of(layout.table.cluster, layout.offsets)
+    own = layout.size >> sum(map(any, blocks))
+    element = np.argsort(layout.table.places, axis=None)[:own]
+    bases = f"offset = {_vectors(xor_bases(element), layout.shape)}"
+    divided = clusters.steps_of(blocks, layout.shape)
+    padding = _padding(layout.offsets.ravel()[element])
+    pairs = ", ".join(f"{every}:+{extra}" for every, extra in padding)
+    if padding and not blocks:
+        plain = f"order = {list(layout.table.order)}, shape = {list(layout.shape)}"
+        yield f"#ttg.padded_shared<[{pairs}] {{{plain}}}>"
+    if divided:
+        share, steps = divided
+        yield from _swizzle_guesses(layout.table.part(tuple(map(slice, share))), _split(steps))
+    if padding:
+        yield f"#ttg.padded_shared<[{pairs}] {{{bases}, block = {blocks}}}>"
+    else:
+        block = f", block = {blocks}" if blocks else ""
+        yield f"#ttg.shared_linear<{{{bases}{block}}}, alignment = 16>"
+
+
+def _swizzle_guesses(share: MemoryTable, split: str) -> Iterator[str]:
+    shape = share.shape
+    lines = [axis_line(share.offsets, axis) for axis in range(len(shape))]
+    order = list(share.order)
     moves = [x % shape[order[0]] for x in xor_bases(lines[order[1]])] if len(shape) > 1 else []
     moving = [bit for bit, move in enumerate(moves) if move]
     vector, per_phase = (moves[moving[0]], 2 ** moving[0]) if moving else (1, 1)
     yield (
         f"#ttg.swizzled_shared<{{vec = {vector}, perPhase = {per_phase}, "
-        f"maxPhase = {2 ** len(moving)}, order = {order}}}>"
+        f"maxPhase = {2 ** len(moving)}, order = {order}{split}}}>"
     )
     widths = (128, 64, 32) if len(shape) == 2 else ()
     for width, transposed in itertools.product(widths, ("false", "true")):
         yield (
             f"#ttg.nvmma_shared<{{swizzlingByteWidth = {width}, transposed = {transposed}, "
-            f"elementBitWidth = {8 * (layout.element_bytes or 2)}}}>"
+            f"elementBitWidth = {share.element_bits or 16}{split}}}>"
         )
-    yield f"#ttg.shared_linear<{{{bases}}}, alignment = 16>"
+    for transposed in ("false", "true") if share.element_bits == 8 else ():
+        rank = "" if len(shape) == 2 or split else f", rank = {len(shape)}"
+        yield (
+            f"#ttg.nvmma_shared<{{swizzlingByteWidth = 128, transposed = {transposed}, "
+            f"elementBitWidth = 8, fp4Padded = true{rank}{split}}}>"
+        )
 
 
 def _padding(ordered: Ints) -> list[tuple[int, int]]:

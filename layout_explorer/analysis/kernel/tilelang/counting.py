@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL, SHARED
 from layout_explorer.analysis.access.ops import INACTIVE, Op
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.coalescing.model import demand
@@ -14,6 +13,7 @@ from layout_explorer.analysis.kernel.operation import Sample
 from layout_explorer.analysis.kernel.tilelang.points import Points
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
 from layout_explorer.core.target import LINE_BYTES, NVIDIA
 
 

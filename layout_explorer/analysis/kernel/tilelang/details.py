@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 
-from layout_explorer.analysis.access.mnemonics import GLOBAL
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
@@ -18,6 +17,7 @@ from layout_explorer.analysis.kernel.tilelang.points import evaluated
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.wording import count
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.writing import write

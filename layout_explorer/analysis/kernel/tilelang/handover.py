@@ -8,8 +8,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from layout_explorer.analysis.kernel.arch import checked_arch
 from layout_explorer.analysis.kernel.capture import Capture
+from layout_explorer.core.arch import checked_arch
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 

@@ -12,10 +12,10 @@ from layout_explorer.analysis.kernel.report import Argument
 from layout_explorer.analysis.kernel.tilelang.counting import count_of, instruction_of
 from layout_explorer.analysis.kernel.tilelang.details import Details
 from layout_explorer.analysis.kernel.tilelang.points import MAX_POINTS, Points, evaluated
+from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.limits import MAX_ID
-from layout_explorer.core.target import compute_capability
 from layout_explorer.core.wording import brief, listing, named
 from layout_explorer.notations.layouts import Layouts
 

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from layout_explorer.analysis.kernel.capture import Buffer, Capture, Inferred
+from layout_explorer.core.arch import warp_size_of
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.target import warp_size_of
 from layout_explorer.core.wording import times
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.reading import parse

@@ -18,12 +18,13 @@ from layout_explorer.analysis.kernel.triton.holders import first_run, moving, wi
 from layout_explorer.analysis.kernel.triton.proofs import Proof
 from layout_explorer.analysis.kernel.triton.running import ELEMENTS_IN_A_STEP, Turn
 from layout_explorer.analysis.kernel.triton.tally import Tally
+from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.limits import MAX_ID
-from layout_explorer.core.target import LINE_BYTES, NVIDIA, compute_capability
+from layout_explorer.core.target import LINE_BYTES, NVIDIA
 from layout_explorer.core.wording import count
 from layout_explorer.notations.triton.ir.model import Op, Value, integers
 

@@ -24,8 +24,9 @@ from layout_explorer.analysis.kernel.triton.proofs import prove
 from layout_explorer.analysis.kernel.triton.running import MAX_STEPS, Runner, needed_values
 from layout_explorer.analysis.kernel.triton.shared_access import Buffers
 from layout_explorer.analysis.kernel.triton.tally import Tally
+from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.target import NVIDIA, compute_capability
+from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing
 from layout_explorer.notations.triton.ir.flows import sources_by_value
 from layout_explorer.notations.triton.ir.model import Module, Op

@@ -15,7 +15,7 @@ from tilelang import tvm
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, tirx
 from layout_explorer.analysis.kernel.tilelang.live.program import STATEMENT_KINDS, number_of
-from layout_explorer.core.target import compute_capability
+from layout_explorer.core.arch import compute_capability
 
 INFERENCE = "tl.LayoutInference"
 EXPANSION = "tl.LowerTileOp"
