@@ -2,7 +2,7 @@
 
 from .analysis.banks.conflicts import BankConflicts as BankConflicts
 from .analysis.banks.conflicts import bank_conflicts as bank_conflicts
-from .analysis.banks.model import wavefronts as wavefronts
+from .analysis.banks.rules import wavefronts as wavefronts
 from .analysis.banks.suggest import Option as Option
 from .analysis.banks.suggest import Suggestion as Suggestion
 from .analysis.banks.suggest import suggest_layout as suggest_layout
@@ -22,6 +22,10 @@ from .analysis.meshes.resharding import Resharding as Resharding
 from .analysis.meshes.resharding import reshard as reshard
 from .analysis.meshes.sharding import Sharding as Sharding
 from .analysis.meshes.sharding import shard as shard
+from .analysis.tma.box import TmaBox as TmaBox
+from .analysis.tma.box import tma_box as tma_box
+from .analysis.tma.descriptors import Descriptor as Descriptor
+from .analysis.tma.descriptors import descriptor as descriptor
 from .analysis.warps.election import Election as Election
 from .analysis.warps.election import shuffle_elect as shuffle_elect
 from .analysis.warps.indices import WarpTable as WarpTable

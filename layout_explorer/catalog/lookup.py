@@ -1,25 +1,29 @@
 """Find instructions by name, or by any part of it."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
-from layout_explorer.catalog import amd, nvidia
+from layout_explorer.catalog import amd, amd_newer, blackwell, nvidia, sparse
 from layout_explorer.catalog.entry import Instruction
 from layout_explorer.catalog.everyday import by_everyday_name, mentions_everyday_type
+from layout_explorer.core.arch import checked_arch, family_of
 from layout_explorer.core.arguments import one_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import brief, listing
 
 ARCHS = (*nvidia.ARCHS, *amd.ARCHS)
+_VARIANTS = (".trans", "::ordered_metadata", "pack::16b", ".ws.")  # meant only if named
 _OPERAND_NAME = re.compile(
-    r"\s*([a-z][\w. ]{2,100}?)(?:@(\w+))?(?:@(32|64))?:([abc])\s*", re.IGNORECASE
+    r"\s*([a-z](?:[\w. ]|::(?=\w)){2,120}?)(?:@(\w+))?(?:@(32|64))?:([abc])\s*", re.IGNORECASE
 )
 
 
 @cache
 def _everything() -> tuple[Instruction, ...]:
-    return (*nvidia.entries(), *amd.entries())
+    families = (nvidia, amd, sparse, blackwell, amd_newer)
+    return tuple(entry for family in families for entry in family.entries())
 
 
 def _words(text: str) -> set[str]:
@@ -43,9 +47,10 @@ def instructions(
 def _available(arch: str | None, warp_size: int | None) -> list[Instruction]:
     found = list(_everything())
     if arch is not None:
-        spelt = re.sub(r"[_ ]|(?<=90)a", "", str(arch).lower())
-        one_of(spelt, ARCHS, "arch")
-        found = [entry for entry in found if spelt in entry.archs]
+        family = one_of(family_of(checked_arch(arch)), ARCHS, "arch")
+        found = [entry for entry in found if family in entry.archs]
+        if family in amd.ARCHS:  # whose banks its operands will meet
+            found = [replace(entry, arch=family) for entry in found]
     if warp_size is not None:
         found = [entry for entry in found if entry.warp_size == warp_size]
     return found
@@ -68,22 +73,24 @@ def _literally(found: list[Instruction], search: str) -> list[Instruction]:
 def instruction(name: str, arch: str | None = None, warp_size: int | None = None) -> Instruction:
     """The entry with this PTX or ISA mnemonic, or an unambiguous part of one.
 
-    `arch` is like "sm80" or "cdna3". RDNA's instructions have 32 lanes unless `warp_size` says 64.
+    `arch` is like "sm80", "sm_100a", "cdna3" or "gfx950". RDNA's instructions have 32 lanes unless
+    `warp_size` says 64.
 
     >>> instruction("m16n8k16.row.col.f32.f16").c.owners(9, 5)
     [(6, 3)]
     """
     available = _available(arch, warp_size)
-    found = _literally(available, name) or by_everyday_name(available, name)
+    found = [entry for entry in available if entry.name == str(name).strip().lower()]
+    for choice in ([entry for entry in available if not entry.is_specialised], available):
+        found = found or _literally(choice, name) or by_everyday_name(choice, name)
     if not found:
-        elsewhere = sorted(
-            {f"{entry.archs[0]} ({entry.warp_size} lanes)" for entry in instructions(name)}
-        )
+        elsewhere = sorted(set(map(_first_target, instructions(name))))
         way_out = (
             f"It exists on {listing(elsewhere)}." if elsewhere else "instructions() lists them all."
         )
         raise LayoutError(f"No instruction matches {brief(name)} here. {way_out}")
-    found = [entry for entry in found if ".trans" not in entry.name] or found
+    for variant in _VARIANTS:
+        found = [entry for entry in found if variant not in entry.name] or found
     if len({(entry.name, entry.archs) for entry in found}) > 1:
         names = list(dict.fromkeys(f"{entry.name} ({entry.archs[0]})" for entry in found))
         raise LayoutError(
@@ -92,6 +99,12 @@ def instruction(name: str, arch: str | None = None, warp_size: int | None = None
             "Give more of the name, or the arch."
         )
     return found[0]
+
+
+def _first_target(entry: Instruction) -> str:
+    if entry.name.startswith("wgmma"):
+        return "sm_90a alone"
+    return f"{entry.archs[0]} ({entry.warp_size} lanes)"
 
 
 def operand_named(text: str) -> Fragment | None:

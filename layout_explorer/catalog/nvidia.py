@@ -11,12 +11,12 @@ from layout_explorer.catalog.entry import REGISTER_BITS, TYPE_BITS, Instruction,
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.target import NVIDIA
 
-ARCHS = ("sm70", "sm75", "sm80", "sm86", "sm89", "sm90")
+ARCHS = ("sm70", "sm75", "sm80", "sm86", "sm89", "sm90", "sm100", "sm120")
 ON_HARDWARE = "checked on hardware (an H100)"
-_LANES = NVIDIA.warp_size
-_FP8 = ("e4m3", "e5m2")
-_INT8 = ("s8", "u8")
-_INT4 = ("s4", "u4")
+LANES = NVIDIA.warp_size
+FP8 = ("e4m3", "e5m2")
+INT8 = ("s8", "u8")
+INT4 = ("s4", "u4")
 
 # Input types (in every pairing), accumulator types, and the first arch of each (M, K).
 _MMA: tuple[tuple[tuple[str, ...], tuple[str, ...], dict[tuple[int, int], str]], ...] = (
@@ -24,9 +24,9 @@ _MMA: tuple[tuple[tuple[str, ...], tuple[str, ...], dict[tuple[int, int], str]],
     (("bf16",), ("f32",), {(16, 16): "sm80", (16, 8): "sm80"}),
     (("tf32",), ("f32",), {(16, 8): "sm80", (16, 4): "sm80"}),
     (("f64",), ("f64",), {(8, 4): "sm80", (16, 4): "sm90", (16, 8): "sm90", (16, 16): "sm90"}),
-    (_FP8, ("f32", "f16"), {(16, 32): "sm89", (16, 16): "sm89"}),
-    (_INT8, ("s32",), {(8, 16): "sm75", (16, 16): "sm80", (16, 32): "sm80"}),
-    (_INT4, ("s32",), {(8, 32): "sm75", (16, 32): "sm80", (16, 64): "sm80"}),
+    (FP8, ("f32", "f16"), {(16, 32): "sm89", (16, 16): "sm89"}),
+    (INT8, ("s32",), {(8, 16): "sm75", (16, 16): "sm80", (16, 32): "sm80"}),
+    (INT4, ("s32",), {(8, 32): "sm75", (16, 32): "sm80", (16, 64): "sm80"}),
     (("b1",), ("s32",), {(8, 128): "sm75", (16, 128): "sm80", (16, 256): "sm80"}),
 )
 _WGMMA_ROW_BITS = 256
@@ -39,19 +39,23 @@ def entries() -> Iterator[Instruction]:
     yield from _matrix_moves()
 
 
+def archs_from(since: str) -> tuple[str, ...]:
+    return ARCHS[ARCHS.index(since) :]
+
+
 def _entry(
     name: str,
     since: str,
     operands: tuple[Operand | None, Operand | None, Operand],
-    threads: int = _LANES,
+    threads: int = LANES,
     note: str = "",
 ) -> Instruction:
     notes = (Finding("remark", "note", note),) if note else ()
-    archs = ARCHS[ARCHS.index(since) :]
-    return Instruction(name, "NVIDIA", archs, _LANES, ON_HARDWARE, threads, operands, notes)
+    archs = ("sm90",) if name.startswith("wgmma") else archs_from(since)
+    return Instruction(name, "NVIDIA", archs, LANES, ON_HARDWARE, threads, operands, notes)
 
 
-def _a(kind: str, m: int, k: int) -> Operand:
+def a_of(kind: str, m: int, k: int) -> Operand:
     p = max(REGISTER_BITS // TYPE_BITS[kind], 1)
     halves = min(m // 8, 2)
     thread = f"i // 16 * 32 + i % 8 * 4 + j // {p} % 4"
@@ -60,12 +64,12 @@ def _a(kind: str, m: int, k: int) -> Operand:
     )
 
 
-def _b(kind: str, k: int) -> Operand:
+def b_of(kind: str, k: int) -> Operand:
     p = max(REGISTER_BITS // TYPE_BITS[kind], 1)
     return Operand(kind, (k, 8), f"j * 4 + i // {p} % 4, i // {4 * p} * {p} + i % {p}")
 
 
-def _c(kind: str, m: int, n: int) -> Operand:
+def c_of(kind: str, m: int, n: int) -> Operand:
     rule = "i // 16 * 32 + i % 8 * 4 + j // 2 % 4, j // 8 * 4 + i // 8 % 2 * 2 + j % 2"
     return Operand(kind, (m, n), rule)
 
@@ -78,7 +82,7 @@ def _mma() -> Iterator[Instruction]:
         ):
             name = f"mma.sync.aligned.m{m}n8k{k}.row.col.{c}.{a}.{b}.{c}{ending}"
             since = "sm80" if ".and" in ending else shapes[m, k]
-            yield _entry(name, since, (_a(a, m, k), _b(b, k), _c(c, m, 8)))
+            yield _entry(name, since, (a_of(a, m, k), b_of(b, k), c_of(c, m, 8)))
 
 
 def _volta() -> Iterator[Instruction]:
@@ -101,17 +105,20 @@ def _volta() -> Iterator[Instruction]:
 
 
 def _wgmma() -> Iterator[Instruction]:
-    note = "B is read from shared memory. A may be too; this is its layout when it is in registers."
+    note = (
+        "B is read from shared memory. A may be too; this is its layout when it is in registers. "
+        "wgmma needs the target sm_90a, and no later card has it."
+    )
     for inputs, accumulators, _ in _MMA:
-        if inputs in (("f64",), _INT4):
+        if inputs in (("f64",), INT4):
             continue
         k = _WGMMA_ROW_BITS // TYPE_BITS[inputs[0]]
         ending = ".and.popc" if inputs == ("b1",) else ""
         widths = [8, 16, 24, *range(32, 257, 16)] if accumulators == ("s32",) else range(8, 257, 8)
         for c, a, b, n in itertools.product(accumulators, inputs, inputs, widths):
             name = f"wgmma.mma_async.sync.aligned.m64n{n}k{k}.{c}.{a}.{b}{ending}"
-            operands = _a(a, 64, k), Operand(b, (k, n), ""), _c(c, 64, n)
-            yield _entry(name, "sm90", operands, _LANES * NVIDIA.warps_per_group, note)
+            operands = a_of(a, 64, k), Operand(b, (k, n), ""), c_of(c, 64, n)
+            yield _entry(name, "sm90", operands, LANES * NVIDIA.warps_per_group, note)
 
 
 def _matrix_moves() -> Iterator[Instruction]:

@@ -29,13 +29,15 @@ _ACCESS = (
 @click.option(
     "--load-op", metavar="OP", help="Such as ldmatrix.x4. Default: the widest legal vector."
 )
+@click.option("--arch", help="Whose banks, such as gfx942. Default: the layouts' own, or NVIDIA's.")
 @PICK
 @READING
 def banks(memory: str | None, shape: str | None, element_bytes: int | None, **given: Any) -> Report:
     """Count shared-memory bank conflicts, and suggest a layout without them.
 
     MEMORY is a layout as text, a file or -; without it, the tile is row-major in --shape.
-    The rule is NVIDIA's, as measured on an H100. A conflict is a fault.
+    NVIDIA's rule was measured on an H100, and AMD's are from others' published measurements.
+    A conflict is a fault.
 
     \b
     layout-explorer banks --shape 64x64 --element-bytes 2 --store rows --load ldmatrix
@@ -53,12 +55,15 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
             accesses[role] = Access(moved, given[f"{role}_op"])
     if not accesses:
         raise LayoutError("Give --store, --load or both.")
-    studied = study(stored, size, accesses)
+    studied = study(stored, size, accesses, given["arch"])
+    if studied.unjudged:
+        raise next(iter(studied.unjudged.values()))
     results = list(studied.results.values())
     facts = ("op", "wavefronts", "ideal", "ways")
     data: dict[str, Any] = {
         "accesses": [{name: getattr(r, name) for name in facts} for r in results]
     }
+    data["evidence"] = results[0].evidence
     worst = max(results, key=lambda result: (not result.ok, result.ways))
     advice = "\n".join(map(str, studied.narrowed.values()))
     data["narrowed"] = [finding.message for finding in studied.narrowed.values()]

@@ -10,7 +10,7 @@ from layout_explorer.scene.model import TextTable
 
 @click.command()
 @click.argument("search", default="")
-@click.option("--arch", help="Such as sm80 or cdna3.")
+@click.option("--arch", help="Such as sm80, sm_100a, cdna3 or gfx950.")
 def instructions(search: str, arch: str | None) -> None:
     """List the catalogue's instructions, or those whose name holds SEARCH."""
     with refusals(as_json=False):
@@ -22,7 +22,7 @@ def instructions(search: str, arch: str | None) -> None:
 
 @verb
 @click.argument("name")
-@click.option("--arch", help="Such as sm80 or cdna3.")
+@click.option("--arch", help="Such as sm80, sm_100a, cdna3 or gfx950.")
 @click.option("--warp-size", type=int, help="32 or 64, for RDNA.")
 @click.option("--warps", default="1x1", help="Tile it over this many warps, M x N.")
 @click.option("--repeats", default="1x1x1", help="And repeat it, M x N x K.")
@@ -37,5 +37,8 @@ def instruction(
     layout-explorer instruction m16n8k16.row.col.f32.f16 --warps 2x2 -o mma.svg
     """
     entry = lookup.instruction(name, arch, warp_size).tiled(warps, repeats)
-    tables = {operand: (held := getattr(entry, operand)) and held.tv for operand in "abc"}
+    names = (*"abc", *dict(entry.extras))
+    tables = {operand: (held := getattr(entry, operand)) and held.tv for operand in names}
+    if memory := entry.tensor_memory:
+        tables |= {"lanes": memory.lanes, "columns": memory.columns}
     return Report(entry, lambda: {"name": entry.name, "evidence": entry.evidence, **tables})

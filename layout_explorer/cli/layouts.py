@@ -190,14 +190,22 @@ def _check_all(source: str, flags: _Flags) -> Report:
 
 
 def _facts(layout: Layout) -> dict[str, Any]:
+    ctas = {"ctas": layout.ctas} if layout.ctas > 1 else {}
     if not isinstance(layout, Fragment):
-        return {"shape": layout.shape, "span": layout.span}
+        return {"shape": layout.shape, "span": layout.span, **ctas}
     threads = [layout.threads.start, layout.threads.stop]
-    return {"shape": layout.shape, "thread_range": threads, "num_values": layout.num_values}
+    return {"shape": layout.shape, "thread_range": threads, "num_values": layout.num_values, **ctas}
 
 
 def _table(layout: Layout) -> dict[str, Any]:
-    return {"tv": layout.tv} if isinstance(layout, Fragment) else {"offsets": layout.offsets}
+    if isinstance(layout, Fragment):
+        return {"tv": layout.tv}
+    table: dict[str, Any] = {"offsets": layout.offsets}
+    if layout.table.cluster:
+        table["cta"] = layout.table.cluster.homes
+    if layout.table.cells:
+        table |= {"lanes": layout.lanes, "columns": layout.columns}
+    return table | ({"points": layout.points} if layout.table.extents else {})
 
 
 def _coordinates(text: str) -> tuple[int, ...]:

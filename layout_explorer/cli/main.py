@@ -19,6 +19,7 @@ from layout_explorer.cli.launch import app, lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.loops import loop
 from layout_explorer.cli.meshes import reshard
+from layout_explorer.cli.tma import descriptor, tma
 from layout_explorer.cli.verify import verify
 from layout_explorer.cli.warps import elect
 
@@ -80,6 +81,8 @@ for _command in (
     convert,
     banks,
     coalescing,
+    tma,
+    descriptor,
     kernel,
     instruction,
     instructions,

@@ -7,6 +7,7 @@ from layout_explorer.core.arguments import one_of
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.layouts.spaces import TENSOR
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import writing as cute_writing
@@ -53,7 +54,7 @@ def _check_expressible(layout: Layout, notation: str) -> None:
             raise LayoutError("It says which CTA has each element, and no thread holds any.")
     elif layout.table.extents:
         raise LayoutError("It gives points of another tensor, and not offsets.")
-    elif layout.table.cells and notation == "tilelang":
+    elif layout.table.space == TENSOR and notation == "tilelang":
         raise LayoutError("It is in tensor memory, and we write TileLang's shared layouts only.")
     elif layout.table.cells and len(layout.table.cells.lane_copies) > 1 and not by_triton:
         raise LayoutError("Each element is in several lanes, and a CuTe layout gives it one.")

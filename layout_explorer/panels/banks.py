@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layout_explorer.analysis.access.ops import OPS
-from layout_explorer.analysis.access.pairs import check_space, size_of
+from layout_explorer.analysis.access.pairs import check_space, check_unit, size_of
 from layout_explorer.analysis.access.patterns import PATTERNS
+from layout_explorer.analysis.banks.amd import TITLES
 from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflicts
+from layout_explorer.analysis.banks.rules import NoRuleError
 from layout_explorer.analysis.banks.storage import NO_SWIZZLE, Storage, spellings
 from layout_explorer.analysis.banks.study import ROLES, Access, Study, study
+from layout_explorer.core.arch import is_amd
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -36,6 +39,7 @@ from layout_explorer.views.banks import (
 
 _MODES = {"none": "", "32-byte": "1, 4, 3", "64-byte": "2, 4, 3", "128-byte": "3, 4, 3"}
 _OTHER_MODE = "custom"
+_ARCHS = {"the layout's": "", "NVIDIA": "sm90"} | {title: name for name, title in TITLES.items()}
 _MOST_SEARCHED = 256 * 256  # a search of a larger tile would make the controls lag
 _FIXES = ("fix.0", "fix.1", "fix.2")
 _STEPS = ("instruction", "group")
@@ -56,18 +60,21 @@ class _Tile(NamedTuple):
 
 def examine(state: BanksState) -> Outcome:
     outcome = Outcome(hidden=set(_FIXES), disabled=set(_STEPS), shown=dict.fromkeys(_STEPS, 0))
-    with outcome.blaming("shape", own_keys(state) | {"op": "padding"}):
+    with outcome.blaming("shape", own_keys(state) | {"op": "padding", "swizzle_unit": "stored"}):
         _fill_menus(state, outcome)
         tile, studied = _studied(
             replace(state, showing="load", instruction=-1, group=-1, before=None)
         )
+        if state.showing in studied.unjudged:
+            raise LayoutError(str(studied.unjudged[state.showing]), argument="showing")
         result = studied.results[state.showing]
         scene = _stepped(state, result, outcome)
         outcome.result = result
         outcome.scene = _with_verdicts(scene, state.showing, studied)
         if tile.storage is None and (state.swizzle.strip() or state.padding not in ("", "0")):
             outcome.scene = replace(outcome.scene, notes=(*outcome.scene.notes, _ON_TOP))
-        for key, option in zip(_FIXES, studied.gains, strict=False):
+        gains = studied.gains if tile.layout.ctas == 1 else []  # which are for one CTA's share
+        for key, option in zip(_FIXES, gains, strict=False):
             outcome.shown[key] = f"Apply {option.description}"
             outcome.hidden.discard(key)
         if tile.layout.size <= _MOST_SEARCHED:
@@ -94,6 +101,7 @@ def _fill_menus(state: BanksState, outcome: Outcome) -> None:
     outcome.options["op"] = {"widest": ""} | suffixes
     if SENT not in (state.store, state.load):
         outcome.hidden.add("op")
+    outcome.options["arch"] = _ARCHS | ({} if state.arch in _ARCHS.values() else menu(state.arch))
     stored = outcome.options["stored"] = {"row-major": "rows", "column-major": "columns"}
     if state.memory:
         stored[f"mine: {_described(state.memory)}"] = SENT
@@ -120,7 +128,12 @@ def _studied(state: BanksState) -> tuple[_Tile, Study]:
             accesses[role] = Access(unpack(state.fragment), stem + state.op)
         else:
             raise LayoutError("Send a fragment here from another panel first.", argument=role)
-    return tile, study(tile.layout, size_in(state), accesses, _MOST_SEARCHED)
+    try:
+        return tile, study(
+            tile.layout, size_in(state), accesses, state.arch or None, _MOST_SEARCHED
+        )
+    except NoRuleError as error:
+        raise LayoutError(str(error), argument="load") from None
 
 
 def _tile(state: BanksState) -> _Tile:
@@ -141,16 +154,24 @@ def _tile(state: BanksState) -> _Tile:
             f"Your layout is {times(base.shape)}. For another tile, choose another order.",
             argument="shape",
         )
+    check_unit(base, size)
+    if base.ctas > 1 and (padding or swizzle.bits):
+        raise LayoutError(
+            f"Your layout spans {base.ctas} CTAs, and takes no padding or swizzle on top.",
+            argument="swizzle" if swizzle.bits else "padding",
+        )
     dense = Storage(shape, base.table.order).layout(size)
-    if dense == base:
+    if dense == base and base.ctas == 1:
         storage = Storage(shape, base.table.order, padding, swizzle)
         table = replace(storage.layout(size).table, element_bits=base.element_bits or int(8 * size))
-        return _Tile(MemoryLayout.of(table, base.name), storage)
+        return _Tile(MemoryLayout.of(table, base.name).with_arch(base.table.arch), storage)
     if not padding and not swizzle.bits:
         return _Tile(base, None)
     row = dense.offsets // shape[base.table.order[0]]
     offsets = swizzle(np.asarray(base.offsets + row * padding))
-    return _Tile(base.with_table(MemoryTable(offsets, base.element_bits)), None)
+    return _Tile(
+        base.with_table(MemoryTable(offsets, base.element_bits, arch=base.table.arch)), None
+    )
 
 
 def _swizzle(state: BanksState) -> Swizzle:
@@ -204,7 +225,8 @@ def _before(state: BanksState, result: BankConflicts) -> BankConflicts | None:
 def _with_verdicts(scene: Scene, showing: str, studied: Study) -> Scene:
     """The scene of one access, with all that the reader must know of the other."""
     notes = [Note(finding.severity, finding.message) for finding in studied.narrowed.values()]
-    summary = scene.summary
+    notes += [Note(gap.severity, gap.message, gap.hint) for gap in studied.gaps]
+    summary = scene.summary + "".join(f"; the {role} is not counted" for role in studied.unjudged)
     for role, result in studied.results.items():
         if role in studied.narrowed:
             summary += f"; the {role} falls back to {result.op}"
@@ -233,9 +255,19 @@ def edited(state: BanksState, key: str, value: Any, now: Outcome) -> BanksState:
         return _fixed(state, _FIXES.index(key)) if key not in now.hidden else state
     if key == "mode":
         return replace(state, swizzle=_MODES[value], unit="byte") if value in _MODES else state
+    if key == "arch":
+        return _with_patterns_for(replace(state, arch=value), value)
     if key == "stored" and value == SENT and state.memory:
         state = replace(state, shape=times(state.memory.shape))
     return with_value(state, key, value)
+
+
+def _with_patterns_for(state: BanksState, arch: str) -> BanksState:
+    """AMD has no ldmatrix. Its matrix operands are read with plain vectors."""
+    for role, other in (("load", "operand"), ("store", "rows")):
+        if is_amd(arch) and getattr(state, role).startswith("ldmatrix"):
+            state = with_value(state, role, other)
+    return state
 
 
 def _fixed(state: BanksState, choice: int) -> BanksState:
@@ -246,7 +278,7 @@ def _fixed(state: BanksState, choice: int) -> BanksState:
         state = replace(state, memory=pack(option.layout), stored=SENT)
     elif tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
         plain = Storage(storage.shape, storage.order).layout(size_in(state))
-        state = replace(state, memory=pack(plain))
+        state = replace(state, memory=pack(plain.with_arch(tile.layout.table.arch)))
     worst = max(studied.results, key=lambda role: (studied.results[role].ways, role == "load"))
     return replace(
         state,
@@ -261,6 +293,8 @@ def _fixed(state: BanksState, choice: int) -> BanksState:
 def loaded(state: BanksState, thing: Layout) -> BanksState:
     """A fragment becomes the load, and a memory layout the tile. Each brings its element's size."""
     state = replace(state, shape=times(thing.shape), instruction=-1, group=-1, before=None)
+    if thing.table.arch:
+        state = _with_patterns_for(replace(state, arch=""), thing.table.arch)
     if size := size_of(thing):
         state = with_value(state, "element_bytes", int(size))
     if isinstance(thing, Fragment):

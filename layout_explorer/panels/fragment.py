@@ -19,8 +19,8 @@ from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import pack
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
-from layout_explorer.scene.cells import entries_at
-from layout_explorer.scene.model import Cell, Note, Scene
+from layout_explorer.scene.cells import cells_of, entries_at
+from layout_explorer.scene.model import Cell, Grid, Note, Scene
 from layout_explorer.views.arithmetic import explanation
 from layout_explorer.views.fragment import TILE, copy_count, fragment_scene
 from layout_explorer.views.memory import memory_scene
@@ -72,13 +72,14 @@ def examine(state: FragmentState) -> Outcome:
         layout = _layout(state, outcome)
         outcome.shown |= _boxes(state, layout)
         if isinstance(layout, Fragment):
+            outcome.disabled |= _ONLY_FOR_FRAGMENTS if layout.table.by_cta else set()
             scene = _fragment_scene(state, layout, outcome)
         else:
             outcome.disabled |= _ONLY_FOR_FRAGMENTS
             scene = memory_scene(layout)
         if pasted:
             scene = replace(scene, notes=(*scene.notes, *_notes_on(state.paste, outcome)))
-        outcome.pin = _gone_to(state.go_to, layout)
+        outcome.pin = _gone_to(state.go_to, layout, scene.grids[TILE])
         outcome.lines["code"] = _lines(layout, state.notations)
         outcome.explain = partial(_explain, layout, scene)
         outcome.result = layout
@@ -190,7 +191,7 @@ def _isolation(typed: str) -> dict[str, Any]:
     raise LayoutError(message, argument="isolate")
 
 
-def _gone_to(typed: str, layout: Layout) -> Cell | None:
+def _gone_to(typed: str, layout: Layout, grid: Grid) -> Cell | None:
     if not typed.strip():
         return None
     words = re.findall(r"[^\s,;()\[\]]+", re.sub(r"^\s*\w+\s*\[", "", typed[:1000]))
@@ -199,7 +200,9 @@ def _gone_to(typed: str, layout: Layout) -> Cell | None:
         element = element_number(layout.name, layout.shape, point)
     except LayoutError as error:
         raise LayoutError(str(error), argument="go_to") from None
-    return Tile(layout.shape).cells(TILE, np.array([element]))[0]
+    entries = grid.table.take(np.flatnonzero(grid.table["element"] == element))
+    unowned = Tile(layout.shape).cells(TILE, np.array([element]))
+    return (cells_of(TILE, grid, entries) or unowned)[0]
 
 
 def _lines(layout: Layout, notations: bool) -> dict[str, str]:

@@ -15,11 +15,13 @@ from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.formulas.digits import is_power_of_two
 from layout_explorer.core.formulas.formula import Formulas
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.placements import Placements
+from layout_explorer.core.layouts.spaces import MAX_CTAS, TENSOR, Cluster, TensorCells
 from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
 from layout_explorer.core.target import LINE_BYTES
 from layout_explorer.panels.states import PackedLayout, Remark, with_value
@@ -34,6 +36,7 @@ def pack(layout: Layout) -> PackedLayout:
     remarks = tuple(Remark(f.code, f.severity, f.message, f.hint) for f in layout.remarks)
     packed = PackedLayout(shape=layout.shape, name=layout.name, remarks=remarks)
     packed = replace(packed, element_bits=layout.element_bits or 0)
+    packed = replace(packed, arch=layout.table.arch, ctas=layout.ctas)
     if isinstance(layout, Fragment):
         packed = replace(
             packed,
@@ -41,7 +44,7 @@ def pack(layout: Layout) -> PackedLayout:
             slots=layout.num_values,
             replicas=layout.replicate_size,
             warp_size=layout.warp_size,
-            arch=layout.table.arch,
+            by_cta=layout.table.by_cta,
         )
         packed = with_value(packed, "compiler", layout.table.compiler)
         formulas = list(layout.formulas)
@@ -52,6 +55,13 @@ def pack(layout: Layout) -> PackedLayout:
         packed = with_value(packed, "space", layout.table.space)
         formulas = [layout.formula]
         columns = [layout.offsets.ravel()]
+        packed = replace(packed, sharing=layout.table.sharing, extents=layout.table.extents)
+        if cells := layout.table.cells:
+            packed = replace(packed, per_cell=cells.per_cell, lane_copies=cells.lane_copies)
+        if cluster := layout.table.cluster:
+            packed = replace(packed, mirrors=cluster.mirrors)
+            formulas.append(None)
+            columns.append(cluster.homes.ravel())
     short = replace(packed, formulas=tuple(formula.text for formula in formulas if formula))
     packed = (
         short
@@ -109,24 +119,52 @@ def _fragment_table(packed: PackedLayout, shape: tuple[int, ...]) -> FragmentTab
         element_bits=packed.element_bits or None,
         compiler=packed.compiler,
         arch=packed.arch,
+        ctas=packed.ctas,
+        by_cta=packed.by_cta,
     )
 
 
 def _memory_table(packed: PackedLayout, shape: tuple[int, ...]) -> MemoryTable:
-    if len(packed.formulas) == 1:
+    if len(packed.formulas) == 1 and packed.ctas == 1:
         table = MemoryLayout(shape, packed.formulas[0]).table
     else:
-        (offsets,) = _columns(packed.table, 1)
+        offsets, *homes = _columns(packed.table, 1 if packed.ctas == 1 else 2)
         if len(offsets) != math.prod(shape):
             raise _damaged()
-        table = MemoryTable(offsets.reshape(shape))
+        cluster = _cluster(packed, homes[0].reshape(shape)) if homes else None
+        table = MemoryTable(offsets.reshape(shape), cluster=cluster)
+    if packed.sharing < 1 or (packed.extents and not _are_points(table.offsets, packed.extents)):
+        raise _damaged()
     return replace(
         table,
+        arch=packed.arch,
+        cells=_cells(packed) if packed.per_cell or packed.space == TENSOR else None,
+        sharing=packed.sharing,
+        extents=packed.extents,
         element_bits=packed.element_bits or None,
         row_length=packed.row_length,
         space=packed.space,
         start=packed.start % LINE_BYTES,
     )
+
+
+def _cluster(packed: PackedLayout, homes: Ints) -> Cluster:
+    numbers = (*packed.mirrors, homes.min(), homes.max())
+    is_count = is_power_of_two(packed.ctas) and packed.ctas <= MAX_CTAS
+    if not (is_count and packed.mirrors and all(0 <= cta < packed.ctas for cta in numbers)):
+        raise _damaged()
+    return Cluster(packed.ctas, homes.astype(np.int64), packed.mirrors)
+
+
+def _cells(packed: PackedLayout) -> TensorCells:
+    if packed.per_cell not in (1, 2, 4, 8) or packed.lane_copies[:1] != (0,):
+        raise _damaged()
+    return TensorCells(packed.per_cell, packed.lane_copies)
+
+
+def _are_points(offsets: Ints, extents: tuple[int, ...]) -> bool:
+    is_shape = len(extents) <= limits.MAX_RANK and min(extents) > 0
+    return bool(is_shape and 0 <= offsets.min() <= offsets.max() < math.prod(extents) <= 2**62)
 
 
 def _compressed(columns: Sequence[Ints]) -> str:

@@ -17,6 +17,8 @@ from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
+from layout_explorer.analysis.tma.box import TmaBox
+from layout_explorer.analysis.tma.descriptors import Descriptor
 from layout_explorer.analysis.warps.election import Election
 from layout_explorer.analysis.warps.indices import WarpTable
 from layout_explorer.analysis.warps.validation import Validation
@@ -41,6 +43,7 @@ from layout_explorer.panels.states import (
     LoopsState,
     MeshesState,
     Source,
+    TmaState,
     WarpsState,
     with_value,
 )
@@ -98,6 +101,28 @@ def _coalescing(result: Coalescing) -> CoalescingState:
     )
     state = with_value(state, "access", result.plan.op.family)
     return with_value(state, "element_bytes", int(result.element_bytes))
+
+
+def _tma_box(result: TmaBox) -> TmaState:
+    request = result.request
+    state = TmaState(
+        CUSTOM,
+        times(request.tensor),
+        times(request.box),
+        strides=", ".join(map(str, request.strides)),
+        at=", ".join(map(str, request.at)),
+        shared_address=str(request.shared_address),
+        global_address=str(request.global_address),
+        padded=request.padded,
+    )
+    state = with_value(state, "swizzle", request.mode.name)
+    return with_value(state, "element_bytes", int(request.size))
+
+
+def _descriptor(result: Descriptor) -> TmaState:
+    state = TmaState(CUSTOM, descriptor=f"{result.value:#018x}", rows=str(result.rows))
+    state = with_value(state, "major", result.major)
+    return with_value(state, "element_bytes", result.element_bytes)
 
 
 def _kernel(result: KernelReport) -> KernelState:
@@ -208,6 +233,8 @@ _HOMES: dict[type, tuple[str, Callable[[Any], Any]]] = {
     BankConflicts: ("banks", _bank_conflicts),
     Suggestion: ("banks", _suggestion),
     Coalescing: ("coalescing", _coalescing),
+    TmaBox: ("tma", _tma_box),
+    Descriptor: ("tma", _descriptor),
     KernelReport: ("kernel", _kernel),
     Gather: ("gather", _gather),
     LoopCheck: ("loops", _loop_check),

@@ -40,8 +40,15 @@ class PackedLayout:
     remarks: tuple[Remark, ...] = ()
     compiler: Literal["", "triton"] = ""  # whose rules move a fragment through shared memory
     arch: str = ""
-    space: Literal["", "global", "shared"] = ""
+    space: Literal["", "global", "shared", "tensor", "coordinates"] = ""
     start: int = 0  # a global tensor's address, within its 128-byte line
+    ctas: int = 1  # of a memory layout over several, the `table` has each element's CTA too
+    by_cta: bool = False
+    mirrors: tuple[int, ...] = (0,)
+    per_cell: int = 0  # in tensor memory: the elements in 32 bits
+    lane_copies: tuple[int, ...] = (0,)
+    sharing: int = 1
+    extents: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,10 +106,11 @@ class InstructionsState:
     warps: str = "1x1"
     repeats: str = "1x1x1"
     operand: Literal["A", "B", "C"] = "C"
+    selector: int = 0
 
 
 ElementBytes = Literal[0, 1, 2, 4, 8, 16]  # 0: half a byte
-Pattern = Literal["rows", "scalar-rows", "columns", "ldmatrix", "ldmatrix-trans", "sent"]
+Pattern = Literal["rows", "scalar-rows", "columns", "ldmatrix", "ldmatrix-trans", "operand", "sent"]
 
 
 @dataclass(frozen=True)
@@ -124,6 +132,7 @@ class BanksState:
     before: PackedLayout | None = None  # the layout that a suggestion replaced
     store_fragment: PackedLayout | None = None  # where a sent store differs from `fragment`
     store_op: str = ""
+    arch: str = ""  # empty: what the sent layouts say, or else NVIDIA's
 
 
 @dataclass(frozen=True)
@@ -141,6 +150,25 @@ class CoalescingState:
     instruction: int = -1  # -1: the worst
     memory: PackedLayout | None = None
     fragment: PackedLayout | None = None
+
+
+@dataclass(frozen=True)
+class TmaState:
+    """With a `descriptor`, that is shown instead of the box."""
+
+    example: str = "128-byte swizzle"
+    tensor: str = "1024x1024"
+    box: str = "16x64"
+    element_bytes: ElementBytes = 2
+    swizzle: Literal["none", "32B", "64B", "128B", "128B_atom_32B", "128B_atom_64B"] = "128B"
+    strides: str = ""  # empty: dense rows
+    at: str = ""
+    shared_address: str = "0"
+    global_address: str = "0"
+    padded: bool = False
+    descriptor: str = ""
+    major: Literal["K", "MN"] = "K"
+    rows: str = "64"
 
 
 @dataclass(frozen=True)
@@ -214,6 +242,7 @@ class Panels:
     meshes: MeshesState = field(default_factory=MeshesState)
     coalescing: CoalescingState = field(default_factory=CoalescingState)
     kernel: KernelState = field(default_factory=KernelState)
+    tma: TmaState = field(default_factory=TmaState)
 
 
 @dataclass(frozen=True)
@@ -227,7 +256,7 @@ class ExplorerState:
 
 GROUPS = {
     "Registers": ("fragment", "compare", "instructions"),
-    "Memory": ("banks", "coalescing", "gather"),
+    "Memory": ("banks", "coalescing", "tma", "gather"),
     "Programs": ("kernel", "warps", "loops", "meshes"),
 }
 PANEL_NAMES = tuple(name for names in GROUPS.values() for name in names)

@@ -8,7 +8,8 @@ import numpy as np
 
 from layout_explorer.analysis.access.ops import COPY, OPS, Op
 from layout_explorer.analysis.access.patterns import pattern
-from layout_explorer.analysis.banks.model import NVIDIA_BANKS, wavefronts
+from layout_explorer.analysis.banks.model import NVIDIA_BANKS
+from layout_explorer.analysis.banks.rules import wavefronts
 from layout_explorer.analysis.banks.suggest import suggest_layout
 from layout_explorer.probes.device import Check, Launch
 

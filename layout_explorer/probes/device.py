@@ -1,5 +1,7 @@
 """A GPU reached through CuPy, and the shape of a check that runs on it."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -10,6 +12,26 @@ from layout_explorer.core.finding import LayoutError
 
 Array = np.ndarray[Any, Any]
 Launch = Callable[..., list[Array]]  # (block, *arrays) -> the arrays after the kernel
+_MAP_BYTES = 128
+_UNSIGNED_TYPES = {1: 0, 2: 1, 4: 2, 8: 4}  # CUtensorMapDataType, by bytes
+
+
+class TensorMap(NamedTuple):
+    """As an argument of a launch, it describes the first array from byte `offset` on.
+
+    Sizes are innermost first, and `strides` are the outer ones, in bytes.
+    """
+
+    element_bytes: int
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+    box: tuple[int, ...]
+    swizzle: int
+    offset: int
+
+
+class RefusedError(Exception):
+    """The driver would not encode a tensor map."""
 
 
 class Check(NamedTuple):
@@ -67,9 +89,39 @@ class Device:
         module = self._cupy.cuda.Module()
         module.load(binary)
 
-        def launch(block: tuple[int, ...], *arrays: Array) -> list[Array]:
-            copies = [self._cupy.asarray(np.ascontiguousarray(array)) for array in arrays]
+        def launch(block: tuple[int, ...], *arrays: Array | TensorMap) -> list[Array]:
+            copies: list[Any] = []
+            for given in arrays:
+                array = (
+                    _encoded(given, copies[0].data.ptr) if isinstance(given, TensorMap) else given
+                )
+                copies.append(self._cupy.asarray(np.ascontiguousarray(array)))
             module.get_function("probe")((1,), tuple(block), tuple(copies))
             return [copy.get() for copy in copies]
 
         return launch
+
+
+def _encoded(described: TensorMap, address: int) -> Array:
+    """Through the driver itself, since CuPy does not wrap this call."""
+    driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    room = np.zeros(2 * _MAP_BYTES, np.uint8)
+    aligned = room[-room.ctypes.data % _MAP_BYTES :][:_MAP_BYTES]
+    rank = len(described.sizes)
+    status = driver.cuTensorMapEncodeTiled(
+        ctypes.c_void_p(aligned.ctypes.data),
+        _UNSIGNED_TYPES[described.element_bytes],
+        rank,
+        ctypes.c_void_p(address + described.offset),
+        (ctypes.c_uint64 * rank)(*described.sizes),
+        (ctypes.c_uint64 * rank)(*described.strides),
+        (ctypes.c_uint32 * rank)(*described.box),
+        (ctypes.c_uint32 * rank)(*[1] * rank),  # every element
+        0,  # no interleaving
+        described.swizzle,
+        0,  # no promotion to L2
+        0,  # zeros outside the tensor
+    )
+    if status:
+        raise RefusedError
+    return aligned

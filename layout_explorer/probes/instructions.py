@@ -3,24 +3,24 @@
 Operands are small whole numbers, so every type holds them and their sums exactly.
 """
 
-import hashlib
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from layout_explorer.catalog.entry import REGISTER_BITS, TYPE_BITS, Instruction
+from layout_explorer.catalog.entry import REGISTER_BITS, TYPE_BITS, Instruction, Operand
 from layout_explorer.catalog.lookup import instruction, instructions
+from layout_explorer.catalog.nvidia import ON_HARDWARE
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.probes.device import Array, Check, Launch
+from layout_explorer.probes.random_data import digest, random_bytes
 
 _C_TYPES = {"f32": ("float", "f"), "f64": ("double", "d")}
 _RESULT_TYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "s32": np.int32}
 _MATRIX_ROWS = 32
 
-_PRODUCT = """extern "C" __global__ void probe(const {a}* a, const {b}* b, {d}* d) {{
+_PRODUCT = """extern "C" __global__ void probe(const {a}* a, const {b}* b, {d}* d{more}) {{
   a += threadIdx.x * {a_count};
   d += threadIdx.x * {d_count};
   {prepare}
@@ -47,17 +47,32 @@ _MOVE = """extern "C" __global__ void probe(const unsigned* rows, unsigned* memo
 
 def checks(seed: int) -> Iterator[Check]:
     for entry in instructions():
-        if entry.vendor == "NVIDIA":
-            yield check_of(entry, seed)
+        if entry.evidence == ON_HARDWARE:
+            yield from (check_of(entry.with_selector(n), seed) for n in range(entry.selectors))
+        if entry.metadata and entry.name.startswith("mma.sp.sync"):
+            yield _control(with_metadata_swapped(entry), "metadata", seed)
     for name, operand in (
         ("m16n8k8.row.col.f32.f16", 0),
         ("m16n8k16.row.col.s32.s8.s8", 1),
         ("m64n16k16.f32.f16", 2),
     ):
-        wrong = check_of(with_slots_swapped(instruction(name), operand), seed)
-        yield wrong._replace(
-            group="wrong on purpose", name=f"{wrong.name}, {'ABC'[operand]} altered", control=True
-        )
+        yield _control(with_slots_swapped(instruction(name), operand), "ABC"[operand], seed)
+
+
+def _control(altered: Instruction, operand: str, seed: int) -> Check:
+    wrong = check_of(altered, seed)
+    name = f"{wrong.name}, {operand} altered"
+    return wrong._replace(group="wrong on purpose", name=name, control=True)
+
+
+def with_metadata_swapped(entry: Instruction) -> Instruction:
+    ((name, operand),) = entry.extras
+    return replace(entry, extras=((name, _swapped(operand)),))
+
+
+def _swapped(operand: Operand) -> Operand:
+    thread, slot = operand.rule.split(",")
+    return operand._replace(rule=f"{thread}, ({slot}) ^ 1")
 
 
 def with_slots_swapped(entry: Instruction, index: int) -> Instruction:
@@ -65,13 +80,12 @@ def with_slots_swapped(entry: Instruction, index: int) -> Instruction:
     operands = list(entry.operands)
     operand = operands[index]
     assert operand is not None
-    thread, slot = operand.rule.split(",")
-    operands[index] = operand._replace(rule=f"{thread}, ({slot}) ^ 1")
+    operands[index] = _swapped(operand)
     return replace(entry, operands=tuple(operands))  # type: ignore[arg-type]
 
 
 def check_of(entry: Instruction, seed: int) -> Check:
-    group = entry.name.partition(".")[0]
+    group = "mma.sp" if entry.metadata else entry.name.partition(".")[0]
     since = int(entry.archs[0].removeprefix("sm"))
     if entry.operands[0] is None:
         parts = (
@@ -81,17 +95,8 @@ def check_of(entry: Instruction, seed: int) -> Check:
         )
     else:
         parts = _product_source(entry), partial(_run, entry, seed), partial(_expect, entry, seed)
-    return Check(group, entry.name, since, *parts)
-
-
-def _digest(values: Array) -> str:
-    return f"{zlib.crc32((values.astype('<f8') + 0.0).tobytes()):08x}"
-
-
-def _random_bytes(label: str, shape: tuple[int, ...]) -> Array:
-    """A hash, not a generator, so that a seed means the same in every version of numpy."""
-    digest = hashlib.shake_128(label.encode()).digest(int(np.prod(shape)))
-    return np.frombuffer(digest, np.uint8).reshape(shape).astype(np.int64)
+    name = f"{entry.name}, selector {entry.selector}" if entry.selector else entry.name
+    return Check(group, name, since, *parts)
 
 
 def _operands(entry: Instruction, seed: int) -> list[Array]:
@@ -105,14 +110,18 @@ def _operands(entry: Instruction, seed: int) -> list[Array]:
         zip((entry.a, entry.b, entry.c), entry.types, strict=True)
     ):
         shape = fragment.tv.shape if fragment else (entry.shape[2], entry.shape[1])
-        raw = _random_bytes(f"{seed} {entry.name} {number}", shape)
+        raw = random_bytes(f"{seed} {entry.name} {number}", shape)
         lowest = 0 if kind.startswith("u") else -4
         drawn.append(raw % 2 if kind == "b1" else raw % 8 + lowest)
+    if entry.metadata:  # every lane gives some, so a wrong choice of lanes shows
+        nibbles = np.array([4, 14] if entry.types[0] == "tf32" else [4, 8, 9, 12, 13, 14])
+        raw = random_bytes(f"{seed} {entry.name} metadata", entry.metadata.tv.shape)
+        drawn.append(nibbles[raw % len(nibbles)])
     return drawn
 
 
 def _bit_patterns(values: Array, kind: str) -> Array:
-    if kind[0] in "su" or kind == "b1":
+    if kind[0] in "su" or kind in ("b1", "nibble"):
         return values.astype(np.uint64)
     if kind in ("f32", "tf32", "bf16"):
         single = values.astype(np.float32).view(np.uint32)
@@ -172,11 +181,13 @@ def _product_source(entry: Instruction) -> str:
         prepare = _STAGE_B.format(words=8 * entry.shape[1])
         second = '"l"(descriptor)'
     else:
-        code = f"{code}, {_numbered(after, b_count)}, {accumulator};"
+        sparsity = f", %{after + b_count}, {entry.selector}" if entry.metadata else ""
+        code = f"{code}, {_numbered(after, b_count)}, {accumulator}{sparsity};"
         prepare = f"b += threadIdx.x * {b_count};"
-        second = _bound(b_rule, "b", b_count)
+        second = _bound(b_rule, "b", b_count) + (', "r"(e[threadIdx.x])' if sparsity else "")
     return _PRODUCT.format(
         a=a, b=b, d=d, a_count=a_count, d_count=d_count, prepare=prepare, code=code,
+        more=", const unsigned* e" if entry.metadata else "",
         outputs=_bound(f"+{d_rule}", "d", d_count),
         inputs=f"{_bound(a_rule, 'a', a_count)}, {second}",
     )  # fmt: skip
@@ -187,17 +198,19 @@ def _held(fragment: Fragment, values: Array) -> Array:
 
 
 def _run(entry: Instruction, seed: int, launch: Launch) -> str:
-    (a, b, c) = _operands(entry, seed)
+    a, b, c, *metadata = _operands(entry, seed)
     kinds = entry.types
     second = _packed(b if entry.b else b.T, kinds[1])
     if entry.b is None:
         second = second.reshape(-1, 8, 2, 16).transpose(0, 2, 1, 3)
-    result = launch((entry.unit_threads,), _packed(a, kinds[0]), second, _packed(c, kinds[2]))[2]
-    return _digest(_held(entry.c, result.view(_RESULT_TYPES[kinds[2]])))
+    arrays = [_packed(a, kinds[0]), second, _packed(c, kinds[2])]
+    arrays += [_packed(nibbles, "nibble") for nibbles in metadata]
+    result = launch((entry.unit_threads,), *arrays)[2]
+    return digest(_held(entry.c, result.view(_RESULT_TYPES[kinds[2]])))
 
 
 def _expect(entry: Instruction, seed: int) -> str:
-    return _digest(_held(entry.c, entry.simulate(*_operands(entry, seed))))
+    return digest(_held(entry.c, entry.simulate(*_operands(entry, seed))))
 
 
 def _move_source(entry: Instruction) -> str:
@@ -209,7 +222,7 @@ def _move_source(entry: Instruction) -> str:
 
 def _move_inputs(entry: Instruction, seed: int) -> tuple[Array, Array, Array]:
     """Shuffled row addresses; then memory and registers, with every value distinct."""
-    rows = np.argsort(_random_bytes(f"{seed} {entry.name}", (_MATRIX_ROWS,)), kind="stable")
+    rows = np.argsort(random_bytes(f"{seed} {entry.name}", (_MATRIX_ROWS,)), kind="stable")
     memory = np.arange(_MATRIX_ROWS * 8, dtype=np.uint16).reshape(-1, 8)
     registers = 1000 + np.arange(entry.c.tv.size, dtype=np.uint16).reshape(entry.c.tv.shape)
     return rows.astype(np.uint32), memory, registers
@@ -217,7 +230,7 @@ def _move_inputs(entry: Instruction, seed: int) -> tuple[Array, Array, Array]:
 
 def _run_move(entry: Instruction, seed: int, launch: Launch) -> str:
     _, memory, registers = launch((entry.unit_threads,), *_move_inputs(entry, seed))
-    return _digest(np.append(memory, registers))
+    return digest(np.append(memory, registers))
 
 
 def _expect_move(entry: Instruction, seed: int) -> str:
@@ -227,4 +240,4 @@ def _expect_move(entry: Instruction, seed: int) -> str:
         registers = memory[rows[row], column]
     else:
         memory[rows[row], column] = registers
-    return _digest(np.append(memory, registers))
+    return digest(np.append(memory, registers))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from layout_explorer.probes import banks, instructions, sectors, threads
+from layout_explorer.probes import banks, descriptors, instructions, sectors, threads, tma
 from layout_explorer.probes.device import Check, Device
 
 BLIND_SPOT = (
@@ -28,6 +28,8 @@ def all_checks(seed: int) -> list[Check]:
         *threads.checks(),
         *banks.checks(seed),
         *sectors.checks(seed),
+        *tma.checks(seed),
+        *descriptors.checks(seed),
     ]
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from layout_explorer.core.arrays import coordinates_of
 from layout_explorer.core.formulas.formula import REPLICA, coordinate_names
+from layout_explorer.core.layouts.faults import place_in
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.wording import cell, listing
+from layout_explorer.core.wording import cell, listing, named
 
 
 def explanation(layout: Fragment | MemoryLayout, element: int, thread: int | None = None) -> str:
@@ -22,6 +23,8 @@ def arithmetic(fragment: Fragment, element: int, thread: int | None = None) -> s
     name = cell(fragment.name, point)
     if element >= fragment.size or not len(rows.thread):
         return f"{name} lies outside the tile." if len(rows.thread) else f"No thread holds {name}."
+    if fragment.table.by_cta:
+        return f"{name} is in the share of {named('CTA', rows.thread.tolist())}."
     row = 0 if thread is None else int(np.argmax(rows.thread == thread))
     thread = int(rows.thread[row])
     slot = int(rows.slot[row])
@@ -46,6 +49,8 @@ def arithmetic(fragment: Fragment, element: int, thread: int | None = None) -> s
 
 def offset_arithmetic(layout: MemoryLayout, element: int) -> str:
     point = coordinates_of(element, layout.shape)
+    if layout.table.cluster or layout.table.cells or layout.table.extents:
+        return f"{cell(layout.name, point)}:  {place_in(layout.table, point)}"
     values = dict(zip(coordinate_names(len(point)), point, strict=True))
     offset = layout.formula.explain(values) if layout.formula else layout.offsets[point]
     return f"{cell(layout.name, point)}:  offset = {offset}"

@@ -193,6 +193,10 @@ def _cost(result: BankConflicts) -> str:
     return f"{verdict}, {count(result.wavefronts, 'wavefront')}"
 
 
+def _on_card(result: BankConflicts) -> str:
+    return f" on {result.model.card}" if result.model.card else ""
+
+
 def banks_scene(
     result: BankConflicts, *, instruction: int | None = None, group: int | None = None
 ) -> Scene:
@@ -218,7 +222,7 @@ def banks_scene(
         account, _ = result.account(instruction, group)
         caption = f"{account} {caption}"
     return Scene(
-        summary=f"{result.op}: {_cost(result)} (ideal {result.ideal:,})",
+        summary=f"{result.op}{_on_card(result)}: {_cost(result)} (ideal {result.ideal:,})",
         caption=caption,
         grids=grids,
         data=Table({**data, "bank": result.model.bank_of(address)}),
@@ -229,8 +233,9 @@ def banks_scene(
 
 
 def _legend(grids: tuple[Grid, ...], model: BankModel) -> tuple[LegendItem, ...]:
+    again = f", repeating every {len(_BY_BANK)}" if model.banks > len(_BY_BANK) else ""
     return (
-        LegendItem(f"banks 0 to {model.banks - 1}", tuple(map(palette.code_of, _BY_BANK))),
+        LegendItem(f"banks 0 to {model.banks - 1}{again}", tuple(map(palette.code_of, _BY_BANK))),
         LegendItem("(strong: the lanes served together)"),
         *mark_legend(grids, {Mark.FAULT: "wants a bank that another lane wants"}),
     )
@@ -253,7 +258,7 @@ def before_and_after_scene(
     op = after.op if after.op == before.op else f"{before.op}, then {after.op}"
     return replace(
         scene,
-        summary=f"{op}: from {_cost(before)} to {_cost(after)}",
+        summary=f"{op}{_on_card(after)}: from {_cost(before)} to {_cost(after)}",
         caption=f"After: {scene.caption}",
         grids=grids,
         legend=_legend(grids, after.model),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from layout_explorer.analysis.compare.layouts import Comparison
-from layout_explorer.analysis.compare.levels import LEVELS
+from layout_explorer.analysis.compare.levels import LEVELS, OTHER_CTA, OTHER_SLOT, SAME
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import times
@@ -19,7 +19,9 @@ from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.tile import Tile
 
 # Darker with distance, so the order survives greyscale and colour blindness.
-_BY_DISTANCE = palette.colours("#f1f1f1", "#c3c0e0", "#8b7fc0", "#4a2487")
+_BY_DISTANCE = palette.colours("#f1f1f1", "#c3c0e0", "#8b7fc0", "#4a2487", "#1a0533")
+_IN_MEMORY = _BY_DISTANCE[[0, -2, -1]]
+_IN_ONE_CTA = LEVELS.index(OTHER_CTA)
 
 
 def _sides(
@@ -35,9 +37,12 @@ def _sides(
         )
         for scene, title in zip(scenes, titles, strict=True)
     )
+    if not all(map(_is_plain, (a, b))):
+        return first, second, [*scenes[0].legend], scenes[1].data
     if isinstance(a, Fragment) and isinstance(b, Fragment):
         both = range(min(a.threads.start, b.threads.start), max(a.threads.stop, b.threads.stop))
-        fill, legend = colouring("thread", both, max(a.warp_size, b.warp_size))
+        ctas = a.ctas if (a.ctas, a.threads) == (b.ctas, b.threads) else 1
+        fill, legend = colouring("thread", both, max(a.warp_size, b.warp_size), ctas=ctas)
     elif isinstance(a, Fragment) or isinstance(b, Fragment):
         return first, second, [], scenes[1].data
     else:
@@ -49,6 +54,13 @@ def _sides(
         fill = Fill("colour", palette.HUES)
         legend = [LegendItem(f"colour: offset // {run}")]
     return replace(first, fill=fill), replace(second, fill=fill), legend, scenes[1].data
+
+
+def _is_plain(layout: Layout) -> bool:
+    """Whether it is drawn by thread or by offset."""
+    if isinstance(layout, Fragment):
+        return not layout.table.by_cta
+    return not (layout.table.cells or layout.table.extents)
 
 
 def _without_fault_marks(grid: Grid) -> Grid:
@@ -67,43 +79,46 @@ def comparison_scene(comparison: Comparison) -> Scene:
     first, second, key, data = _sides(a, b, links[0], titles)
     if comparison.broadcast:
         first, second = map(_without_fault_marks, (first, second))
-    in_memory = not isinstance(b, Fragment)
-    if in_memory:
-        moves: tuple[str, ...] = ("stay", "move")
-        signs: tuple[str, ...] = ("=", "≠")
-        colours = _BY_DISTANCE[[0, -1]]
-    else:
-        moves = tuple(level.move for level in LEVELS)
-        signs = tuple(level.sign for level in LEVELS)
-        colours = _BY_DISTANCE
-    distance = comparison.distance
+    levels = LEVELS[: len(comparison.counts)]
+    if not isinstance(b, Fragment):  # an element stays, moves, or leaves its CTA
+        levels = (SAME, OTHER_SLOT._replace(move="move", sign="≠"), *levels[_IN_ONE_CTA:])
+    moves = tuple(level.move for level in levels)
+    signs = tuple(level.sign for level in levels)
+    colours = _BY_DISTANCE[: len(levels)] if isinstance(b, Fragment) else _IN_MEMORY[: len(levels)]
+    distance = np.minimum(comparison.distance, len(levels) - 1)
+    if len(distance) != len(second.table):  # tensor memory has an entry for each copy
+        distance = distance[second.table["element"]]
     columns = {**second.table.columns, "distance": distance, "sign": distance}
     # The furthest copy goes first, since a cell shows its first entry.
     table = Table(columns, {"distance": moves, "sign": signs}).take(
         np.argsort(-distance, kind="stable")
     )
-    where = "offset {offset}" if in_memory else "thread {thread}, slot {slot}"
+    where = second.tooltip.line
+    if _is_plain(b):
+        where = "thread {thread}, slot {slot}" if isinstance(b, Fragment) else "offset {offset}"
     travel = Grid(
         "How far it travels",
         table,
-        *tile.axes,
+        second.rows,
+        second.columns,
         fill=Fill("distance", colours),
         label=Label("{sign}"),
         tooltip=Tooltip(tile.template(""), "to " + where + ": must {distance}"),
         links=links,
-        marks=tile.marks(),
+        marks=None if second.marks is None else second.marks & np.uint8(Mark.VOID),
     )
     grids = (first, second, travel)
-    counts = comparison.counts.values()
+    counts = [comparison.counts[level.distance] for level in levels]
+    keys = tuple(level.distance for level in levels)
     tally = [
         LegendItem(f"{sign} {move}", (palette.code_of(colour),))
         for move, sign, colour in zip(moves, signs, colours, strict=True)
     ]
     return Scene(
         summary=f"Moving {comparison.direction}. {comparison.sentence}",
-        caption=", ".join(f"{n:,} {move}" for n, move in zip(counts, moves, strict=False)) + ".",
+        caption=", ".join(f"{n:,} {move}" for n, move in zip(counts, moves, strict=True)) + ".",
         grids=grids,
-        data=Table({**data.columns, "distance": distance}, {"distance": tuple(comparison.counts)}),
+        data=Table({**data.columns, "distance": distance}, {"distance": keys}),
         legend=(
             *key,
             *tally,

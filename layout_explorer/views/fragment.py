@@ -26,7 +26,8 @@ from layout_explorer.scene.model import (
     Scene,
     Tooltip,
 )
-from layout_explorer.scene.table import Table
+from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.ctas import shares_scene
 from layout_explorer.views.legends import (
     COLOURINGS,
     OWNER,
@@ -60,8 +61,12 @@ def fragment_scene(
     `flip` puts threads across, as TileLang does.
     """
     one_of(colour_by, COLOURINGS, "colour_by")
+    if fragment.table.by_cta:
+        return shares_scene(fragment, highlight)
     table = placement_table(fragment)
-    fill, legend = colouring(colour_by, fragment.threads, fragment.warp_size, fragment.num_values)
+    fill, legend = colouring(
+        colour_by, fragment.threads, fragment.warp_size, fragment.num_values, fragment.ctas
+    )
     drawn = table
     caption = _example(fragment)
     isolated = None
@@ -82,6 +87,7 @@ def fragment_scene(
     if any(finding.code in ("holes", "idle_threads", "unowned") for finding in fragment.findings):
         legend.append(LegendItem("empty", mark=Mark.EMPTY))
     names = (*coordinate_names(len(fragment.shape)), "thread", "warp", "lane", "slot")
+    names += ("cta",) if fragment.ctas > 1 else ()
     scene = Scene(
         summary=summary(fragment),
         caption=caption,
@@ -103,10 +109,11 @@ def summary(fragment: Fragment) -> str:
     copies = int(fragment.table.copies.max())
     most = "up to " if copies != fragment.table.copies.min() else ""
     replicas = f", {most}{copies} replicas" if copies > 1 else ""
+    ctas = f"{fragment.ctas} CTAs × " if fragment.ctas > 1 else ""
     return (
-        f"{fragment.name} ({times(fragment.shape)}): {count(fragment.size, 'element')}, "
-        f"{count(len(threads), 'thread')}{which} × {count(fragment.num_values, 'value')}"
-        f"{replicas}, {fault_count(fragment.findings)}"
+        f"{fragment.name} ({times(fragment.shape)}): {count(fragment.size, 'element')}, {ctas}"
+        f"{count(len(threads) // fragment.ctas, 'thread')}{which} × "
+        f"{count(fragment.num_values, 'value')}{replicas}, {fault_count(fragment.findings)}"
     )
 
 
@@ -121,7 +128,10 @@ def _example(fragment: Fragment) -> str:
         return f"T is a thread: {element} has a copy on threads {listing(rows.thread.tolist(), 4)}."
     thread = rows.thread[0]
     slot = rows.slot[0]
-    return f"T{thread} V{slot} says that thread {thread} holds {element} in slot {slot}."
+    text = f"T{thread} V{slot} says that thread {thread} holds {element} in slot {slot}."
+    if fragment.ctas > 1:
+        text += " That is thread {1} of CTA {0}.".format(*divmod(thread, fragment.table.cta_size))
+    return text
 
 
 def placement_table(fragment: Fragment) -> Table:
@@ -130,9 +140,17 @@ def placement_table(fragment: Fragment) -> Table:
         **warp_columns(fragment.warp_size),
         **Tile(fragment.shape).columns,
     }
+    if fragment.ctas > 1:
+        columns["cta"] = Derived.digit("thread", fragment.table.cta_size)
+        columns["in_cta"] = Derived.digit("thread", 1, fragment.table.cta_size)
     if fragment.table.copies.max() > 1:
         columns["copies"] = fragment.table.copies.take(fragment.placements.element, mode="clip")
     return Table(columns)
+
+
+def _owner_line(table: Table) -> str:
+    cta = " · thread {in_cta} of CTA {cta}" if "cta" in table.columns else ""
+    return OWNER + " · slot {slot}" + cta
 
 
 def _replicas_line(table: Table) -> str:
@@ -144,6 +162,8 @@ def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
     single = fragment.table.copies.max() <= 1
     marked = {Mark.REPLICA: fragment.table.copies > 1, Mark.FAULT: _faulty_elements(fragment)}
     first_warp, last_warp = (fragment.threads[end] // fragment.warp_size for end in (0, -1))
+    # A replicated element has no single warp to draw a boundary round.
+    boundary = "warp" if single and first_warp < last_warp else ""
     return Grid(
         "Who holds this element?",
         table,
@@ -152,23 +172,21 @@ def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:
         label=Label("T{thread}", "V{slot}"),
         tooltip=Tooltip(
             tile.template(fragment.name),
-            OWNER + " · slot {slot}",
+            _owner_line(table),
             _replicas_line(table),
             "no thread holds this element",
         ),
         links=_LINKS,
         marks=tile.marks(marked),
-        # A replicated element has no single warp to draw a boundary round.
-        boundary="warp" if single and first_warp < last_warp else "",
+        boundary="cta" if fragment.ctas > 1 else boundary,
     )
 
 
 def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) -> Grid:
     tile = Tile(fragment.shape)
     block = fragment.threads
-    threads = Axis(
-        "thread", len(block), "thread", block.start, prefix="T", heavy_every=fragment.warp_size
-    )
+    unit = fragment.table.cta_size if fragment.ctas > 1 else fragment.warp_size
+    threads = Axis("thread", len(block), "thread", block.start, prefix="T", heavy_every=unit)
     slots = Axis("slot", fragment.num_values, "slot", prefix="V")
     marks = None
     if not fragment.ok:
@@ -181,7 +199,7 @@ def thread_value_grid(fragment: Fragment, table: Table, fill: Fill, flip: bool) 
         fill=fill,
         label=Label(tile.short_template),
         tooltip=Tooltip(
-            OWNER + " · slot {slot}",
+            _owner_line(table),
             tile.template(fragment.name),
             _replicas_line(table),
             "empty slot",
@@ -222,7 +240,8 @@ def _isolated(
 def copy_count(fragment: Fragment) -> int:
     """How many whole copies can be shown one by one: 1 unless every element has that many."""
     copies = fragment.table.copies
-    return int(copies[0]) if fragment.ok and (copies == copies[0]).all() else 1
+    is_even = fragment.ok and (copies == copies[0]).all()
+    return int(copies[0]) if is_even and not fragment.table.by_cta else 1
 
 
 def _one_copy(

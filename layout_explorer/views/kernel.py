@@ -15,6 +15,7 @@ from layout_explorer.analysis.kernel.operation import (
     Detail,
     Operation,
     is_costly,
+    line_in,
 )
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.arguments import whole_number
@@ -83,7 +84,8 @@ def _layout_picture(report: KernelReport, name: str) -> Scene:
 
 
 def _summary(report: KernelReport) -> str:
-    if lines := report.conflict_lines:
+    if places := sorted({(x.line, x.file) for x in report.operations if x.kind == CONFLICT}):
+        lines = [line_in(file, line, report.listing.file) for line, file in places]
         verdict = "cannot agree on a layout" if len(lines) > 1 else "cannot be laid out"
         return f"{report.name} does not compile for {report.arch}: {named('line', lines)} {verdict}"
     accesses = [row for row in report.rows if row.kind in (*ACCESSES, "other")]

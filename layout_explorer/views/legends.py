@@ -23,12 +23,17 @@ def warp_columns(warp_size: int) -> dict[str, Derived]:
 
 
 def colouring(
-    colour_by: str, threads: range, warp_size: int, slots: int = 1
+    colour_by: str, threads: range, warp_size: int, slots: int = 1, ctas: int = 1
 ) -> tuple[Fill, list[LegendItem]]:
     """The fill for a table with the `COLOURINGS` columns, and its legend."""
     warps = range(threads[0] // warp_size, threads[-1] // warp_size + 1)
     if colour_by == "warp":
         return Fill("warp", palette.HUES), swatches("warp", warps, palette.HUES)
+    if colour_by == "thread" and ctas > 1:
+        legend = [*swatches("CTA", range(ctas), palette.HUES), LegendItem("(shade: warp)")]
+        by_warp = len(threads) % (ctas * warp_size) == 0
+        key, members = ("warp", len(warps)) if by_warp else ("thread", len(threads))
+        return Fill(key, palette.grouped(members // ctas)), legend
     if colour_by == "thread" and len(warps) > 1:
         legend = [*swatches("warp", warps, palette.HUES), LegendItem("(shade: lane)")]
         return Fill("thread", palette.grouped(warp_size)), legend

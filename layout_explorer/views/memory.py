@@ -24,7 +24,10 @@ from layout_explorer.scene.model import (
     Tooltip,
 )
 from layout_explorer.scene.table import Derived, Table
+from layout_explorer.views.ctas import copies_sentence, stacked_axis
 from layout_explorer.views.legends import fault_count, mark_legend, notes, swatches
+from layout_explorer.views.points import points_scene
+from layout_explorer.views.tensor_memory import tensor_memory_scene
 from layout_explorer.views.tile import Tile
 
 _LINKS = (Link("element", "element"),)
@@ -32,13 +35,17 @@ _WIDEST = 256
 
 
 def memory_scene(layout: MemoryLayout, *, highlight: Sequence[Coordinates] = ()) -> Scene:
+    if layout.table.cells:
+        return tensor_memory_scene(layout, highlight)
+    if layout.table.extents:
+        return points_scene(layout, highlight)
     tile = Tile(layout.shape)
     axis, run = _fastest_axis(layout)
     name = tile.names[axis]
     table = offset_table(layout).extended(colour=Derived.digit(name, run))
     fill = Fill("colour", palette.distinct())
     grids = [offset_grid(layout, table, fill)]
-    if layout.span <= limits.MAX_TABLE_CELLS:
+    if layout.span * layout.ctas <= limits.MAX_TABLE_CELLS:
         grids.append(address_grid(layout, table, fill, _row_length(layout, axis)))
 
     def located(elements: Ints) -> Iterator[Cell]:
@@ -51,14 +58,16 @@ def memory_scene(layout: MemoryLayout, *, highlight: Sequence[Coordinates] = ())
     if any(finding.code == "gaps" for finding in layout.findings):
         legend.append(LegendItem("unused", mark=Mark.EMPTY))
     example = coordinates_of(min(layout.size - 1, layout.shape[-1] + 1), layout.shape)
+    each = f" in each of {layout.ctas} CTAs" if layout.ctas > 1 else ""
+    whose = f" CTA {layout.holders(*example)[0]}'s memory" if layout.ctas > 1 else ""
+    kept = ("element", *tile.names, "offset", *(["cta"] if layout.ctas > 1 else []))
     scene = Scene(
         summary=f"{layout.name} ({times(layout.shape)}) in memory: {count(layout.size, 'element')} "
-        f"over {count(layout.span, 'position')}, {fault_count(layout.findings)}",
-        caption=f"{cell(layout.name, example)} is {layout.offsets[example]} elements in.",
+        f"over {count(layout.span, 'position')}{each}, {fault_count(layout.findings)}",
+        caption=f"{cell(layout.name, example)} is {layout.offsets[example]} elements in{whose}."
+        + copies_sentence(layout),
         grids=tuple(grids),
-        data=Table(
-            {column: table.columns[column] for column in ("element", *tile.names, "offset")}
-        ),
+        data=Table({column: table.columns[column] for column in kept}),
         legend=tuple(legend),
         notes=notes(layout.findings, lambda finding: located(tile.numbers(finding.cells))),
     )
@@ -67,7 +76,13 @@ def memory_scene(layout: MemoryLayout, *, highlight: Sequence[Coordinates] = ())
 
 def offset_table(layout: MemoryLayout) -> Table:
     columns = {"element": np.arange(layout.size), "offset": layout.offsets.ravel()}
+    if layout.table.cluster:
+        columns["cta"] = layout.table.cluster.homes.ravel()
     return Table({**columns, **Tile(layout.shape).columns})
+
+
+def _where(layout: MemoryLayout) -> str:
+    return "CTA {cta} · offset {offset}" if layout.ctas > 1 else "offset {offset}"
 
 
 def offset_grid(layout: MemoryLayout, table: Table, fill: Fill) -> Grid:
@@ -78,9 +93,10 @@ def offset_grid(layout: MemoryLayout, table: Table, fill: Fill) -> Grid:
         *tile.axes,
         fill=fill,
         label=Label("{offset}"),
-        tooltip=Tooltip(tile.template(layout.name), "offset {offset}"),
+        tooltip=Tooltip(tile.template(layout.name), _where(layout)),
         links=_LINKS,
         marks=tile.marks({Mark.FAULT: layout.table.overlapping}),
+        boundary="cta" if layout.ctas > 1 else "",
     )
 
 
@@ -92,6 +108,10 @@ def address_grid(layout: MemoryLayout, table: Table, fill: Fill, width: int) -> 
     table = table.extended(
         line=Derived.digit("offset", width), place=Derived.digit("offset", 1, width)
     )
+    if layout.ctas > 1:
+        ctas, stack = np.unique(table["cta"], return_inverse=True)
+        table = table.extended(line=stack * rows.size + table["line"])
+        rows = stacked_axis("offset", range(0, rows.size * width, width), ctas.tolist())
     marks = np.zeros((rows.size, width), np.uint8)
     marks[-1, int(layout.offsets.max()) % width + 1 :] = Mark.VOID
     grid = Grid(
@@ -101,7 +121,7 @@ def address_grid(layout: MemoryLayout, table: Table, fill: Fill, width: int) -> 
         Axis("place", width, prefix="+"),
         fill=fill,
         label=Label(tile.short_template),
-        tooltip=Tooltip("offset {offset}", tile.template(layout.name), empty="unused"),
+        tooltip=Tooltip(_where(layout), tile.template(layout.name), empty="unused"),
         links=_LINKS,
         marks=marks,
     )

@@ -13,6 +13,8 @@ from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
+from layout_explorer.analysis.tma.box import TmaBox
+from layout_explorer.analysis.tma.descriptors import Descriptor
 from layout_explorer.analysis.warps.election import Election
 from layout_explorer.analysis.warps.indices import WarpTable
 from layout_explorer.analysis.warps.validation import Validation
@@ -33,6 +35,7 @@ from layout_explorer.views.kernel import kernel_scene
 from layout_explorer.views.loops import loop_scene
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.meshes import resharding_scene, sharding_scene
+from layout_explorer.views.tma import descriptor_scene, tma_scene
 from layout_explorer.views.warps import election_scene, validation_scene, warp_table_scene
 
 VIEWS: dict[type, Callable[..., Scene]] = {
@@ -42,6 +45,8 @@ VIEWS: dict[type, Callable[..., Scene]] = {
     BankConflicts: banks_scene,
     Suggestion: suggestion_scene,
     Coalescing: coalescing_scene,
+    TmaBox: tma_scene,
+    Descriptor: descriptor_scene,
     KernelReport: kernel_scene,
     Instruction: instruction_scene,
     LoopCheck: loop_scene,

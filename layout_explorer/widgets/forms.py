@@ -120,6 +120,7 @@ _INSTRUCTIONS = (
         Menu("chosen", "Instruction", "widest"),
         Text("warps", "Warps (M x N)", hint="2x2"),
         Text("repeats", "Repeats (M x N x K)", "medium", "4x8x1"),
+        Menu("selector", "Selector", "narrow"),
     ),
     _row(
         Menu("operand", "Operand", "narrow", options=("C", "A", "B")),
@@ -143,6 +144,7 @@ _BANKS = (
         Menu("store", "Stored by", "wide"),
         Menu("load", "Loaded by", "wide"),
         Menu("op", "Its instruction"),
+        Menu("arch", "Whose banks"),
         Menu("showing", "Show the", "narrow", options=("load", "store")),
         Stepper("instruction", "Instruction", "medium"),
         Stepper("group", "Group"),
@@ -170,6 +172,30 @@ _COALESCING = (
         Button("fix", "Apply the suggested layout", "primary"),
     ),
     _row(*_senders("fragment", "compare"), below=True),
+)
+_TMA = (
+    _row(
+        Menu("example", "Example", "wide"),
+        Text("tensor", "Tensor", hint="1024x1024"),
+        Text("box", "Box", "narrow", "16x64"),
+        Menu("element_bytes", "Element", options=_ELEMENTS),
+        Menu("swizzle", "Swizzle", "medium"),
+        Text("at", "Box's corner", hint="0, 0"),
+        Check("padded", "Padded"),
+        Toggle(f"{FOLD}more", "More"),
+    ),
+    _row(
+        Text("strides", "Tensor's strides", hint="dense rows"),
+        Text("global_address", "Global address", hint="0"),
+        Text("shared_address", "Shared address", hint="0"),
+        fold=f"{FOLD}more",
+    ),
+    _row(
+        Text("descriptor", "Or decode a descriptor", "wide", "0x4000004000010000"),
+        Menu("major", "Its major side", options=("K", "MN")),
+        Text("rows", "Its M or N", "narrow", "64"),
+    ),
+    _row(*_senders("fragment", "compare", "banks"), below=True),
 )
 _KERNEL = (
     _row(
@@ -255,6 +281,7 @@ FORMS: dict[str, tuple[Row, ...]] = {
     "instructions": _INSTRUCTIONS,
     "banks": _BANKS,
     "coalescing": _COALESCING,
+    "tma": _TMA,
     "gather": _GATHER,
     "kernel": _KERNEL,
     "warps": _WARPS,

@@ -1,4 +1,4 @@
-"""An instruction as PTX or SASS spells it, in our own short spelling."""
+"""An instruction as PTX, SASS or AMD's assembly spells it, in our own short spelling."""
 
 import re
 from typing import NamedTuple
@@ -25,6 +25,7 @@ _SASS_STEMS = {
     "ldgsts": ("cp.async", ""),
 }
 _SASS_MATRIX = re.compile(r"(ld|st)sm\.16\.m(t?)88(?:\.([24]))?")
+_LDS = re.compile(r"ds_(read|load|write|store)_[biu](8|16|32|64|128)")
 _COPIED_BYTES = re.compile(r"\]\s*,\s*\[[^\]]*\]\s*,\s*(0x[0-9a-f]{1,2}|[1-9][0-9]?)\b")
 
 
@@ -43,6 +44,8 @@ def shortened(text: str) -> Mnemonic | None:
     """
     line = _PREDICATE.sub("", text.strip().lower())
     mnemonic, _, operands = " ".join(line.split()).rstrip(";").partition(" ")
+    if lds := _LDS.fullmatch(mnemonic):
+        return Mnemonic(f"{'ld' if lds[1] in ('read', 'load') else 'st'}.b{lds[2]}", SHARED)
     if operands and "[" not in operands:
         return None
     stem, *parts = mnemonic.split(".")

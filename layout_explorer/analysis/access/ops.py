@@ -70,6 +70,12 @@ def spelling(name: object, space: str = SHARED) -> str:
     plain = str(name).strip().lower()
     ours = (*OPS, *_WIDE_GLOBAL, *FAMILIES)
     mnemonic = Mnemonic(plain) if plain in ours else shortened(plain[:_LONGEST_LINE])
+    if mnemonic is None and plain.startswith("ds_"):
+        raise LayoutError(
+            f"There is no verdict on {brief(name)}. Of AMD's instructions, only plain reads and "
+            "writes such as ds_read_b128 are modelled: not paired, 96-bit or transposing ones.",
+            argument="op",
+        )
     if mnemonic is None or mnemonic.name not in ours:
         matrices = "ldmatrix or stmatrix with .x1, .x2 or .x4 and perhaps .trans, "
         raise LayoutError(

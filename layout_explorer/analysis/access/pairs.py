@@ -6,21 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.analysis.access.clusters import within_one_cta
 from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError, errors
 from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
+from layout_explorer.core.layouts.spaces import COORDINATES, GLOBAL, SHARED, TENSOR
+from layout_explorer.core.layouts.swizzle import UNIT_UNKNOWN
 from layout_explorer.core.wording import times
 from layout_explorer.notations.reading import as_fragment, parse
 
 HALF_BYTE = 0.5
 ELEMENT_SIZES = (HALF_BYTE, 1, 2, 4, 8, 16)
-FITTING = ("repeated", "one_stage", "element_size")  # the remarks that `checked_pair` may add
+FITTING = ("repeated", "one_stage", "element_size", "one_cta")  # remarks that `checked_pair` adds
 _WRONG_SPACE = {
     GLOBAL: "is in global memory, which has no banks. Its cost is in sectors: use coalescing",
     SHARED: "is in shared memory, which has no sectors. Use bank_conflicts",
+    TENSOR: "is in tensor memory, which has neither banks nor sectors",
+    COORDINATES: "is a coordinate tensor, which is in no memory",
 }
 
 
@@ -36,7 +40,16 @@ def checked_pair(
             "memory must be a memory layout, but it is a fragment, which has threads."
         )
     check_space(stored, space)
+    if stored.table.cells:  # it was only assumed to be in tensor memory
+        remarks = tuple(x for x in stored.remarks if x.code != "assumed_tensor_memory")
+        stored = MemoryLayout.of(replace(stored.table, cells=None), stored.name, remarks)
     held, stored = _fitted(_fragment_for(fragment, stored), stored)
+    if held.table.by_cta:
+        raise LayoutError(
+            f"No thread holds {held.name}: the hardware moves it for a whole CTA, and not lane by "
+            "lane. So it has neither wavefronts nor sectors to count."
+        )
+    held, stored = within_one_cta(held, stored)
     faults = errors(held.findings)
     if space == GLOBAL:  # a mask leaves elements out
         faults = [fault for fault in faults if fault.code != "unowned"]
@@ -44,7 +57,21 @@ def checked_pair(
         raise LayoutError(f"Repair the fragment first. {faults[0].message}")
     if space == SHARED and stored.offsets.min() < 0:
         raise LayoutError("The memory layout has negative offsets, so its banks are unknown.")
-    return held, *with_size(stored, given, size)
+    stored, size = with_size(stored, given, size)
+    if space == SHARED:
+        check_unit(stored, size)
+    return held, stored, size
+
+
+def check_unit(memory: MemoryLayout, size: float) -> None:
+    if size != 1 and any(remark.code == UNIT_UNKNOWN for remark in memory.remarks):
+        raise LayoutError(
+            "There is no verdict until the swizzle's unit is known. The DSL prints it with no "
+            "mark, and the two readings differ. The layouts of its TMA and MMA helpers are on "
+            'bytes: read those with parse(text, swizzle_unit="byte", element_bytes=...), and one '
+            'of your own with swizzle_unit="element".',
+            argument="swizzle_unit",
+        )
 
 
 def checked_size(element_bytes: float) -> float:
@@ -145,7 +172,7 @@ def _one_stage(memory: MemoryLayout, tile: tuple[int, ...]) -> MemoryLayout:
         return abs(int(line[1] - line[0])) if len(line) > 1 else np.inf
 
     axis = max((0, len(tile)), key=reach)
-    table = replace(memory.table, offsets=np.moveaxis(memory.offsets, axis, 0)[0], given=None)
+    table = memory.table.part((*[slice(None)] * axis, 0))
     message = (
         f"Dimension {axis} of the {times(memory.shape)} buffer is taken to number its stages, "
         "and only stage 0 is counted."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from layout_explorer.analysis.access.ops import OPS, Op, elements_in
-from layout_explorer.core.arch import compute_capability
+from layout_explorer.core.arch import compute_capability, is_amd
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.formulas.digits import is_power_of_two, xor_bases, xor_span
 from layout_explorer.core.layouts.fragment import Fragment
@@ -26,7 +26,7 @@ def matrix_choices(fragment: Fragment, family: str) -> list[Op]:
     """What Triton tries before a plain load or store."""
     stem = f"{family}matrix"
     capability = compute_capability(fragment.table.arch)
-    if stem not in _FIRST_WITH or 0 < capability < _FIRST_WITH[stem]:
+    if stem not in _FIRST_WITH or is_amd(fragment.table.arch) or 0 < capability < _FIRST_WITH[stem]:
         return []
     return [op for op in OPS.values() if op.family == stem]
 

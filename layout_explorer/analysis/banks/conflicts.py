@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.analysis.access.ops import OPS, spelling
 from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Plan, plan
-from layout_explorer.analysis.banks.model import NVIDIA_BANKS, BankModel
+from layout_explorer.analysis.banks.model import BankModel
+from layout_explorer.analysis.banks.rules import check_known, judged_as, model_for
+from layout_explorer.core.arch import warp_size_of
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.result import Result
-from layout_explorer.core.wording import count, listing, named
+from layout_explorer.core.wording import count, listing, named, span
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +36,11 @@ class BankConflicts(Result):
     @property
     def op(self) -> str:
         return self.plan.op.name
+
+    @property
+    def evidence(self) -> str:
+        """Whose rule this is, and how it is known."""
+        return self.model.evidence
 
     @property
     def wavefronts(self) -> int:
@@ -74,9 +82,8 @@ class BankConflicts(Result):
         cost = int(self.costs[instruction, group])
         place = f"Instruction {instruction} (warp {self.plan.warp_of(instruction)})"
         if cost <= 1:
-            members = np.flatnonzero(in_group)
             served = "take 1 wavefront: no bank is asked for two words" if cost else "are inactive"
-            return f"{place}: lanes {members[0]} to {members[-1]} {served}.", []
+            return f"{place}: lanes {_runs(np.flatnonzero(in_group))} {served}.", []
         addresses = self.addresses[instruction]
         banks = self.model.bank_of(addresses)
         busiest = in_group & (self.rivalry(instruction) == cost)
@@ -91,30 +98,48 @@ class BankConflicts(Result):
 
 
 def bank_conflicts(
-    fragment: Any, memory: Any, element_bytes: float | None = None, op: str | None = None
+    fragment: Any,
+    memory: Any,
+    element_bytes: float | None = None,
+    op: str | None = None,
+    arch: str | None = None,
 ) -> BankConflicts:
     """The cost of moving all of `fragment` to or from `memory`, which starts at bank 0.
 
     `element_bytes` may be left out if the memory layout knows it, or else the fragment.
     `op` is an instruction of `wavefronts`; or "ld" (the default), "st", "ldmatrix", "stmatrix"
     or "cp.async" for the widest legal one of that family. Triton's layouts are moved as Triton
-    moves them.
+    moves them. `arch`, such as "gfx942", says whose banks. It defaults to the layouts' own, or
+    else to NVIDIA's.
 
     >>> column_reads = Fragment((32, 32), "i, j")
     >>> bank_conflicts(column_reads, "(32,32):(32,1)", 4, "ld.b32").ways
     32
     """
     fragment, memory, size = checked_pair(fragment, memory, element_bytes)
-    return conflicts_of(fragment, memory, size, "ld" if op is None else op, NVIDIA_BANKS)
+    return conflicts_of(judged_as(fragment, memory, arch), memory, size, "ld" if op is None else op)
 
 
-def conflicts_of(
-    fragment: Fragment, memory: MemoryLayout, size: float, op: str, model: BankModel
-) -> BankConflicts:
-    instructions = plan(fragment, memory, size, op, model.lanes)
+def plan_for_banks(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> Plan:
+    arch = fragment.table.arch
+    check_known(arch)
+    if "matrix" in spelling(op):  # says so if the card has none
+        model_for(arch, OPS[f"{spelling(op).partition('.')[0]}.x4"])
+    return plan(fragment, memory, size, op, warp_size_of(arch))
+
+
+def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> BankConflicts:
+    """By the rule of the fragment's architecture."""
+    instructions = plan_for_banks(fragment, memory, size, op)
+    model = model_for(fragment.table.arch, instructions.op)
     addresses = read_only(instructions.addresses(memory.offsets, size))
     costs = model.costs(instructions.op, addresses)
     return BankConflicts(fragment, memory, size, addresses, instructions, costs, model)
+
+
+def _runs(lanes: Ints) -> str:
+    runs = np.split(lanes, np.flatnonzero(np.diff(lanes) > 1) + 1)
+    return listing([span(run[0], run[-1]) for run in runs])
 
 
 def _findings(result: BankConflicts) -> Iterator[Finding]:
@@ -139,7 +164,7 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
             yield finding
     if result.fragment.warp_size != result.model.lanes:
         message = (
-            f"The fragment has {result.fragment.warp_size}-lane warps, but this is "
-            f"{result.model.evidence}"
+            f"The fragment has {result.fragment.warp_size}-lane warps, but is counted with "
+            f"{result.model.lanes} lanes to a warp, by {result.model.evidence}"
         )
-        yield Finding("other_vendor", "warning", message, "It says nothing about AMD's banks.")
+        yield Finding("other_vendor", "warning", message, "Check arch, and the warp size.")

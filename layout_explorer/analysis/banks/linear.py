@@ -16,7 +16,6 @@ import numpy as np
 
 from layout_explorer.analysis.access.ops import WIDEST, elements_in
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
-from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import is_power_of_two, xor_bases, xor_span
 from layout_explorer.core.layouts.fragment import Fragment
@@ -27,13 +26,13 @@ _MOST_TERMS = 3  # in a row basis
 
 
 def cheapest_linear(
-    accesses: Accesses, memory: MemoryLayout, size: float, model: BankModel
+    accesses: Accesses, memory: MemoryLayout, size: float
 ) -> tuple[BankConflicts, ...] | None:
     """The accesses on the best layout found; None if there is none that they can all use."""
     if not all(map(is_power_of_two, memory.shape)):
         return None
     bits = _bits_in_memory_order(memory)
-    search = _Search(accesses, memory, size, model)
+    search = _Search(accesses, memory, size)
     found = []
     for vector in _vectors(accesses, bits, elements_in(WIDEST, size).bit_length() - 1):
         try:
@@ -61,13 +60,10 @@ def _vectors(accesses: Accesses, bits: list[int], most: int) -> Iterable[tuple[i
 
 
 class _Search:
-    def __init__(
-        self, accesses: Accesses, memory: MemoryLayout, size: float, model: BankModel
-    ) -> None:
+    def __init__(self, accesses: Accesses, memory: MemoryLayout, size: float) -> None:
         self.accesses = accesses
         self.memory = memory
         self.size = size
-        self.model = model
 
     def around(self, vector: Sequence[int], others: list[int]) -> tuple[BankConflicts, ...]:
         """Keep `vector` whole, and see on a first layout which lanes are served together."""
@@ -76,9 +72,10 @@ class _Search:
         next_bit = [bit for bit in others if bit not in held][:1]
         order = [*vector, *next_bit, *(bit for bit in others if bit not in next_bit)]
         trials = self._costed(order)
-        whole = max(self._bits_in(self.model.piece(trial.plan.op)) for trial in trials)
+        whole = max(self._bits_in(trial.model.piece(trial.plan.op)) for trial in trials)
         served = [self._served_together(trial, order) for trial in trials]
-        rows = _avoiding(served, order[whole:], len(order) - self._bits_in(self.model.row_bytes))
+        row_bytes = max(trial.model.row_bytes for trial in trials)
+        rows = _avoiding(served, order[whole:], len(order) - self._bits_in(row_bytes))
         banks = _completing(rows, order[whole:])
         return self._costed([*order[:whole], *banks, *reversed(rows)])
 
@@ -87,15 +84,14 @@ class _Search:
 
     def _served_together(self, trial: BankConflicts, order: list[int]) -> list[int]:
         leading = trial.plan.leading[0, trial.groups(0) == 0]
-        piece = order[: self._bits_in(self.model.piece(trial.plan.op))]
+        piece = order[: self._bits_in(trial.model.piece(trial.plan.op))]
         return [*piece, *xor_bases(np.where(leading < 0, 0, leading ^ leading[0]))]
 
     def _costed(self, bases: list[int]) -> tuple[BankConflicts, ...]:
         offsets = np.argsort(xor_span(bases)).reshape(self.memory.shape)
         layout = MemoryLayout.of(replace(self.memory.table, offsets=offsets, given=None))
         return tuple(
-            conflicts_of(fragment, layout, self.size, op, self.model)
-            for fragment, op in self.accesses
+            conflicts_of(fragment, layout, self.size, op) for fragment, op in self.accesses
         )
 
 

@@ -4,12 +4,12 @@ Lanes are served in groups. A group costs the most distinct words that it wants 
 and the instruction costs the sum. Hardware differs in its banks and in who is grouped with whom.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from layout_explorer.analysis.access.ops import INACTIVE, Op, checked_addresses
+from layout_explorer.analysis.access.ops import INACTIVE, Op
 from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.target import NVIDIA
 
@@ -25,6 +25,7 @@ class BankModel:
     banks: int
     bank_bytes: int
     grouping: Callable[["BankModel", Op, Ints], Ints]
+    card: str = ""  # for a headline, unless it is NVIDIA's
 
     @property
     def row_bytes(self) -> int:
@@ -97,16 +98,3 @@ NVIDIA_BANKS = BankModel(
     bank_bytes=4,
     grouping=_consecutive_lanes,
 )
-
-
-def wavefronts(op: str, addresses: Iterable[int | None]) -> int:
-    """The passes through the banks that one warp instruction takes.
-
-    `addresses` holds a byte address for each of the 32 lanes, or None for an inactive one.
-
-    >>> wavefronts("ld.b128", range(0, 512, 16)), wavefronts("ld.b32", range(0, 4096, 128))
-    (4, 32)
-    """
-    instruction = Op.named(op)
-    checked = checked_addresses(instruction, addresses, NVIDIA_BANKS.lanes)
-    return int(NVIDIA_BANKS.costs(instruction, checked[None]).sum())

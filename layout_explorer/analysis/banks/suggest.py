@@ -3,16 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from layout_explorer.analysis.access.ops import FAMILIES, Op, elements_in, spelling
 from layout_explorer.analysis.access.pairs import checked_pair
-from layout_explorer.analysis.access.plan import plan
-from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
+from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of, plan_for_banks
 from layout_explorer.analysis.banks.linear import cheapest_linear
-from layout_explorer.analysis.banks.model import NVIDIA_BANKS, BankModel
+from layout_explorer.analysis.banks.rules import NoRuleError, common_arch, judged_as, model_for
 from layout_explorer.analysis.banks.storage import Storage, spellings
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -104,13 +104,17 @@ class _Price(NamedTuple):
 
 
 def suggest_layout(
-    accesses: Sequence[Any], memory: Any, element_bytes: float | None = None
+    accesses: Sequence[Any],
+    memory: Any,
+    element_bytes: float | None = None,
+    arch: str | None = None,
 ) -> Suggestion:
     """The cheapest swizzle, and the cheapest padding, for all of `accesses` together.
 
     Each access is a fragment, or a (fragment, op) pair as for `bank_conflicts`. It keeps the
     instruction that it has on `memory`, whose order of dimensions is kept too. For Triton's
     layouts, Triton's choice on each candidate is counted, and linear swizzles are tried as well.
+    `arch` is as for `bank_conflicts`.
 
     >>> rows, columns = Fragment((32, 32), "j, i"), Fragment((32, 32), "i, j")
     >>> suggest_layout([(rows, "st.b32"), (columns, "ld.b32")], "(32,32):(32,1)", 4).best
@@ -118,14 +122,16 @@ def suggest_layout(
     """
     if not isinstance(accesses, list | tuple) or not accesses:
         raise LayoutError(f"accesses needs a list of (fragment, op) pairs, not {brief(accesses)}.")
-    moves = []
+    pairs = []
     for access in accesses:
         is_pair = isinstance(access, list | tuple) and len(access) == 2
         source, op = access if is_pair else (access, None)
         fragment, stored, element_bytes = checked_pair(source, memory, element_bytes)
-        moves.append(Move.of(fragment, stored, element_bytes, "ld" if op is None else op))
+        pairs.append((fragment, "ld" if op is None else op))
     assert element_bytes is not None
-    return search(moves, stored, element_bytes, NVIDIA_BANKS)
+    arch = arch or common_arch(fragment for fragment, _ in pairs)
+    moves = [Move.of(judged_as(x, stored, arch), stored, element_bytes, op) for x, op in pairs]
+    return search(moves, stored, element_bytes)
 
 
 def _instruction(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> Op:
@@ -133,30 +139,35 @@ def _instruction(fragment: Fragment, memory: MemoryLayout, size: float, op: str)
     if spelling(op) not in FAMILIES:
         return Op.named(op)
     try:
-        return plan(fragment, memory, size, op, NVIDIA_BANKS.lanes).op
+        return plan_for_banks(fragment, memory, size, op).op
     except LayoutError:
         plain = Storage(memory.shape, memory.table.order).layout(size)
-        return plan(fragment, plain, size, op, NVIDIA_BANKS.lanes).op
+        return plan_for_banks(fragment, plain, size, op).op
 
 
 def search(
-    moves: Sequence[Move], memory: MemoryLayout, size: float, model: BankModel
+    moves: Sequence[Move], memory: MemoryLayout, size: float, kept_whole: int = 0
 ) -> Suggestion:
-    before = tuple(_if_possible(move, memory, size, model) for move in moves)
+    """`kept_whole` is the bytes of a vector that some access which is not counted needs."""
+    for move in moves:
+        model_for(move.fragment.table.arch, move.op)
+    before = tuple(_if_possible(move, memory, size) for move in moves)
     for_triton = all(move.fragment.table.compiler == "triton" for move in moves)
     options = []
     try:
-        storages = _cheapest(moves, memory.table.order, size, model)
+        storages = _cheapest(moves, memory.table.order, size, kept_whole)
     except LayoutError:  # Triton may have found vectors that plain rows do not have
         if not (for_triton and all(before)):
             raise
         storages = []
     for storage in storages:
         layout = storage.layout(size)
-        results = [conflicts_of(move.fragment, layout, size, move.asked, model) for move in moves]
-        options.append(Option(layout, str(storage), tuple(results), storage))
-    if for_triton and not any(option.ways == 1 and not option.wasted_bytes for option in options):
-        options += _linear_option(moves, memory, size, model, options)
+        with suppress(NoRuleError):  # Triton would take an instruction there that has no rule
+            results = [conflicts_of(move.fragment, layout, size, move.asked) for move in moves]
+            options.append(Option(layout, str(storage), tuple(results), storage))
+    is_solved = any(option.ways == 1 and not option.wasted_bytes for option in options)
+    if for_triton and not is_solved and not kept_whole:
+        options += _linear_option(moves, memory, size, options)
     if not options:
         raise LayoutError("No swizzle or padding keeps these accesses' vectors whole.")
     options.sort(key=lambda option: (option.wavefronts, option.wasted_bytes))
@@ -164,38 +175,37 @@ def search(
 
 
 def _linear_option(
-    moves: Sequence[Move], memory: MemoryLayout, size: float, model: BankModel, rivals: list[Option]
+    moves: Sequence[Move], memory: MemoryLayout, size: float, rivals: list[Option]
 ) -> Iterator[Option]:
     """Only if it is cheaper than a plain swizzle, which is easier to read."""
-    results = cheapest_linear([(move.fragment, move.asked) for move in moves], memory, size, model)
+    results = cheapest_linear([(move.fragment, move.asked) for move in moves], memory, size)
     if results:
         option = Option(results[0].memory, "a linear swizzle", results, None)
         if all(option.wavefronts < rival.wavefronts or rival.wasted_bytes for rival in rivals):
             yield option
 
 
-def _if_possible(
-    move: Move, memory: MemoryLayout, size: float, model: BankModel
-) -> BankConflicts | None:
+def _if_possible(move: Move, memory: MemoryLayout, size: float) -> BankConflicts | None:
     try:
-        return conflicts_of(move.fragment, memory, size, move.asked, model)
+        return conflicts_of(move.fragment, memory, size, move.asked)
     except LayoutError:
         return None
 
 
 def _cheapest(
-    moves: Sequence[Move], order: tuple[int, ...], size: float, model: BankModel
+    moves: Sequence[Move], order: tuple[int, ...], size: float, kept_whole: int
 ) -> list[Storage]:
     """The best swizzle and the best padding, of those that keep vectors whole and aligned."""
     shape = moves[0].fragment.shape
     has_rows = len(shape) > 1
     row = shape[order[0]]
-    widest = max(move.op.width for move in moves)
+    widest = max(kept_whole, *(move.op.width for move in moves))
     vector = max(elements_in(widest, size), 1)
     # Even the plainest candidate pads a row to whole vectors.
     dense = Storage(shape, order, padding=-row % vector if has_rows else 0)
     plain = dense.layout(size)
-    plans = [plan(move.fragment, plain, size, move.op.name, model.lanes) for move in moves]
+    plans = [plan_for_banks(move.fragment, plain, size, move.op.name) for move in moves]
+    models = [model_for(move.fragment.table.arch, move.op) for move in moves]
     offsets = plain.offsets.ravel()
     row_number = offsets // (row + dense.padding)
 
@@ -203,10 +213,13 @@ def _cheapest(
     def price(storage: Storage) -> _Price:
         padded = offsets + row_number * (storage.padding - dense.padding)
         moved = storage.swizzle(padded)
-        cost = sum(model.costs(each.op, each.addresses(moved, size)).sum() for each in plans)
+        cost = sum(
+            model.costs(each.op, each.addresses(moved, size)).sum()
+            for model, each in zip(models, plans, strict=True)
+        )
         return _Price(int(cost), int(moved.max()), storage.swizzle.bits)
 
-    across_banks = elements_in(model.row_bytes, size)
+    across_banks = elements_in(max(model.row_bytes for model in models), size)
     swizzles = _swizzles(vector, across_banks, plain.span)
     paddings = range(vector, across_banks + 1, vector) if has_rows else ()
     swizzled = [replace(dense, swizzle=swizzle) for swizzle in swizzles]

@@ -1,4 +1,4 @@
-"""How far an element may have to travel, from not at all to another warp."""
+"""How far an element may have to travel, from not at all to another CTA."""
 
 from typing import NamedTuple
 
@@ -37,7 +37,15 @@ OTHER_WARP = Level(
     needs="Needs shared memory",
     way_out="Copy it through shared memory, or give both sides the same layout.",
 )
-LEVELS = (SAME, OTHER_SLOT, OTHER_LANE, OTHER_WARP)
+OTHER_CTA = Level(
+    "other_cta",
+    "distributed_shared_memory",
+    "change CTA",
+    "C",
+    needs="Needs distributed shared memory",
+    way_out="Copy it through the cluster's shared memory, or split both sides alike among CTAs.",
+)
+LEVELS = (SAME, OTHER_SLOT, OTHER_LANE, OTHER_WARP, OTHER_CTA)
 
 
 def rank_of(verdict: str) -> int:

@@ -125,6 +125,11 @@ def place_of(file: str, line: int) -> str:
     return f"line {line} of the IR" if file == IR else f"{name}:{line}"
 
 
+def line_in(file: str, line: int, kernel_file: str) -> str:
+    """The number alone, unless the line is in another file than the kernel."""
+    return str(line) if file == kernel_file else place_of(file, line)
+
+
 def is_costly(operation: Operation, threshold: float) -> bool:
     return (operation.ratio or 0) > threshold
 

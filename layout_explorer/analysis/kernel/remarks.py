@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from layout_explorer.analysis.banks.rules import check_known
 from layout_explorer.analysis.kernel.report import Argument
-from layout_explorer.core.finding import Finding
+from layout_explorer.core.arch import compute_capability, is_amd, warp_size_of
+from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.wording import listing
 
 _MEASURED = "sm90"
@@ -15,12 +18,27 @@ COPY_LOWER_BOUND = Finding(
 )
 
 
-def no_rule(arch: str) -> str:
-    return f"Only NVIDIA's rules are modelled, and this is for {arch}."
+def no_rule(arch: str, kind: str, lanes: int) -> str:
+    """Why an access of this kind cannot be counted; empty if it may be."""
+    if not (compute_capability(arch) or is_amd(arch)) or lanes != warp_size_of(arch):
+        return f"No rule is known for {arch} with {lanes} lanes to a warp."
+    if is_amd(arch) and kind.startswith(GLOBAL):
+        return f"Sectors are NVIDIA's, and this is for {arch}."
+    try:
+        check_known(arch)
+    except LayoutError as error:
+        return str(error)
+    return ""
 
 
 def on_arch(arch: str) -> Iterator[Finding]:
-    if not arch.startswith(_MEASURED):
+    if is_amd(arch):
+        message = (
+            "AMD's banks are counted from others' published measurements, which we could not "
+            "check on a card. The assembler may pair two accesses into one, which is not modelled."
+        )
+        yield Finding("unmeasured_arch", "note", message)
+    elif not arch.startswith(_MEASURED):
         message = f"The rules were measured on an H100, and are assumed to hold on {arch}."
         yield Finding("unmeasured_arch", "note", message)
 

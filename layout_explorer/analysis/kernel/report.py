@@ -63,7 +63,10 @@ class KernelReport(Result):
 
     @property
     def conflict_lines(self) -> list[int]:
-        """The source lines whose layouts cannot agree. A kernel that has compiled has none."""
+        """The source lines whose layouts cannot agree. A kernel that has compiled has none.
+
+        A macro's line in another file is here too. Its row has the file.
+        """
         return sorted({each.line for each in self.operations if each.kind == CONFLICT})
 
     @cached_property

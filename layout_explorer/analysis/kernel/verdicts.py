@@ -16,7 +16,7 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.wording import brief, count, listing
 
 # Findings that leave the verdict short of the whole.
-GAPS = ("not_counted", "other_kernels", "assumed_away", "layout_conflict")
+GAPS = ("not_counted", "other_kernels", "assumed_away", "none_reached", "layout_conflict")
 _MOST_EXPLAINED = 10  # each takes a search for a fix
 
 
@@ -34,7 +34,7 @@ def worst_first(operations: Iterable[Operation], threshold: float) -> tuple[Oper
             operation.sample.cost - operation.sample.ideal,
             operation.is_unknown,
             operation.executions != 0,
-            operation.verdict in VERDICTS[-2:] and VERDICTS.index(operation.verdict or ""),
+            operation.verdict in VERDICTS[2:] and VERDICTS.index(operation.verdict or ""),
             operation.kind in ACCESSES,
             -operation.line,
         )
@@ -83,6 +83,9 @@ def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> 
     if has_guesses and any(row.kind in ACCESSES for row in idle):
         message = f"Not reached, or wholly masked off, with the assumed arguments: {_places(idle)}."
         yield Finding("assumed_away", "warning", message, "Give your own arguments.")
+    elif idle and all(row.is_idle for row in rows if row.kind in ACCESSES):
+        message = f"Nothing was counted, since no access is reached: {_places(idle)}."
+        yield Finding("none_reached", "warning", message, "Try other arguments or programs.")
     elif idle:
         message = f"Not reached, or wholly masked off, with these arguments: {_places(idle)}."
         yield Finding("not_reached", "note", message, "Try other arguments, or another program.")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.target import NVIDIA
 
 GLOBAL = "global"
 SHARED = "shared"
@@ -52,8 +51,3 @@ class TensorCells:
 
     def columns(self, offsets: Ints) -> Ints:
         return offsets % self.lane_stride // self.per_cell
-
-
-def reaching_warp(lane: int) -> int:
-    """The warp, within any warp group, that may load and store a lane of tensor memory."""
-    return lane // NVIDIA.warp_size

@@ -7,6 +7,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import is_power_of_two
 
 UNITS = ("element", "byte")
+UNIT_UNKNOWN = "unit_unknown"  # the code of a remark that rules out a verdict on banks
 
 
 class Swizzle(NamedTuple):

@@ -16,6 +16,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import times
+from layout_explorer.notations.cute import hardware
 from layout_explorer.notations.cute.build import prepare, thread_value_fragment
 from layout_explorer.notations.cute.syntax import (
     Printed,
@@ -29,6 +30,7 @@ from layout_explorer.notations.found import Build, Hints, with_remarks
 
 _AXES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}  # of M, N and K; CuTe keeps B as N x K
 _SIDES = {"src": "source", "dst": "destination"}
+_OTHER_SIDE = {"src": "dst", "dst": "src"}
 _WIDEST_TILER = 2**14
 Fields = Mapping[str, str]
 
@@ -62,8 +64,21 @@ def _copy_atom(fields: Fields, side: str, hints: Hints) -> Build:
         (size - 1) * abs(stride)
         for size, stride in zip(leaves(layout.shape), leaves(layout.stride), strict=True)
     )
-    tile = hints.shape or checked_shape([reach])
-    return prepare(Printed(layout), Hints(shape=tile))
+    tile = Hints(shape=hints.shape or checked_shape([reach]))
+    atom = _sides(fields)
+    if in_tensor_memory := hardware.tensor_side(atom):
+        registers = atom[_OTHER_SIDE[in_tensor_memory]]
+        return with_remarks(prepare(Printed(registers), tile), hardware.TENSOR_COPY)
+    build = prepare(Printed(layout), tile)
+    if hardware.is_bulk(layout):
+        return lambda: hardware.copy_by_cta(
+            thread_value_fragment(layout.values(), tile.shape or ())
+        )
+    return build
+
+
+def _sides(fields: Fields) -> dict[str, Strided]:
+    return {name: _modes(fields[name], 2) for name in ("src", "dst", "ref") if name in fields}
 
 
 def _check_thread_count(fields: Fields, atom: Strided) -> None:
@@ -143,7 +158,10 @@ def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
         raise LayoutError(f"A {times(shape)} tile is not a multiple of its atoms' {covered}.")
     slots = atom.sizes[1] * rows.repeats * columns.repeats
     limits.check_placements(math.prod(threads.sizes) * slots, f"Operand {operand.upper()}")
-    return partial(_tiled_operand, operand, atom, threads, rows, columns)
+    build = partial(_tiled_operand, operand, atom, threads, rows, columns)
+    if hardware.is_tcgen05(atom, _size(atom_shape[0])):
+        return lambda: hardware.operand_by_cta(build(), operand)
+    return build
 
 
 def _thread_layout(fields: Fields, atom: Strided) -> Strided:
@@ -199,12 +217,17 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
     if "tilermn" not in fields and hints.shape and side is None:  # a line cut from a printout
         return prepare(read_layout(fields["tiled"]), hints)
-    atom = {name: _modes(fields[name], 2) for name in ("src", "dst", "ref") if name in fields}
+    atom = _sides(fields)
     for layout in atom.values():
         _check_thread_count(fields, layout)
     tiled = _modes(fields["tiled"], 2)
     modes = [mode or Strided(1, 1) for mode in read_tiler(_required(fields, "tilermn", "Tiler_MN"))]
-    checked_shape([*map(_size, modes)])
+    tile_size = math.prod(checked_shape([*map(_size, modes)]))
+    if any(map(hardware.is_bulk, atom.values())) if atom else hardware.seems_bulk(tiled, tile_size):
+        return partial(_bulk_copy, tiled, atom.get("ref") or atom.get("src"), modes)
+    if in_tensor_memory := hardware.tensor_side(atom):
+        side = _OTHER_SIDE[in_tensor_memory]
+        atom.setdefault("ref", atom[in_tensor_memory])
 
     def build() -> Fragment:
         index = tiled.values()
@@ -214,6 +237,8 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
             index = _rearranged(index, atom["ref"].values(), atom[side].values())
         return _over_tiler(index, modes)
 
+    if in_tensor_memory:
+        return with_remarks(build, hardware.TENSOR_COPY)
     if "ref" in atom or atom.get("src") == atom.get("dst"):
         return build
     message = (
@@ -222,6 +247,15 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     )
     hint = "Print layout_src_tv_tiled or layout_dst_tv_tiled to see one side."
     return with_remarks(build, Finding("one_side", "note", message, hint))
+
+
+def _bulk_copy(tiled: Strided, atom: Strided | None, modes: list[Strided]) -> Fragment:
+    index = tiled.values()
+    if index.min() < 0:
+        raise LayoutError("A thread/value layout cannot give a negative index.")
+    box = atom.sizes[1] if atom else index.shape[1]
+    own = hardware.own_slices(index, box, math.prod(map(_size, modes)))
+    return hardware.copy_by_cta(_over_tiler(own, modes), own.size < index.size)
 
 
 def _rearranged(tiled: Ints, reference: Ints, wanted: Ints) -> Ints:

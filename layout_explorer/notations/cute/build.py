@@ -11,14 +11,25 @@ from layout_explorer.core.formulas.digits import digits_by_axis
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.layouts.swizzle import UNIT_UNKNOWN, Swizzle
 from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
+from layout_explorer.notations.cute import hardware
 from layout_explorer.notations.cute.syntax import Printed
 from layout_explorer.notations.found import Build, Hints, UnderstoodError, with_remarks
 
 _SPACES = {"gmem": "global", "smem": "shared"}
+_HARDWARE_SWIZZLES = {
+    **{Swizzle(n, 4, 3): f"the {16 << n}-byte swizzle of TMA and wgmma" for n in (1, 2, 3)},
+    Swizzle(2, 5, 2): "the swizzle with 32-byte atoms of Blackwell's tcgen05",
+}
+_UNIT_UNKNOWN = Finding(
+    UNIT_UNKNOWN,
+    "note",
+    "The DSL prints its hardware swizzles with no mark of their unit, so this gets no verdict on "
+    "bank conflicts until one is given.",
+)
 
 
 def prepare(printed: Printed, hints: Hints) -> Build:
@@ -42,10 +53,6 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         )
         remarks.append(Finding("unaligned_pointer", "note", message))
 
-    if printed.space == "tmem":
-        message = "This is in tensor memory, where an offset is 65,536 x lane + column."
-        remarks.append(Finding("tensor_memory", "note", message, "It has no banks."))
-
     def build() -> Layout:
         values = printed.layout.values() + printed.offset
         values = swizzle(values + start) - start if swizzle else values
@@ -53,6 +60,7 @@ def prepare(printed: Printed, hints: Hints) -> Build:
             space = _SPACES.get(printed.space, "")
             address = printed.address_bits // 8 if space == "global" else 0
             layout = MemoryLayout.of(MemoryTable(values, bits or None, space=space, start=address))
+            layout = hardware.in_its_memory(layout, printed)
             return layout.with_remarks(*_thread_value_note(layout, printed))
         if values.min() < 0:
             raise LayoutError("A thread/value layout cannot give a negative index.")
@@ -100,12 +108,15 @@ def _in_elements(
         return reading, [Finding("swizzle_unit", "note", message)]
     message = f"{swizzle} is read on elements"
     message += f"; on bytes that is {swizzle.on_bytes(bits)}." if bits else "."
-    # M = 4 and S = 3 is Hopper's byte swizzle, which the DSL prints with no mark of its unit.
-    if unit is None and swizzle[1:] == (4, 3) and bits != 8:
-        message += " The text does not say which unit is meant, and the two differ."
-        hint = 'For the other, use swizzle_unit="byte" with element_bytes.'
-        return swizzle, [Finding("swizzle_unit", "warning", message, hint)]
-    return swizzle, [Finding("swizzle_unit", "note", message)]
+    mode = _HARDWARE_SWIZZLES.get(swizzle)
+    if unit is not None or mode is None or bits == 8:
+        return swizzle, [Finding("swizzle_unit", "note", message)]
+    message += (
+        f" The text does not say which unit is meant, and the two differ. On bytes it is {mode}."
+    )
+    hint = 'For the other, use swizzle_unit="byte" with element_bytes.'
+    remarks = [Finding("swizzle_unit", "warning", message, hint)]
+    return swizzle, [*remarks, _UNIT_UNKNOWN] if printed.from_dsl else remarks
 
 
 def likely_shapes(layout: MemoryLayout) -> list[tuple[int, ...]]:

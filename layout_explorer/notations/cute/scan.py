@@ -8,7 +8,7 @@ from functools import partial
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.brackets import BLOCK_COMMENT, GAP, MAX_LAYOUT_CHARACTERS, Brackets
-from layout_explorer.notations.cute import build, code
+from layout_explorer.notations.cute import build, code, coordinates
 from layout_explorer.notations.cute.printouts import LABEL, Printout
 from layout_explorer.notations.cute.syntax import Printed, read_layout
 from layout_explorer.notations.found import (
@@ -224,6 +224,8 @@ def _printed(paste: Paste, span: Span, source: str) -> Found:
 
 
 def _prepare(source: str, hints: Hints) -> Build:
+    if coordinates.has_basis(source):
+        return coordinates.prepare(source, hints)
     return build.prepare(read_layout(source), hints)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.spaces import CELL_BITS, LANE_STEP
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.notations.found import symbolic, unsupported
 from layout_explorer.notations.grammar import integer, parsed
@@ -28,6 +29,7 @@ pointer: POINTER -> cpp_pointer
        | "ptr" "<" attributes ">"
        | "raw_ptr" "(" ADDRESS ":" attributes ")" -> raw_pointer
        | HOST_POINTER -> host_pointer
+       | TENSOR_POINTER -> tensor_pointer
 attributes: ELEMENT ("," (SPACE | ALIGNMENT | swizzle))*
 layout: nest ":" nest | "Layout" "(" nest "," nest ")"
 ?nest: number | "(" nest ("," nest)* ","? ")" -> nest | SYMBOL -> symbol
@@ -36,6 +38,7 @@ swizzle: SWIZZLE
 SWIZZLE.3: /(Sw|S|Swizzle) *[<(] *-?[0-9]+ *, *-?[0-9]+ *, *-?[0-9]+ *[>)]|SW(_-?[0-9]+){3}/
 POINTER.3: /([a-z]mem_|raw_)?(sub)?ptr *\[[0-9]{1,3}b\] *\((unset|\(nil\)|(0x)?[0-9a-fA-F]{1,16})(\.[0-7])?\)/
 HOST_POINTER.3: /0x[0-9a-fA-F]{1,16}@[a-z]+/
+TENSOR_POINTER.3: /tmem_\[[0-9]{1,3}b\] *\(0x[0-9a-fA-F]{1,4}\.[0-9a-fA-F]{1,4}\)/
 MIXED_BITS.3: /M_[0-9]+\|\([0-9]+&[0-9]+\)=[0-9]+/
 _THEN_QUOTE: /, *"/
 ADDRESS: /0x[0-9a-fA-F]{1,16}/
@@ -50,6 +53,7 @@ _TERMINALS = {
     "SWIZZLE": "a swizzle",
     "POINTER": "a pointer",
     "HOST_POINTER": "a pointer",
+    "TENSOR_POINTER": "a pointer",
     "MIXED_BITS": "a number",
     "_THEN_QUOTE": "a layout in quotes",
     "ADDRESS": "an address",
@@ -93,6 +97,7 @@ class Printed(NamedTuple):
     on_pointer: bool = False
     address_bits: int = 0  # the pointer's address, in bits since it may point into a byte
     space: str = ""  # as CuTe spells it: gmem, smem or tmem
+    from_dsl: bool = False  # whose swizzles have no mark of their unit
 
 
 def leaves(nest: Nest) -> Iterator[int]:
@@ -137,7 +142,7 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         raise symbolic(f"The size or stride `{tokens[0][:40]}`")
 
     def swizzle(self, tokens: list[str]) -> dict[str, Any]:
-        return {"swizzle": _swizzle(tokens[0])}
+        return {"swizzle": _swizzle(tokens[0]), "from_dsl": tokens[0].startswith(("S<", "S <"))}
 
     def mixed_bits(self, tokens: list[str]) -> int:
         """C++ prints an offset whose bits are partly static as M_static|(dynamic&mask)=value."""
@@ -174,14 +179,22 @@ class _Parts(lark.Transformer[lark.Token, Any]):
         return parts[0]
 
     def raw_pointer(self, parts: list[Any]) -> dict[str, Any]:
-        return {"address_bits": 8 * int(parts[0], 16), **parts[1]}
+        unit = CELL_BITS if parts[1]["space"] == "tmem" else 8
+        return {"address_bits": unit * int(parts[0], 16), **parts[1]}
 
     def host_pointer(self, tokens: list[str]) -> dict[str, Any]:
         return {"element_bits": None, "space": tokens[0].partition("@")[2]}
 
+    def tensor_pointer(self, tokens: list[str]) -> dict[str, Any]:
+        """Its address is printed as lane.column."""
+        width, _, place = tokens[0].partition("[")[2].partition("b]")
+        lane, column = (int(part, 16) for part in place.strip(" ()").split("."))
+        address = (lane * LANE_STEP + column) * CELL_BITS
+        return {"address_bits": address, "element_bits": int(width), "space": "tmem"}
+
     def memref(self, parts: list[Any]) -> Printed:
         pointer, inner = parts
-        stages = [{"swizzle": inner.swizzle}] if inner.swizzle else []
+        stages = [{"swizzle": inner.swizzle, "from_dsl": inner.from_dsl}] if inner.swizzle else []
         return self.chain([pointer, *stages, inner.offset, inner.layout])
 
     def both(self, parts: list[dict[str, Any]]) -> dict[str, Any]:
@@ -211,8 +224,6 @@ def _parser() -> lark.Lark:
 def read_layout(text: str) -> Printed:
     if re.search("@[0-9]", text):
         raise unsupported("strides such as 1@0 give coordinates, not offsets.")
-    if text.startswith("tmem_"):
-        raise unsupported("tensor memory, which no thread owns.")
     printed: Printed = parsed(_parser, text, "CuTe", _TERMINALS)
     return printed
 

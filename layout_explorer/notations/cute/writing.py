@@ -11,6 +11,8 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import Digit, axis_line, digits_by_axis, digits_of
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import CELL_BITS, TENSOR
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.notations.full_table import full_table
 
@@ -29,6 +31,11 @@ def write(layout: Layout) -> str:
     if (fit := swizzled_strides(values)) is None:
         raise _not_strided(values, axes)
     swizzle, offset, text = fit
+    if isinstance(layout, MemoryLayout) and layout.table.space == TENSOR:
+        cells = layout.table.cells
+        assert cells is not None
+        text = f"{offset} o {text}" if offset else text
+        return f"tmem_[{CELL_BITS // cells.per_cell}b](0x0000.0000) o {text}"
     return f"{swizzle} o {offset} o {text}" if swizzle.bits or offset else text
 
 

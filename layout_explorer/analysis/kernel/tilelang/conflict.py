@@ -18,14 +18,14 @@ from layout_explorer.analysis.compare.layouts import (
 )
 from layout_explorer.analysis.compare.levels import LEVELS, OTHER_SLOT
 from layout_explorer.analysis.kernel.capture import Capture, Failure, Fix, Party, Touch
-from layout_explorer.analysis.kernel.operation import CONFLICT, Detail, Operation
+from layout_explorer.analysis.kernel.operation import CONFLICT, Detail, Operation, line_in
 from layout_explorer.analysis.kernel.tilelang.demands import demand_of
 from layout_explorer.analysis.kernel.tilelang.layouts import layouts_of
-from layout_explorer.analysis.kernel.tilelang.points import evaluated
+from layout_explorer.analysis.kernel.tilelang.points import index_of
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.formulas.formula import Formulas, coordinate_names
+from layout_explorer.core.formulas.formula import Formulas
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.placements import Placements
@@ -53,12 +53,15 @@ class Conflict:
             blank = Operation(CONFLICT, party.name, party.file, party.line, 0, (), None)
             yield replace(blank, reason=demand, detail=self._detail)
 
+    def _line_of(self, party: Party) -> str:
+        return line_in(party.file, party.line, self._capture.file)
+
     def findings(self) -> Iterator[Finding]:
         failure = self._failure
-        lines = named("line", [party.line for party in failure.parties], most=20).capitalize()
+        lines = named("line", [*map(self._line_of, failure.parties)], most=20).replace("l", "L", 1)
         verdict = "cannot agree" if len(failure.parties) > 1 else "cannot be laid out"
         demands = [
-            f"Line {party.line}, {party.name}: {demand}"
+            f"Line {self._line_of(party)}, {party.name}: {demand}"
             for party, demand in zip(failure.parties, self._demands, strict=True)
         ]
         message = "\n".join([f"{lines} {verdict}.", *demands, self._detail().account]).strip()
@@ -158,8 +161,7 @@ def _seen_through(fragment: Fragment, iterations: tuple[int, ...], touch: Touch)
     shape = checked_shape(iterations)
     if len(touch.index) != len(fragment.shape):
         raise LayoutError(f"{touch.text} does not fit its layout.")
-    values = dict(zip(coordinate_names(len(shape)), np.indices(shape, sparse=True), strict=True))
-    index = [np.broadcast_to(evaluated(text, values), shape).ravel() for text in touch.index]
+    index = index_of(touch, shape)
     is_inside = np.all(
         [(x >= 0) & (x < n) for x, n in zip(index, fragment.shape, strict=True)], axis=0
     )

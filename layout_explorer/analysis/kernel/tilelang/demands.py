@@ -20,7 +20,7 @@ def demand_of(party: Party, alone: Mapping[str, Layout], is_only_line: bool) -> 
         if fixed and not is_only_line:
             return f"It fixes {', and '.join(fixed)}."
         if party.role == "gemm":
-            return "It needs a tile that the block's warps can divide into whole instructions."
+            return "It needs M, N and K that the block's warps can divide into whole instructions."
         return (
             f"It gives {listing(names)} a layout that must fit the buffer and the block's threads."
         )

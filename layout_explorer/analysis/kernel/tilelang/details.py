@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cache, partial
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
-from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.coalescing.access import coalescing_of, way_out
 from layout_explorer.analysis.kernel.capture import Access, Capture
@@ -14,6 +13,7 @@ from layout_explorer.analysis.kernel.operation import Detail
 from layout_explorer.analysis.kernel.tilelang import tiles
 from layout_explorer.analysis.kernel.tilelang.counting import instruction_of
 from layout_explorer.analysis.kernel.tilelang.points import evaluated
+from layout_explorer.core.arch import warp_size_of
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
@@ -37,6 +37,8 @@ class Details:
         self._layouts = layouts
         self._constants = constants
         self._shared: dict[str, list[Callable[[], BankConflicts]]] = defaultdict(list)
+        self._lanes = warp_size_of(capture.arch)
+        self._partly_counted: set[str] = set()
         self._best = cache(self._uncached_best)
 
     def add(self, access: Access, worst: Ints) -> Callable[[], Detail]:
@@ -48,6 +50,9 @@ class Details:
         siblings.append(cache(partial(self._conflicts, access, worst)))
         return cache(partial(_if_drawable, partial(self._of_shared, access, len(siblings) - 1)))
 
+    def leave_out(self, access: Access) -> None:
+        self._partly_counted.add(access.buffer)
+
     def _of_global(self, access: Access, worst: Ints) -> Detail:
         op = instruction_of(access)
         strides = []
@@ -55,7 +60,7 @@ class Details:
             texts = self._buffers[access.buffer].strides
             strides = [int(evaluated(text, self._constants)) for text in texts]
         held = tiles.held_offsets(worst, op, access.bits)
-        fragment, memory = tiles.in_tensor(held, strides, access.buffer, access.bits)
+        fragment, memory = tiles.in_tensor(held, strides, access.buffer, access.bits, self._lanes)
         fragment = fragment.with_element_bits(access.bits)
         result = coalescing_of(fragment, memory, _size(access), op.name, 0)
         account = result.account(result.worst())
@@ -73,11 +78,11 @@ class Details:
         memory = self._layouts.get(access.buffer)
         fragment = None
         if isinstance(memory, MemoryLayout) and memory.element_bits == access.bits:
-            fragment = tiles.in_buffer(held, memory)
+            fragment = tiles.in_buffer(held, memory, self._lanes)
         if fragment is None or not isinstance(memory, MemoryLayout):
-            fragment, memory = tiles.in_tensor(held, (), access.buffer, access.bits)
-        fragment = fragment.with_element_bits(access.bits)
-        return conflicts_of(fragment, memory, _size(access), op.name, NVIDIA_BANKS)
+            fragment, memory = tiles.in_tensor(held, (), access.buffer, access.bits, self._lanes)
+        fragment = fragment.with_element_bits(access.bits).with_arch(self._capture.arch)
+        return conflicts_of(fragment, memory, _size(access), op.name)
 
     def _of_shared(self, access: Access, place: int) -> Detail:
         partners = [each() for each in self._shared[access.buffer]]
@@ -91,18 +96,21 @@ class Details:
             advice = obstacle or "No swizzle was found that helps."
             advice += " Change which thread holds what instead."
             return Detail(result, None, account, advice, partners=tuple(partners))
-        annotation = f"T.annotate_layout({{{access.buffer}: {write(option.layout, 'tilelang')}}})"
+        variable = access.buffer.partition(" ")[0]  # a second `S` is listed as `S (2)`
+        annotation = f"T.annotate_layout({{{variable}: {write(option.layout, 'tilelang')}}})"
         outcome = "no conflict" if option.ways == 1 else f"{option.ways}-way conflicts at worst"
         advice = (
             f"With {option.description}, the buffer's "
             f"{count(len(option.accesses), 'access has', 'accesses have')} {outcome}. "
-            f"After its allocation, add {annotation}."
+            f"After its allocation, add {annotation}, in place of any layout that it is given."
         )
         spellings = partial(_spellings, option, annotation)
         return Detail(result, option.accesses[place], account, advice, spellings, tuple(partners))
 
     def _obstacle(self, buffer: str) -> str:
         """Why no other layout can be offered for a buffer."""
+        if buffer in self._partly_counted:
+            return f"Another access to {buffer} is not counted, so no swizzle is offered."
         for run in self._capture.runs:
             is_product = any(access.kind == "dot" for access in run.accesses)
             for access in run.accesses:
@@ -111,17 +119,16 @@ class Details:
                         f"{run.name} at line {run.line} uses {buffer} in a way that limits its "
                         "layout or was not followed, so no swizzle is offered."
                     )
+        if any(each().memory is not self._layouts.get(buffer) for each in self._shared[buffer]):
+            return f"{buffer} is used through a view or across stages, so no swizzle is offered."
         return ""
 
     def _uncached_best(self, buffer: str) -> Option | None:
         results = [each() for each in self._shared[buffer]]
-        memory = self._layouts.get(buffer)
-        if any(result.memory is not memory for result in results):
-            return None
         memory = results[0].memory
         moves = [Move(each.fragment, each.plan.op, each.op) for each in results]
         with suppress(LayoutError):
-            options = search(moves, memory, results[0].element_bytes, NVIDIA_BANKS).options
+            options = search(moves, memory, results[0].element_bytes).options
             now = sum(each.wavefronts for each in results)
             return next((option for option in options if option.wavefronts < now), None)
         return None

@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -47,7 +48,7 @@ def captured(
     except (ImportError, AttributeError) as error:
         raise _other_version(error) from error
     kernel = kernels.kernel_of(thing, {} if args is None else args)
-    chosen = checked_arch(arch or kernel.arch or None)
+    chosen = checked_arch(arch or _arch_in(kernel.target))
     try:
         capture = capturing.capture(kernel, chosen or _DEFAULT_ARCH, seconds)
     except capturing.OtherPassesError as error:
@@ -57,6 +58,18 @@ def captured(
             raise
         raise _other_version(error) from error
     return replace(capture, arch_is_assumed=not chosen), kernel.unused
+
+
+def _arch_in(target: str) -> str | None:
+    if named := re.search(r"\b(?:sm_[0-9]+|gfx[0-9a-f]+)", target):
+        return named[0]
+    if target and not re.search(r"\b(?:auto|cuda|cutedsl)\b", target):
+        raise LayoutError(
+            f"The kernel's target, {brief(target)}, names no NVIDIA or AMD architecture. Give "
+            "arch, such as 'sm_80' or 'gfx942'.",
+            argument="arch",
+        )
+    return None
 
 
 def _version() -> str:

@@ -12,9 +12,10 @@ from layout_explorer.analysis.kernel.report import Argument
 from layout_explorer.analysis.kernel.tilelang.counting import count_of, instruction_of
 from layout_explorer.analysis.kernel.tilelang.details import Details
 from layout_explorer.analysis.kernel.tilelang.points import MAX_POINTS, Points, evaluated
-from layout_explorer.core.arch import compute_capability
+from layout_explorer.core.arch import compute_capability, warp_size_of
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.limits import MAX_ID
 from layout_explorer.core.wording import brief, listing, named
 from layout_explorer.notations.layouts import Layouts
@@ -59,14 +60,16 @@ class Inspection:
                 f"The accesses before it took {_MOST_POINTS_IN_ALL:,} trips of single threads to "
                 "follow, the limit."
             )
-        points = Points(run.scope, inner, offset, run.threads, self._constants)
+        lanes = warp_size_of(self._capture.arch)
+        points = Points(run.scope, inner, offset, run.threads, self._constants, lanes)
         self._points_left -= points.size
         return points
 
     def _counted(self, run: Run, access: Access, blank: Operation) -> Operation:
         reason = access.reason or access.scope.doubt
-        if access.instruction and not compute_capability(self._capture.arch):
-            reason = remarks.no_rule(self._capture.arch)
+        arch = self._capture.arch
+        if access.instruction:
+            reason = remarks.no_rule(arch, access.kind, warp_size_of(arch)) or reason
         is_followed = bool(access.offset) and not reason
         points = self._points(
             run, *((access.scope, access.offset) if is_followed else (Scope(), ""))
@@ -76,7 +79,11 @@ class Inspection:
         operation = replace(blank, executions=executions, reason=reason or None)
         if not is_followed:
             return operation
-        count = count_of(access, points)
+        try:
+            count = count_of(access, points, arch)
+        except LayoutError as error:
+            self._details.leave_out(access)
+            return replace(operation, reason=str(error))
         operation = replace(
             operation,
             width=instruction_of(access).width,
@@ -90,10 +97,11 @@ class Inspection:
 
     def remarks(self) -> Iterator[Finding]:
         capture = self._capture
-        if compute_capability(capture.arch) and capture.runs:
+        if capture.runs and not remarks.no_rule(capture.arch, SHARED, warp_size_of(capture.arch)):
             yield from remarks.on_arch(capture.arch)
-            if any(x.instruction.startswith(COPY) for run in capture.runs for x in run.accesses):
-                yield remarks.COPY_LOWER_BOUND
+        accesses = (access for run in capture.runs for access in run.accesses)
+        if compute_capability(capture.arch) and any(COPY in x.instruction for x in accesses):
+            yield remarks.COPY_LOWER_BOUND
         if capture.scratch_lines:
             message = (
                 "Reductions across warps use shared memory of their own, which is not counted: "

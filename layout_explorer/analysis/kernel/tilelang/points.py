@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from layout_explorer.analysis.kernel.capture import THREADS, Loop, Scope
-from layout_explorer.core.arguments import whole_number
+from layout_explorer.analysis.kernel.capture import THREADS, Loop, Scope, Touch
+from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.formulas.formula import Formula
+from layout_explorer.core.formulas.formula import Formula, coordinate_names
 from layout_explorer.core.target import NVIDIA
 
 MAX_POINTS = 2**22  # for one access
@@ -26,6 +26,13 @@ def evaluated(text: str, values: Mapping[str, Ints | int]) -> Ints:
     return _formula(text, tuple(values))(values)
 
 
+def index_of(touch: Touch, iterations: tuple[int, ...]) -> list[Ints]:
+    """For each dimension of the fragment: the coordinate that each iteration uses."""
+    shape = checked_shape(iterations)
+    values = dict(zip(coordinate_names(len(shape)), np.indices(shape, sparse=True), strict=True))
+    return [np.broadcast_to(evaluated(text, values), shape).ravel() for text in touch.index]
+
+
 class Points:
     """There is an axis for each loop, the `outer` ones first, and the last is the threads.
 
@@ -39,13 +46,14 @@ class Points:
         offset: str,
         threads: Sequence[int],
         constants: Mapping[str, int],
+        lanes: int,
     ) -> None:
         loops = (*outer.loops, *inner.loops)
         if len(loops) > _MOST_LOOPS:
             raise LayoutError(f"It is inside more than {_MOST_LOOPS} loops, the limit.")
         self.outer_axes = len(outer.loops)
         self.is_cut_short = False
-        self._values: dict[str, Ints | int] = {**constants, **_thread_numbers(threads)}
+        self._values: dict[str, Ints | int] = {**constants, **_thread_numbers(threads, lanes)}
         self._values |= dict.fromkeys((loop.variable for loop in loops), 0)
         self._varying = {*THREADS, *(loop.variable for loop in loops)}
         texts = [offset, *outer.conditions, *inner.conditions, *(loop.trips for loop in loops)]
@@ -106,10 +114,10 @@ class Points:
         return flags
 
 
-def _thread_numbers(threads: Sequence[int]) -> dict[str, Ints]:
+def _thread_numbers(threads: Sequence[int], lanes: int) -> dict[str, Ints]:
     """In whole warps."""
     if len(threads) != len(THREADS) or min(threads) < 1:
         raise LayoutError("Its block does not have three sizes.")
     total = whole_number(math.prod(threads), "A block's size", 1, NVIDIA.max_block_threads)
-    numbers = np.arange(total + -total % NVIDIA.warp_size) % total
+    numbers = np.arange(total + -total % lanes) % total
     return dict(zip(THREADS, np.unravel_index(numbers, threads, order="F"), strict=True))

@@ -35,7 +35,7 @@ def _from_matrix_rows(runs: Ints, op: Op, packed: int) -> Ints:
     return by_lane.reshape(instructions, threads, -1)
 
 
-def in_buffer(held: Ints, memory: MemoryLayout) -> Fragment | None:
+def in_buffer(held: Ints, memory: MemoryLayout, lanes: int) -> Fragment | None:
     """None if the offsets are not those of one stage of the buffer."""
     offsets = memory.offsets.ravel()
     stage = max(memory.span, 1)
@@ -44,11 +44,11 @@ def in_buffer(held: Ints, memory: MemoryLayout) -> Fragment | None:
     elements = order[np.searchsorted(offsets, within, sorter=order) % len(order)]
     if ((offsets[elements] != within) & (held >= 0)).any():
         return None
-    return _fragment(memory, np.where(held < 0, -1, elements))
+    return _fragment(memory, np.where(held < 0, -1, elements), lanes)
 
 
 def in_tensor(
-    held: Ints, strides: Sequence[int], name: str, bits: int
+    held: Ints, strides: Sequence[int], name: str, bits: int, lanes: int
 ) -> tuple[Fragment, MemoryLayout]:
     """The rows and columns that are used, counted from the line that the first is in."""
     used = held[held >= 0]
@@ -63,7 +63,7 @@ def in_tensor(
     line = max(8 * LINE_BYTES // bits, 1)
     offsets = sum(np.ix_(*(places for places, _ in axes))) - used.min() // line * line
     memory = MemoryLayout.from_offsets(np.atleast_1d(np.squeeze(offsets)), name=name)
-    return _fragment(memory, elements), memory
+    return _fragment(memory, elements, lanes), memory
 
 
 def _axes(offsets: Ints, steps: Sequence[int]) -> list[tuple[Ints, Ints]]:
@@ -76,10 +76,14 @@ def _axes(offsets: Ints, steps: Sequence[int]) -> list[tuple[Ints, Ints]]:
     return axes
 
 
-def _fragment(memory: MemoryLayout, elements: Ints) -> Fragment:
+def _fragment(memory: MemoryLayout, elements: Ints, lanes: int) -> Fragment:
     """Without the warps at either end that take no part."""
-    warps = np.flatnonzero((elements >= 0).any(axis=1)) // NVIDIA.warp_size
-    threads = range(warps[0] * NVIDIA.warp_size, (warps[-1] + 1) * NVIDIA.warp_size)
+    warps = np.flatnonzero((elements >= 0).any(axis=1)) // lanes
+    threads = range(warps[0] * lanes, (warps[-1] + 1) * lanes)
     return Fragment.from_table(
-        memory.shape, elements[threads], first_thread=threads.start, name=memory.name
+        memory.shape,
+        elements[threads],
+        first_thread=threads.start,
+        name=memory.name,
+        warp_size=lanes,
     )

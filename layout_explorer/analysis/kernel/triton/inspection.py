@@ -24,8 +24,8 @@ from layout_explorer.analysis.kernel.triton.proofs import prove
 from layout_explorer.analysis.kernel.triton.running import MAX_STEPS, Runner, needed_values
 from layout_explorer.analysis.kernel.triton.shared_access import Buffers
 from layout_explorer.analysis.kernel.triton.tally import Tally
-from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.layouts.spaces import GLOBAL, SHARED
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing
 from layout_explorer.notations.triton.ir.flows import sources_by_value
@@ -79,18 +79,17 @@ class Inspection:
                 f"{MAX_PLACEMENTS:,}."
             )
 
-    @property
-    def _no_rule(self) -> str:
-        """Why no access of this kernel can be counted; empty if they can."""
+    def _no_rule(self, kind: str) -> str:
+        """Why no such access of this kernel can be counted; empty if they can."""
         lanes = self.module.number("threads-per-warp", NVIDIA.warp_size)
-        if not compute_capability(self.arch) or lanes != NVIDIA.warp_size:
-            return remarks.no_rule(self.arch)
+        if reason := remarks.no_rule(self.arch, kind, lanes):
+            return reason
         if (blocks := self.module.number("num-ctas", 1)) > 1:
             return f"A program of {blocks} CTAs is not modelled."
         return ""
 
     def _tally(self, op: Op) -> Tally:
-        if op.name in FAMILIES and not self._no_rule:
+        if op.name in FAMILIES and not self._no_rule(GLOBAL):
             try:
                 return GlobalAccess(op)
             except LayoutError as error:
@@ -122,7 +121,9 @@ class Inspection:
             return replace(tally.reached(blank), verdict=comparison.verdict, detail=detail)
         if not listed.kind.startswith(("global", "shared")):
             return self._uncounted(op, blank, listed.reason)
-        if reason := self._no_rule or listed.reason or self._refusals.get(op):
+        limiting = GLOBAL if op.name == ASYNC_COPY else listed.kind  # which sets a copy's width
+        if reason := self._no_rule(limiting) or listed.reason or self._refusals.get(op):
+            self._buffers.leave_out(op.operands)
             return self._uncounted(op, blank, reason)
         if listed.kind.startswith("global"):
             assert isinstance(tally, GlobalAccess)
@@ -165,10 +166,10 @@ class Inspection:
                 "Triton may choose other layouts there."
             )
             yield Finding("other_arch", "warning", message, f"Compile it for {self.arch}.")
-        if not self._no_rule:
+        if not self._no_rule(SHARED):
             yield from remarks.on_arch(self.arch)
-            if any(op.name == ASYNC_COPY for op in self._listed):
-                yield remarks.COPY_LOWER_BOUND
+        if not self._no_rule(GLOBAL) and any(op.name == ASYNC_COPY for op in self._listed):
+            yield remarks.COPY_LOWER_BOUND
         if scratch := [self._where(op) for op in self.module.walk() if op.name in _WITH_SCRATCH]:
             message = (
                 "Conversions, reductions and scans may use shared memory that the IR does not "

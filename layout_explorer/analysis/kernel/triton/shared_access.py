@@ -1,6 +1,6 @@
 """Loads and stores of shared memory. Their cost follows from the types, so it never changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -11,7 +11,6 @@ import numpy as np
 from layout_explorer.analysis.access.ops import COPY, WIDEST, elements_in
 from layout_explorer.analysis.access.pairs import checked_pair
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
-from layout_explorer.analysis.banks.model import NVIDIA_BANKS
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
 from layout_explorer.analysis.kernel.triton.advice import in_gluon
@@ -54,6 +53,7 @@ class Buffers:
         self._arch = arch
         self._accesses: dict[Value, dict[tuple[BankConflicts, _Origin], None]] = {}
         self._origins: dict[Value, _Origin] = {}
+        self._partly_counted: set[Value] = set()
         self._cost = cache(self._uncached_cost)
         self._best = cache(self._uncached_best)
 
@@ -64,7 +64,11 @@ class Buffers:
         whole = origin.buffer.type
         if whole and whole.is_buffer and not origin.turns and len(whole.shape) >= len(stored.shape):
             stored = stored.within(whole.shape[-len(stored.shape) :])
-        result = self._cost(held.holding(stored.element), stored, op)
+        try:
+            result = self._cost(held.holding(stored.element), stored, op)
+        except LayoutError:
+            self.leave_out([view])
+            raise
         self._accesses.setdefault(origin.buffer, {})[result, origin] = None
         times = tally.times or bool(tally.doubt)
         operation = replace(
@@ -80,17 +84,21 @@ class Buffers:
         requests = times * int((result.addresses >= 0).any(axis=1).sum())
         return replace(operation, requests=requests, wavefronts=wavefronts, ideal=ideal)
 
+    def leave_out(self, values: Iterable[Value]) -> None:
+        """These are used by an access that is not counted."""
+        self._partly_counted |= {self._origin(value).buffer for value in values}
+
     def longest_copy(self, held: Type, stored: Type) -> int:
         """The elements that one lane's asynchronous copy can put side by side."""
         return self._cost(held.holding(stored.element), stored, COPY).plan.op.width // stored.bytes
 
     def _uncached_cost(self, held: Type, stored: Type, op: str) -> BankConflicts:
         fragment = fragment_of(held)
-        fragment = fragment.with_table(replace(fragment.table, arch=self._arch)).with_name("tile")
+        fragment = fragment.with_arch(self._arch).with_name("tile")
         if op.startswith(COPY):
             fragment = _holding(fragment, held.shape, moving(held, COPY))
         fragment, memory, size = checked_pair(fragment, _memory_of(stored), stored.bytes)
-        result = conflicts_of(fragment, memory, size, op, NVIDIA_BANKS)
+        result = conflicts_of(fragment, memory, size, op)
         if result.plan.op.family != COPY:
             _check_padding(result)
         return result
@@ -135,6 +143,9 @@ class Buffers:
                 "Change which thread holds what instead."
             )
             return Detail(result, None, account, advice, partners=partners)
+        if origin.buffer in self._partly_counted:
+            advice = "Another access to this buffer is not counted, so no swizzle is offered."
+            return Detail(result, None, account, advice, partners=partners)
         before, option = self._best(origin.buffer)
         place = list(accesses).index((result, origin))
         if option is None or option.accesses[place].wavefronts >= before[place].wavefronts:
@@ -156,7 +167,7 @@ class Buffers:
             memory = before[0].memory
             size = before[0].element_bytes
             moves = [Move.of(each.fragment, memory, size, _asked(each)) for each in before]
-            options = search(moves, memory, size, NVIDIA_BANKS).options
+            options = search(moves, memory, size).options
             now = sum(each.wavefronts for each in before)
             gains = [each for each in options if each.wavefronts < now and not each.wasted_bytes]
             return before, next(iter(gains), None)
@@ -171,7 +182,7 @@ class Buffers:
             for order in origin.turns:
                 fragment = _turned_back(fragment, order)
             fragment, memory, size = checked_pair(fragment, whole, result.element_bytes)
-            yield conflicts_of(fragment, memory, size, _asked(result), NVIDIA_BANKS)
+            yield conflicts_of(fragment, memory, size, _asked(result))
 
 
 def _check_padding(result: BankConflicts) -> None:

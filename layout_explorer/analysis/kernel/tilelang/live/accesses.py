@@ -59,6 +59,9 @@ class Accesses:
                 self._call(node, scope)
             case "Select":
                 self._choice(node.condition, node.true_value, node.false_value, scope)
+            case "And" | "Or" if nodes.lanes_of(node.dtype) == 1:  # the right side may not run
+                self.scan(node.a, scope)
+                self.scan(node.b, self._context.under(scope, node.a, kind_of(node) == "And"))
             case "Let":
                 self.scan(node.value, scope)
                 self._context.bind(node.var, node.value)
@@ -115,14 +118,16 @@ class Accesses:
             self._found.append(replace(access, offset=offset, scope=scope))
 
     def _name(self, pointer: _Pointer) -> str:
-        """Two buffers may have one name, but a statement seldom uses both."""
-        namesakes = [
-            name for name, own in self._program.buffers.items() if own.name == pointer.name
-        ]
-        if len(namesakes) < 2 or self._statement.node is None:
-            return pointer.name
-        used = self._program.buffers_of(self._statement)
-        return next((name for name in namesakes if name in used), pointer.name)
+        """Of two buffers with one name: the statement's own, or else the last allocated."""
+        program = self._program
+        namesakes = [name for name, own in program.buffers.items() if own.data.name == pointer.name]
+        used = {} if self._statement.node is None else program.buffers_of(self._statement)
+
+        def likelihood(name: str) -> tuple[bool, bool, int]:
+            line = program.line_of(program.buffers[name])
+            return name in used, line <= self._statement.line, line
+
+        return max(namesakes, key=likelihood, default=pointer.name)
 
     def _list(self, kind: str, buffer: str = "", reason: str = "") -> None:
         if (access := Access(kind, buffer, reason=reason)) not in self._found:

@@ -1,10 +1,12 @@
 """The usual fixes, each as a change to the function and as the same change to its source."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from layout_explorer.analysis.kernel.capture import Edit, Fix
+from layout_explorer.analysis.kernel.operation import line_in
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of, tirx
 from layout_explorer.analysis.kernel.tilelang.live.program import (
@@ -20,6 +22,7 @@ from layout_explorer.core.wording import named
 
 _POLICIES = {"FullRow": 1, "FullCol": 2, "Square": 0}
 _POLICY = 8  # its place among the arguments of a plain gemm
+_ABOUT_THREADS = re.compile("warp|lane|shfl|shuffle|ballot|barrier|thread|extern")
 _THREAD_COUNTS = (32, 64, 128, 256, 512)
 
 
@@ -34,8 +37,9 @@ def fix_of(description: str, edits: Sequence[Edit | None]) -> Fix:
     return Fix(description, tuple(dict.fromkeys(known)) if len(known) == len(edits) else ())
 
 
-def lines_of(statements: Sequence[Statement]) -> str:
-    return named("line", sorted({each.line for each in statements}))
+def lines_of(statements: Sequence[Statement], program: Program) -> str:
+    places = sorted({each.place for each in statements})
+    return named("line", [line_in(*place, program.file) for place in places])
 
 
 def policies(program: Program, guilty: Sequence[Statement]) -> Iterator[Change]:
@@ -51,7 +55,7 @@ def policies(program: Program, guilty: Sequence[Statement]) -> Iterator[Change]:
                     else None
                     for each in others
                 ]
-                fix = fix_of(f"Use policy={name} in T.gemm at {lines_of(others)}.", edits)
+                fix = fix_of(f"Use policy={name} in T.gemm at {lines_of(others, program)}.", edits)
                 yield Change(_with_policy(program.function, others, policy), fix)
 
 
@@ -73,8 +77,8 @@ def _with_policy(function: Node, products: Sequence[Statement], policy: int) -> 
 
 
 def thread_counts(program: Program, guilty: Sequence[Statement]) -> Iterator[Change]:
-    """The nearest first. None if the kernel reads its thread's number, as it may rely on that."""
-    if len(program.launches) != 1 or _reads_thread_number(program):
+    """The nearest first. None if the kernel may rely on the number that it has."""
+    if len(program.launches) != 1 or _reads_thread_number(program) or _names_threads(program):
         return
     threads, *other_axes = map(int, program.launches[0].annotations[LAUNCH_THREADS])
     if other_axes != [1, 1]:
@@ -91,6 +95,15 @@ def _reads_thread_number(program: Program) -> bool:
     numbers = [x.var for x in binds if nodes.called(x.value) == "tl.launch_thread_idx"]
     used = nodes.everything_in(program.launches[0])
     return any(node.same_as(number) for number in numbers for node in used)
+
+
+def _names_threads(program: Program) -> bool:
+    for node in nodes.everything_in(program.launches[0]):
+        name = nodes.called(node) or getattr(node, "attr_key", "")
+        is_partial_barrier = name.endswith("storage_sync") and len(node.args) > 1
+        if is_partial_barrier or _ABOUT_THREADS.search(name):
+            return True
+    return False
 
 
 def _with_threads(function: Node, count: int) -> Node:

@@ -15,7 +15,7 @@ from tilelang import tvm
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, tirx
 from layout_explorer.analysis.kernel.tilelang.live.program import STATEMENT_KINDS, number_of
-from layout_explorer.core.arch import compute_capability
+from layout_explorer.core.arch import compute_capability, family_of
 
 INFERENCE = "tl.LayoutInference"
 EXPANSION = "tl.LowerTileOp"
@@ -23,6 +23,10 @@ MARK = "layout_explorer_mark"
 _VECTORISING = "tl.VectorizeLoop"
 _FIRST_WITH_SUFFIX = 90  # wgmma and tcgen05 need sm_90a, and not sm_90
 _WRITING_FILES = ("dump_ir", "layout_visualization", "pass_profile", "ast_print")
+# The most shared memory that one block can have.
+_SHARED_KB = {"sm70": 96, "sm75": 64, "sm80": 163, "sm90": 227, "sm100": 227, "cdna4": 160}
+_SHARED_KB |= dict.fromkeys(("sm86", "sm89", "sm120"), 99)
+_SHARED_KB |= dict.fromkeys(("cdna1", "cdna2", "cdna3", "rdna3", "rdna4"), 64)
 _STDERR = 2
 _LONGEST_LOG = 2000
 
@@ -41,6 +45,7 @@ class Stages:
     error: Exception | None = None
     last_pass: str = ""
     log: str = ""
+    shared_bytes: int = 0
 
 
 class Compiler:
@@ -52,7 +57,9 @@ class Compiler:
             target = {"kind": "cuda", "arch": f"sm_{capability}{suffix}"}
         else:
             target = {"kind": "hip", "mcpu": arch}
-        self._target = tvm.target.Target(target)
+        with _logging_to(Stages()):  # it complains of a ROCm that is not there
+            self._target = tvm.target.Target(target)
+        self.most_shared_bytes = 1024 * _SHARED_KB.get(family_of(arch), max(_SHARED_KB.values()))
         self._settings = {
             key: value
             for key, value in settings.items()
@@ -63,7 +70,9 @@ class Compiler:
     def lower(self, function: Node, marks: bool = False) -> Stages:
         stages = Stages()
         with self._watching(stages, marks):
-            tilelang.lower(function, target=self._target)
+            kernels = tilelang.lower(function, target=self._target).device_mod.functions.values()
+            sizes = (int(each.attrs.get("dyn_shared_memory_buf", 0)) for each in kernels)
+            stages.shared_bytes = max(sizes, default=0)
         return stages
 
     def infer(self, uninferred: Node, expands: bool = False) -> Stages:

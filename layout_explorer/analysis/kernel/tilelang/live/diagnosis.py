@@ -20,7 +20,8 @@ _LINKING = ("loop", "copy", "reduce")
 
 def is_about_layouts(stages: Stages) -> bool:
     in_layout_pass = stages.last_pass in (passes.INFERENCE, passes.EXPANSION)
-    return in_layout_pass and bool(_ABOUT_LAYOUTS.search(message_of(stages)))
+    complaint = message_of(stages).partition(" Got target=")[0]  # a target names threads and warps
+    return in_layout_pass and bool(_ABOUT_LAYOUTS.search(complaint))
 
 
 def message_of(stages: Stages) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from layout_explorer.analysis.kernel.capture import THREADS
-from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, called, kind_of
+from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, bits_of, called, kind_of
 from layout_explorer.core import limits
 
 _INFIX = {
@@ -24,6 +24,7 @@ _CALLS = {
     # One thread is elected from each run of so many, or for 0 from the whole block.
     "tl.tl_shuffle_elect": f"(({THREADS[0]} % {{0}} if {{0}} else {THREADS[0]}) == 0)",
 }
+_MAY_WRAP = ("Add", "Sub", "Mul", "Cast", "tirx.shift_left", "tirx.bitwise_not")
 _WHOLE = ("int", "uint", "bool")
 
 
@@ -33,7 +34,27 @@ class OpaqueError(Exception):
 
 def formula(node: Node, variable: Callable[[Node], str], lane: str = "0") -> str:
     """`variable` gives the formula of one. Of a vector, this is the element numbered `lane`."""
+    text = _unbounded(node, variable, lane)
+    if kind_of(node) not in _MAY_WRAP and called(node) not in _MAY_WRAP:
+        return text
+    dtype = str(node.dtype)
+    if dtype.startswith("bool"):
+        return f"({text} != 0)"
+    values = 2 ** bits_of(dtype)
+    if dtype.startswith("uint") and values <= 2**32:
+        return f"({text} % {values})"
+    if values < 2**32 or (values == 2**32 and _is_hashing(node)):
+        return f"(({text} + {values // 2}) % {values} - {values // 2})"
+    return text
 
+
+def _is_hashing(node: Node) -> bool:
+    """An int32 is taken not to overflow, unless it is multiplied by a huge constant."""
+    factors = (node.a, node.b) if kind_of(node) == "Mul" else ()
+    return any(kind_of(each) == "IntImm" and abs(each.value) >= 2**28 for each in factors)
+
+
+def _unbounded(node: Node, variable: Callable[[Node], str], lane: str) -> str:
     def inner(child: Node) -> str:
         return formula(child, variable, lane)
 

@@ -1,6 +1,7 @@
 """The function, settings and target behind whatever a TileLang user hands over."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,16 +9,16 @@ from tilelang.jit import JITImpl, JITKernel
 
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, tirx
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.wording import brief
+from layout_explorer.core.wording import brief, listing
 
 
 class Kernel(NamedTuple):
-    """`arch` is empty if it names none. `unused` are the arguments that did not go to build it."""
+    """`target` is empty if it names none. `unused` are the arguments that did not build it."""
 
     function: Node
     name: str
     settings: Mapping[str, Any]
-    arch: str
+    target: str
     unused: Mapping[str, Any]
 
 
@@ -57,11 +58,22 @@ def _built(build: Any, signature: inspect.Signature, name: str, args: Any) -> Ke
         unused = {key: args[key] for key in args if key not in parameters}
         if not is_eager:
             _check(signature, name, (), own)
+        elif not takes_any:
+            _check_sizes(build.__self__.func.orig_func, name, unused)
         built = kernel_of(build(**own), {} if is_eager or takes_any else unused)
     else:
         _check(signature, name, args, {})
         built = kernel_of(build(*args), {})
     return built._replace(name=name)
+
+
+def _check_sizes(function: Any, name: str, given: Mapping[str, Any]) -> None:
+    """TileLang ignores a keyword that names nothing. A size is named in a text, in T.const."""
+    texts = (each for each in function.__code__.co_consts if isinstance(each, str))
+    sizes = re.findall(r"\w+", " ".join(texts))
+    if strangers := [brief(key) for key in given if key not in sizes]:
+        message = f"{name} has no parameter or size called {listing(strangers, last='or')}."
+        raise LayoutError(message, argument="args")
 
 
 def _check(signature: inspect.Signature, name: str, positional: Any, keywords: Any) -> None:
@@ -73,6 +85,4 @@ def _check(signature: inspect.Signature, name: str, positional: Any, keywords: A
 
 def _configured(kernel: Kernel, owner: Any) -> Kernel:
     given = {getattr(key, "value", key): value for key, value in (owner.pass_configs or {}).items()}
-    target = getattr(owner.target, "attrs", owner.target)
-    arch = target.get("arch") or target.get("mcpu") if hasattr(target, "get") else None
-    return kernel._replace(settings={**kernel.settings, **given}, arch=str(arch or ""))
+    return kernel._replace(settings={**kernel.settings, **given}, target=str(owner.target or ""))

@@ -133,7 +133,7 @@ class Lowered:
         is_plain = (start, step) == ("0", "1")
         value = loop.variable if is_plain else f"({start} + {loop.variable} * {step})"
         self._values[node.loop_var] = value
-        if self._found is None and _is_left_early(node):
+        if _is_left_early(node):
             scope = _doubting(scope, "Its loop has a break or a continue, which is not followed.")
         return replace(scope, loops=(*scope.loops, loop))
 

@@ -33,7 +33,8 @@ def place_of(span: Node) -> tuple[str, int] | None:
     """None for a place that is not in the user's code."""
     if span is None or (file := str(span.source_name.name)).startswith(_INSIDE_TILELANG):
         return None
-    return file, int(span.line)
+    name = Path(file).name  # TileLang makes a path even of a cell's `<ipython-input-1>`
+    return name if name.startswith("<") else file, int(span.line)
 
 
 class Program:

@@ -10,6 +10,7 @@ from layout_explorer.analysis.kernel.tilelang.live.diagnosis import Diagnosis, i
 from layout_explorer.analysis.kernel.tilelang.live.program import Program
 from layout_explorer.analysis.kernel.tilelang.live.staging import Staging, staged, stagings
 from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
+from layout_explorer.core.finding import LayoutError
 
 _MOST_STAGINGS = 4  # in one fix
 
@@ -37,6 +38,8 @@ class Repair:
         self._tell(change.fix.description)
         stages = self._compiler.lower(change.function)
         self.tried += 1
+        if stages.shared_bytes > self._compiler.most_shared_bytes:
+            stages.error = LayoutError("It needs more shared memory than a block can have.")
         if stages.error is None:
             self.fixes.append(change.fix)
         return stages

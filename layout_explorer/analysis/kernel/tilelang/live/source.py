@@ -24,6 +24,7 @@ class Source:
         self._nodes: list[ast.AST] = []
         with suppress(SyntaxError):
             self._nodes = list(ast.walk(ast.parse("\n".join(self.lines))))
+        self.names = {node.id for node in self._nodes if isinstance(node, ast.Name)}
         self._functions = [_span(node) for node in self._nodes if isinstance(node, ast.FunctionDef)]
         self._statements = {
             node.lineno: node for node in self._nodes if isinstance(node, _Statement)

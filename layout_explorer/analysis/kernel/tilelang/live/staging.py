@@ -1,14 +1,15 @@
 """Let one statement use a copy of a fragment in shared memory, where any thread can reach it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tilelang import tvm
 
-from layout_explorer.analysis.kernel.capture import Edit
+from layout_explorer.analysis.kernel.capture import Edit, Touch
 from layout_explorer.analysis.kernel.tilelang.live import nodes
-from layout_explorer.analysis.kernel.tilelang.live.changes import Change, fix_of
+from layout_explorer.analysis.kernel.tilelang.live.changes import Change, fix_of, lines_of
 from layout_explorer.analysis.kernel.tilelang.live.nodes import Node, kind_of, tirx
 from layout_explorer.analysis.kernel.tilelang.live.program import (
     LAUNCH_THREADS,
@@ -18,7 +19,8 @@ from layout_explorer.analysis.kernel.tilelang.live.program import (
 )
 from layout_explorer.analysis.kernel.tilelang.live.statements import Statement
 from layout_explorer.analysis.kernel.tilelang.live.touches import touches_of
-from layout_explorer.core.wording import listing, named
+from layout_explorer.analysis.kernel.tilelang.points import index_of
+from layout_explorer.core.wording import listing
 
 
 class Staging(NamedTuple):
@@ -36,16 +38,35 @@ def stagings(program: Program, guilty: Sequence[Statement]) -> Iterator[Staging]
     for statement in guilty:
         if statement.role == "annotation":
             continue
-        touches = touches_of(statement, program)[1]
+        iterations, touches = touches_of(statement, program)
         buffers = program.buffers_of(statement)
         for name in dict.fromkeys(touch.buffer for touch in touches):
-            written = any(touch.writes for touch in touches if touch.buffer == name)
+            own = [touch for touch in touches if touch.buffer == name]
+            written = any(touch.writes for touch in own)
+            if written and statement.role == "loop" and _may_race(statement, iterations, own):
+                continue
             if not (written and statement.role == "gemm"):  # an accumulator must be a fragment
                 replaced = written and _overwrites(statement, buffers[name])
                 found[statement.number, name] = Staging(statement, buffers[name], written, replaced)
     return iter(
         sorted(found.values(), key=lambda x: (x.statement.role == "gemm", x.written, _bytes(x)))
     )
+
+
+def _may_race(loop: Statement, iterations: tuple[int, ...], touches: Sequence[Touch]) -> bool:
+    """In shared memory, an element that one iteration writes must be no other's to use."""
+    inner = [node for node in nodes.walk(loop.node) if kind_of(node) in ("For", "While")]
+    is_followed = iterations and all(map(nodes.is_parallel, inner))
+    if not is_followed or not all(touch.index for touch in touches):
+        return True
+    users = defaultdict(set)
+    written = set()
+    for touch in touches:
+        elements = list(zip(*(axis.tolist() for axis in index_of(touch, iterations)), strict=True))
+        written |= set(elements) if touch.writes else set()
+        for iteration, element in enumerate(elements):
+            users[element].add(iteration)
+    return any(len(users[element]) > 1 for element in written)
 
 
 def _overwrites(statement: Statement, buffer: Node) -> bool:
@@ -84,7 +105,7 @@ def staged(program: Program, chosen: Sequence[Staging]) -> Change:
     places = dict.fromkeys(each.statement.place for each in chosen)
     edits = [_edit(program, [x for x in chosen if x.statement.place == at], names) for at in places]
     buffers = listing(list(dict.fromkeys(each.buffer.name for each in chosen)))
-    lines = named("line", sorted(line for _, line in places))
+    lines = lines_of([each.statement for each in chosen], program)
     size = sum(map(_bytes, chosen))
     description = f"Pass {buffers} through shared memory at {lines}, which takes {size:,} bytes."
     return Change(function, fix_of(description, edits))
@@ -95,7 +116,7 @@ def _new_names(program: Program, chosen: Sequence[Staging]) -> dict[Staging, str
     for staging in chosen:
         name = stem = f"{staging.buffer.name}_shared"
         number = 1
-        while name in program.buffers or name in names.values():
+        while name in {*program.buffers, *program.source.names, *names.values()}:
             number += 1
             name = f"{stem}{number}"
         names[staging] = name
@@ -140,8 +161,7 @@ def _edit(program: Program, chosen: list[Staging], names: dict[Staging, str]) ->
     for staging in chosen:
         old = staging.buffer.name
         new = names[staging]
-        shape = tuple(map(int, staging.buffer.shape))
-        before.append(f'{new} = {{T}}.alloc_shared({shape}, "{staging.buffer.dtype}")')
+        before.append(f"{new} = {{T}}.alloc_shared({old}.shape, {old}.dtype)")
         if not staging.is_replaced:
             before.append(f"{{T}}.copy({old}, {new})")
         if staging.written:

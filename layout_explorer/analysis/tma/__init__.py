@@ -1,0 +1,1 @@
+"""TMA boxes, and the descriptors by which a tensor core reads them."""

@@ -1,0 +1,84 @@
+"""The TMA panel: where a box lands in shared memory, or what a descriptor reads."""
+
+from typing import Any
+
+from layout_explorer.analysis.tma.box import TmaBox, tma_box
+from layout_explorer.analysis.tma.descriptors import Descriptor, descriptor
+from layout_explorer.analysis.tma.modes import MODES
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.wording import brief
+from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
+from layout_explorer.panels.states import CUSTOM, TmaState, size_in
+from layout_explorer.views.tma import descriptor_scene, tma_scene
+
+EXAMPLES = {
+    "128-byte swizzle": TmaState(),
+    "No swizzle": TmaState(swizzle="none"),
+    "32-byte swizzle": TmaState(box="16x16", swizzle="32B"),
+    "At the tensor's edge": TmaState(tensor="1000x1000", at="992, 960"),
+    "Illegal: too wide": TmaState(box="16x128"),
+    "Padded FP4": TmaState(box="8x128", element_bytes=0, padded=True),
+    "A descriptor": TmaState(descriptor="0x4000004000010000", rows="16"),
+}
+_OF_THE_BOX = {
+    *("tensor", "box", "swizzle", "strides", "at", "shared_address", "global_address", "padded")
+}
+_OF_THE_DESCRIPTOR = {"major", "rows"}
+
+
+def examine(state: TmaState) -> Outcome:
+    decodes = bool(state.descriptor.strip())
+    outcome = Outcome(
+        options={"example": menu(*EXAMPLES, CUSTOM), "swizzle": menu(*MODES)},
+        disabled=set(_OF_THE_BOX) if decodes else set(),
+        hidden=set() if decodes else set(_OF_THE_DESCRIPTOR),
+    )
+    if state.element_bytes:
+        outcome.hidden.add("padded")
+    with outcome.blaming("descriptor" if decodes else "box", own_keys(state)):
+        if decodes:
+            outcome.result = found = _decoded(state)
+            outcome.scene = descriptor_scene(found)
+        else:
+            outcome.result = box = _box(state)
+            outcome.scene = tma_scene(box)
+    return outcome
+
+
+def _decoded(state: TmaState) -> Descriptor:
+    if not state.element_bytes:
+        raise LayoutError("Count 4-bit elements in bytes here.", argument="element_bytes")
+    rows = number(state.rows, "rows")
+    return descriptor(state.descriptor, state.element_bytes, major=state.major, rows=rows)
+
+
+def _box(state: TmaState) -> TmaBox:
+    return tma_box(
+        state.tensor,
+        state.box,
+        size_in(state),
+        state.swizzle,
+        strides=state.strides.strip() or None,
+        at=state.at.strip() or None,
+        shared_address=_address(state.shared_address, "shared_address"),
+        global_address=_address(state.global_address, "global_address"),
+        padded=state.padded and not state.element_bytes,
+    )
+
+
+def _address(typed: str, argument: str) -> int:
+    try:
+        return int(typed.strip() or "0", 0)
+    except ValueError:
+        message = f"{argument} must be like 1024 or 0x400, but it is {brief(typed)}."
+        raise LayoutError(message, argument=argument) from None
+
+
+def edited(state: TmaState, key: str, value: Any, now: Outcome) -> TmaState:
+    return edited_example(state, key, value, EXAMPLES)
+
+
+def sent(state: TmaState, now: Outcome, target: str) -> MemoryLayout:
+    layout: MemoryLayout = now.result.layout
+    return layout
