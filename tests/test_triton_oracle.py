@@ -127,6 +127,12 @@ def test_the_panels_example_is_what_triton_makes_of_its_source(live):
     assert counts(lx.explore(panel="kernel").result) == counts(lx.inspect_kernel(live["example"]))
 
 
+def test_amds_newer_instructions_have_the_layouts_that_triton_gives_them():
+    products = printed_by("tests.kernels.amd_products")
+    assert len(products) == 26
+    assert [product for product in products if product["wrong"]] == []
+
+
 def test_a_store_is_as_wide_as_in_the_ptx():
     stores = printed_by("tests.kernels.widths", "60")
     assert [store for store in stores if store["ours"] != store["ptx"]] == []

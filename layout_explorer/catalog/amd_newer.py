@@ -10,6 +10,7 @@ from layout_explorer.core.arch import warp_size_of
 from layout_explorer.core.finding import Finding
 
 _BY_TRITON = "checked against what Triton 3.9 compiles, and not run on a card"
+_READ_FROM_TRITON = "read from Triton 3.9's encoding for it, and not run on a card"
 _SCALED_RUNS = {"fp8": 16, "fp4": 32}  # neighbours along K that one lane has
 _SCALED_K = 32  # elements that share a scale
 _FORMAT = Finding(
@@ -77,4 +78,6 @@ def _scaled(
         entry = _entry(name, arch, shape, [a, b, "f32"], [_SCALED_RUNS[a], _SCALED_RUNS[b]])
         if len(formats) > 1:
             entry = replace(entry, name=f"{name}.{a}.{b}", findings=(_FORMAT,))
+        else:  # which its compiler never chooses
+            entry = replace(entry, evidence=_READ_FROM_TRITON)
         yield replace(entry, extras=extras)

@@ -64,7 +64,11 @@ def _fits(entry: Instruction, word: str) -> bool:
     if re.fullmatch(r"\d{1,4}x\d{1,4}(?:x\d{1,4})?", word):
         sides = tuple(map(int, word.split("x")))
         return entry.shape[: len(sides)] == sides
-    return word in (*re.findall("[a-z0-9]+", entry.name), entry.vendor.lower(), *entry.archs)
+    return word in (
+        *re.findall("[a-z0-9]+", entry.name.lower()),
+        entry.vendor.lower(),
+        *entry.archs,
+    )
 
 
 def _is_cute_product(entry: Instruction, atom: re.Match[str]) -> bool:

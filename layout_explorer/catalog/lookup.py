@@ -58,15 +58,16 @@ def _available(arch: str | None, warp_size: int | None) -> list[Instruction]:
 
 def _literally(found: list[Instruction], search: str) -> list[Instruction]:
     text = str(search).strip().lower()
-    if exact := [entry for entry in found if entry.name == text]:
+    named = [(entry.name.lower(), entry) for entry in found]
+    if exact := [entry for name, entry in named if name == text]:
         return exact
     # A match inside a word comes last: "f16" should not bring in bf16.
     whole = re.compile(rf"(?<![a-z0-9]){re.escape(text[:200])}(?![a-z0-9])")
     words = _words(text)
     return (
-        [entry for entry in found if not text or whole.search(entry.name)]
-        or [entry for entry in found if words and words <= _words(entry.name)]
-        or [entry for entry in found if all(part in entry.name for part in text.split()[:20])]
+        [entry for name, entry in named if not text or whole.search(name)]
+        or [entry for name, entry in named if words and words <= _words(name)]
+        or [entry for name, entry in named if all(part in name for part in text.split()[:20])]
     )
 
 
@@ -80,7 +81,7 @@ def instruction(name: str, arch: str | None = None, warp_size: int | None = None
     [(6, 3)]
     """
     available = _available(arch, warp_size)
-    found = [entry for entry in available if entry.name == str(name).strip().lower()]
+    found = [entry for entry in available if entry.name.lower() == str(name).strip().lower()]
     for choice in ([entry for entry in available if not entry.is_specialised], available):
         found = found or _literally(choice, name) or by_everyday_name(choice, name)
     if not found:

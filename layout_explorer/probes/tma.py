@@ -18,7 +18,7 @@ _HOPPER_MODES = [mode for mode in MODES.values() if mode.is_on_hopper]
 _BYTES = 32768
 _UNTOUCHED = 0xFF
 _COPIES_IN_A_MODE = 16
-_MAPS = 120
+_MAPS = 100
 # `task` is the box's address, its bytes (0 to copy nothing), and its corner, innermost first.
 _COPY = """extern "C" __global__ void probe(
     const char*, const void* map, const int* task, char* out) {{
@@ -59,8 +59,8 @@ def checks(seed: int) -> Iterator[Check]:
             expect=partial(_expect_copy, mistaken, seed),
             control=True,
         )
-    for number in range(_MAPS):
-        box = _doubtful_box(random.Random(f"{seed} map {number}"))
+    doubtful = [_doubtful_box(random.Random(f"{seed} map {number}")) for number in range(_MAPS)]
+    for number, box in enumerate([*_at_the_limits(), *doubtful]):
         observe = partial(_is_accepted, box)
         yield Check(
             "tensor maps",
@@ -110,6 +110,17 @@ def _legal_box(rng: random.Random, mode: Mode) -> TmaBox:
         "global_address": 16 * _pick(rng, 0, 3),
     }
     return tma_box(tensor, box, size, mode.name, at=at, **addresses)  # type: ignore[arg-type]
+
+
+def _at_the_limits() -> Iterator[TmaBox]:
+    """For each limit, the last that is legal and the first that is not."""
+    for past in (0, 1):
+        yield tma_box([4] * (4 + past) + [16], [1] * (4 + past) + [16], 1)
+        yield tma_box((512, 16), (256 + past, 16), 1)
+        yield tma_box((2**32 + past, 16), (8, 16), 1)
+        yield tma_box((4, 16), (1, 16), 1, strides=(2**40 - 16 + 16 * past, 1))
+        yield tma_box((256, 256), (228 + past, 256), 4)
+        yield tma_box((8, 256), (8, 128 + 16 * past), 1, 128)
 
 
 def _doubtful_box(rng: random.Random) -> TmaBox:

@@ -106,6 +106,8 @@ def _summary(report: KernelReport) -> str:
     elif idle == len(accesses):
         verdict = f"none of {of} is reached"
     else:
+        judged = sum(row.ratio is not None or not row.is_unknown for row in accesses)
+        of = of if judged == len(accesses) else count(judged, "counted access", "counted accesses")
         verdict = f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
         verdict += f"; {unknown:,} could not be counted" if unknown else ""
         verdict += f"; {count(idle, 'is', 'are')} not reached" if idle else ""

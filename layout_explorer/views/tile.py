@@ -38,9 +38,12 @@ class Tile:
     @cached_property
     def _row_length(self) -> int:
         """For a tile drawn as wrapped element numbers; otherwise 0."""
-        if len(self.shape) > 1:
-            return 0
         size = self.shape[0]
+        is_padded_vector = len(self.shape) > 2 and size == math.prod(
+            self.shape
+        )  # as CuTe's (n,1,1)
+        if len(self.shape) > 1 and not is_padded_vector:
+            return 0
         return min(size, max(_LONGEST_ROW, 1 << (size.bit_length() // 2)))
 
     @cached_property
@@ -77,7 +80,7 @@ class Tile:
     def axes(self) -> tuple[Axis, Axis]:
         if length := self._row_length:
             rows = -(-math.prod(self.shape) // length)
-            (name,) = self.titles or self.names
+            name, *_ = self.titles or self.names
             if rows == 1:
                 return Axis("tile_row", 1, names=("",)), Axis("tile_column", length, name)
             return Axis("tile_row", rows, name, step=length), Axis(

@@ -20,6 +20,7 @@ CASES = [
     for entry in lx.instructions()
     if entry.vendor == "AMD"
     for arch in entry.archs
+    if arch not in ("cdna4", "gfx1250")  # which the calculator does not know
 ]
 
 

@@ -4,7 +4,7 @@ import { watchKernel, watchTyping } from "./health.js";
 import { keepLink, keptLink } from "./keeping.js";
 import { watchUploads } from "./uploads.js";
 
-const titleOf = (name) => name[0].toUpperCase() + name.slice(1);
+const titleOf = (name) => (name === "tma" ? "TMA" : name[0].toUpperCase() + name.slice(1));
 
 class Bar {
   constructor(model, host, signal) {

@@ -121,8 +121,10 @@ class Inspection:
             return replace(tally.reached(blank), verdict=comparison.verdict, detail=detail)
         if not listed.kind.startswith(("global", "shared")):
             return self._uncounted(op, blank, listed.reason)
-        limiting = GLOBAL if op.name == ASYNC_COPY else listed.kind  # which sets a copy's width
-        if reason := self._no_rule(limiting) or listed.reason or self._refusals.get(op):
+        reason = self._no_rule(listed.kind) or listed.reason or self._refusals.get(op, "")
+        if op.name == ASYNC_COPY and self._no_rule(GLOBAL):
+            reason = reason or "AMD's copies from global memory straight to LDS are not modelled."
+        if reason:
             self._buffers.leave_out(op.operands)
             return self._uncounted(op, blank, reason)
         if listed.kind.startswith("global"):
