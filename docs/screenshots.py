@@ -48,6 +48,9 @@ def tour(explorer):
     explorer.tab("Coalescing")
     shoot(explorer, "coalescing")
 
+    explorer.tab("TMA")
+    shoot(explorer, "tma")
+
     explorer.tab("Kernel")
     shoot(explorer, "kernel")
 
@@ -111,10 +114,14 @@ def draw_manual(lab):
     with lab.notebook("lx.explore()", viewport=TALL) as page:
         page.page.evaluate(AS_ON_A_LAPTOP)
         tour(page.explorer())
-    state = captured.state("chained_products")
-    with lab.notebook(f"lx.explore(state={state!r})", viewport=TALL) as page:
-        page.page.evaluate(AS_ON_A_LAPTOP)
-        shoot(page.explorer(), "conflict")
+    cells = {
+        "conflict": f"lx.explore(state={captured.state('chained_products')!r})",
+        "tensor-memory": "lx.explore(lx.instruction('cta_group::1.kind::f16.m64n64k16'))",
+    }
+    for name, cell in cells.items():
+        with lab.notebook(cell, viewport=TALL) as page:
+            page.page.evaluate(AS_ON_A_LAPTOP)
+            shoot(page.explorer(), name)
 
 
 if __name__ == "__main__":

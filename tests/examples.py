@@ -6,6 +6,7 @@ import layout_explorer as lx
 from tests.kernels import ir
 
 _ROWS = "(8,4):(32,1)"
+_SPLIT = "#ttg.shared_linear<{offset = [[0, 1], [1, 0]], block = [[0, 2], [0, 0]]}, alignment = 16>"
 _SCALE = "for i, j in T.Parallel(2, 4):\n    A[i, j] = A[i, j] * v[i]"
 
 
@@ -36,6 +37,20 @@ RESULTS = {
     "fragment-replicated": lambda: lx.Fragment(2, "rep * 2 + i", replicate=3),
     "fragment-rank-3": lambda: lx.distribute((2, 2, 3), 4, warp_size=2),
     "memory": lambda: lx.MemoryLayout((3, 4), "i * 5 + (j ^ i)"),
+    "fragment-cluster": lambda: lx.Fragment((4, 4), "i // 2 * 4 + j, i % 2", warp_size=2, ctas=2),
+    "fragment-by-cta": lambda: lx.instruction("tcgen05.mma.cta_group::2.kind::f16.m128n16k16").c,
+    "memory-cluster": lambda: lx.parse(_SPLIT, (2, 4)),
+    "memory-tensor": lambda: lx.parse("#ttng.tensor_memory_scales_encoding<>", (2, 4)),
+    "memory-points": lambda: lx.parse("tensor<(2,8) o (2,3):(1@1,1@0)>"),
+    "compare-cluster": lambda: lx.compare(
+        *(lx.Fragment(4, x, ctas=2) for x in ("i", "i * 2 % 3 + i // 3 * 3"))
+    ),
+    "banks-amd": lambda: lx.bank_conflicts("v_mfma_f32_16x16x16_f16:A", "(16,16):(16,1)", 2),
+    "tma": lambda: lx.tma_box((6, 64), (8, 4), 8, 32),
+    "tma-illegal": lambda: lx.tma_box((8, 64), (2, 6), 8, 32),
+    "descriptor": lambda: lx.descriptor("0xc000001000010000", 4, major="K", rows=8),
+    "instruction-sparse": lambda: lx.instruction("mma.sp m16n8k8 tf32").with_selector(2),
+    "instruction-tensor-load": lambda: lx.instruction("tcgen05.ld 16x64b.x1"),
     "compare": _comparison,
     "compare-memory": lambda: lx.compare("(2,3):(3,1)", "(2,3):(1,2)"),
     "banks": lambda: lx.bank_conflicts(_reader(), _ROWS, 4),

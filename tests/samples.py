@@ -157,6 +157,21 @@ SAMPLES = {
         SWIZZLED,
         idle=("f16", "maxPhase = 8"),
     ),
+    "triton cluster": Sample(
+        f"tensor<32x8xf32, {BLOCKED.replace('}>', ', CGALayout = [[1, 0]]}>')}>",
+        lx.Fragment((32, 8), "i * 4 + j // 2, j % 2", ctas=2),
+        idle=("f32",),
+    ),
+    "triton tensor memory": Sample(
+        "!ttg.memdesc<64x16xf32, #ttng.tensor_memory_encoding<blockM = 64, blockN = 16, "
+        "colStride = 1>, #ttng.tensor_memory, mutable>",
+        memory((64, 16), "(i // 16 * 32 + i % 16) * 65536 + j"),
+        idle=("f32", "blockN = 16"),  # a block is no wider than the tensor
+    ),
+    "cute tensor memory": Sample(
+        "tmem_[32b](0x0020.0004) o (_32,_8):(_65536,_1)",
+        memory((32, 8), "(i + 32) * 65536 + j + 4"),
+    ),
     "triton linear print": Sample(LINEAR, TWO_WARPS),
     "gluon repr": Sample(f"constexpr[{GLUON}]", TWO_WARPS, (16, 8)),
     "gluon source": Sample(

@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -27,6 +28,8 @@ _RUNS = {
     "convert": [_MMA, "--shape=16x8"],
     "banks": ["(32,32):(32,1)", "--element-bytes=4", "--load=columns"],
     "coalescing": ["--shape=32x32", "--element-bytes=4", "--order=column"],
+    "tma": ["64x64", "8x64", "--element-bytes=2"],
+    "descriptor": ["0x4000004000010000"],
     "kernel": [ir.STRIDED_COPY],
     "instruction": ["m16n8k8.row.col.f32.f16"],
     "elect": ["--block=192", "--extent=48"],
@@ -89,8 +92,9 @@ def _members(thing, is_wanted):
         title = f"{type(thing).__name__}.{name}"
         if is_wanted(name) and not name.startswith("_") and title not in _BETWEEN_LAYERS:
             yield title
-            if inspect.ismethod(member := getattr(thing, name)):
-                yield from _parameters(title, member)
+            with suppress(lx.LayoutError):  # such as the layout of an illegal box
+                if inspect.ismethod(member := getattr(thing, name)):
+                    yield from _parameters(title, member)
 
 
 def _flags(verb, command):

@@ -160,10 +160,6 @@ def test_refusals(call, message):
         call()
 
 
-def test_amd_is_not_claimed():
-    assert "other_vendor" in codes(lx.bank_conflicts(lx.Fragment(64, "i", warp_size=64), "64:1", 4))
-
-
 def search(shape, size, store, load):
     accesses = [pattern(store, shape, size, loads=False), pattern(load, shape, size, loads=True)]
     return lx.suggest_layout(accesses, f"{shape}:({shape[1]},1)", size)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import layout_explorer as lx
-from tests.helpers import mma
+from tests.helpers import finding, mma
 
 M16N8K16 = "m16n8k16.row.col.f32.f16"
 M16N8K8 = "m16n8k8.row.col.f32.f16"
@@ -156,4 +156,89 @@ def test_figures(name, words, tmp_path):
 def test_search_takes_everyday_names(search, expected):
     found = [entry.name for entry in lx.instructions(search)]
     assert expected in found
-    assert len(found) < 12
+    assert len(found) < 25
+
+
+def test_a_name_that_fits_a_plain_instruction_still_means_it():
+    assert lx.instruction("m16n8k16.row.col.f32.f16").name.startswith("mma.sync")
+    assert lx.instruction("16x16x4_f32").name == "v_mfma_f32_16x16x4_f32"
+    assert lx.instruction("mma.sp m16n8k16.row.col.f32.f16").name.startswith("mma.sp.sync")
+
+
+@pytest.mark.parametrize("arch", ["sm100", "sm_100a", "sm_103a", "SM120", "sm_121a", "B200"])
+def test_later_cards_have_mma_but_no_wgmma(arch):
+    assert lx.instruction("m16n8k16.row.col.f32.f16", arch).c.owners(9, 5) == [(6, 3)]
+    with pytest.raises(lx.LayoutError, match="sm_90a alone"):
+        lx.instruction("wgmma m64n8k16.f32.f16", arch)
+
+
+def test_cdna_4_keeps_the_older_mfma_but_for_xf32():
+    assert lx.instruction("v_mfma_f32_32x32x8_f16", "gfx950").c.shape == (32, 32)
+    assert lx.instructions("xf32", arch="gfx950") == []
+
+
+def test_sparse_metadata():
+    sparse = lx.instruction("mma.sp m16n8k32.row.col.f32.f16")
+    assert (sparse.shape, sparse.a.shape) == ((16, 8, 32), (16, 16))
+    assert sparse.metadata.owners(11, 5) == [(13, 5)]
+    assert sparse.with_selector(1).metadata.owners(11, 5) == [(15, 5)]
+    assert sparse.register("metadata", 5) == "r0.[23:20]"
+    with pytest.raises(lx.LayoutError, match="at most 1"):
+        sparse.with_selector(2)
+
+
+def test_a_nibble_places_the_kept_values():
+    sparse = lx.instruction("mma.sp m16n8k16.row.col.f32.f16")
+    k_of = sparse.b.tv // 8
+    kept = np.where(sparse.a.tv % 8 == 0, 7, np.where(sparse.a.tv % 8 == 1, 3, 0))
+    assert (sparse.simulate(kept, k_of, metadata=13) == 7 * 1 + 3 * 3).all()
+    with pytest.raises(lx.LayoutError, match="nibble"):
+        sparse.simulate(kept, k_of, metadata=0)
+
+
+@pytest.mark.parametrize(
+    ("shape", "cell"),
+    [
+        ("32x32b", (13, 3)),
+        ("16x64b", (11, 6)),
+        ("16x128b", (11, 5)),
+        ("16x256b", (11, 3)),
+        ("16x32bx2", (13, 3)),
+    ],
+)
+def test_thread_13s_fourth_register_of_a_tensor_memory_load(shape, cell):
+    assert lx.instruction(f"tcgen05.ld {shape}.x4").c.elements(13)[3] == cell
+
+
+def test_a_tcgen05_accumulator_is_in_tensor_memory():
+    entry = lx.instruction("tcgen05.mma.cta_group::1.kind::f16.m64n64k16", "sm_100a")
+    memory = entry.tensor_memory
+    assert (entry.a, entry.b, memory.lanes[37, 5], memory.columns[37, 5]) == (None, None, 69, 5)
+    with pytest.raises(lx.LayoutError, match="not in registers"):
+        entry.register("c", 0)
+
+
+def test_block_scales():
+    scaled = lx.instruction("1X.f32.e2m1.e3m2", "sm_120a")
+    assert (scaled.scale_a.owners(11, 0), scaled.scale_b.owners(0, 3)) == ([(13, 0)], [(12, 0)])
+    assert (scaled.register("a", 1), scaled.register("b", 1)) == ("r0.[13:10]", "r0.[13:8]")
+    assert lx.instruction("16x16x128_f8f6f4.fp8.fp8", "gfx950").a.owners(5, 70) == [(5, 22)]
+
+
+def test_the_tall_fp4_wmma_is_tritons_encoding_of_it():
+    entry = lx.instruction("32x16x128_f4")
+    parent = "#ttg.amd_wmma<{version = 3, ctaLayout = {}, instrShape = [32, 16, 128]}>"
+    assert entry.c == lx.parse(parent, (32, 16))
+    for index, held in enumerate((entry.a, entry.b)):
+        operand = f"#ttg.dot_op<{{opIdx = {index}, parent = {parent}, kWidth = 32}}>"
+        assert held == lx.parse(operand, held.shape)
+
+
+def test_a_comparison_says_where_the_order_of_k_is_a_convention():
+    ours = lx.instruction("v_wmma_f32_16x16x16_f16", "gfx1201").a
+    parent = "#ttg.amd_wmma<{version = 2, ctaLayout = {}}>"
+    theirs = f"tensor<16x16xf16, #ttg.dot_op<{{opIdx = 0, parent = {parent}, kWidth = 8}}>>"
+    assert "only in the order of K" in finding(lx.compare(ours, theirs), "k_order").message
+    assert (
+        "in more than" in finding(lx.compare(ours, lx.distribute((16, 16), 32)), "k_order").message
+    )

@@ -293,9 +293,9 @@ def test_each_call_of_a_helper_has_its_own_row():
 
 def test_an_access_that_an_assumption_skips_is_no_clean_verdict():
     never = LOOP.replace("%zero to %n", "%n to %n")
-    assert not lx.inspect_kernel(never).complete
+    assert "assumed_away" in codes(lx.inspect_kernel(never))
     given = lx.inspect_kernel(never, {"n": 5})
-    assert given.complete
+    assert ("none_reached" in codes(given), given.complete) == (True, False)
     assert "none of 2 accesses is reached" in repr(given)
 
 

@@ -95,7 +95,9 @@ def test_every_form_however_it_is_pasted(text, paste):
         pytest.param(texts.MMA_TRITON.replace("16x8", "?x8"), "symbolic", id="dynamic tensor"),
         pytest.param(texts.MMA_TRITON.replace("16x8", "24x8"), "powers of two", id="odd size"),
         pytest.param(
-            texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 0]]}>"), "several CTAs", id="cluster"
+            texts.MMA_TRITON.replace("}>", ", CGALayout = [[1, 1]]}>"),
+            "one dimension",
+            id="cluster",
         ),
         pytest.param(
             "#a = #ttg.slice<{dim = 0, parent = #a}>\ntensor<4xf16, #a>",

@@ -16,7 +16,7 @@ def test_a_dump_keeps_what_it_can_read():
         "#shared 16x64",
         "dot_op(opIdx 0) of #mma 16x64",
     ]
-    assert "tensor memory" in layouts.unsupported["#tmem 64x64"]
+    assert "not an encoding that we know" in layouts.unsupported["#tmem 64x64"]
     assert dict(layouts)["#mma 16x8"] == layouts.get("#blocked 16x8") == mma()
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import layout_explorer as lx
+from layout_explorer.panels import packing
 from layout_explorer.render.files import file_bytes
 from layout_explorer.views.registry import scene_of
 from tests.examples import RESULTS
@@ -11,6 +12,12 @@ from tests.examples import RESULTS
 PANELS = {
     "fragment": "fragment",
     "memory": "fragment",
+    **dict.fromkeys(("fragment-cluster", "fragment-by-cta"), "fragment"),
+    **dict.fromkeys(("memory-cluster", "memory-tensor", "memory-points"), "fragment"),
+    **dict.fromkeys(("tma", "tma-illegal", "descriptor"), "tma"),
+    "banks-amd": "banks",
+    "instruction-sparse": "instructions",
+    "compare-cluster": "compare",
     "compare": "compare",
     "compare-memory": "compare",
     "banks": "banks",
@@ -31,7 +38,9 @@ forward_index: [0])"""
 
 def reopened(result):
     """Through the stored state, so that nothing rides along in memory."""
-    return lx.explore(state=lx.explore(result).state)
+    state = lx.explore(result).state
+    packing._alive.clear()
+    return lx.explore(state=state)
 
 
 def described(result):

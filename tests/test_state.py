@@ -31,6 +31,7 @@ OWNERS = random.Random(0).sample(range(97), 97)
 SHUFFLED = lx.Fragment(97, lambda i: (OWNERS[i], 0))  # no formula gives it
 WORDS = ["", UNREADABLE, "0", "4", "64", "8x8", "16x8", "i * 2 + j", "j", "T3", "1, 1", "3, 3, 3"]
 PASTES = ["", UNREADABLE, BLOCKED, texts.MMA_CUTE, "(8,8):(1,8)", texts.ATTENTION_CONFLICT]
+PASTES += [texts.PAIR_MMA, "tmem_[32b](0x0000.0000) o (_32,_8):(_65536,_1)"]
 PASTES += [texts.DUMP, texts.DIAGONAL_ERROR, ir.STRIDED_COPY]
 
 

@@ -62,7 +62,7 @@ order = [1, 0]}}>
 #mma = {MMA_ENCODING}
 #shared = #ttg.swizzled_shared<{{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}}>
 #smem = #ttg.shared_memory
-#tmem = #ttng.tensor_memory_encoding<blockM = 64, blockN = 64, colStride = 1>
+#tmem = #ttng.tensor_memory_of_tomorrow<blockM = 64, blockN = 64, colStride = 1>
 #loc = loc("kernel.py":3:0)
 module {{
   %0 = tt.load %p : tensor<16x8x!tt.ptr<f16>, #blocked>
@@ -85,3 +85,29 @@ MMA_Atom
   LayoutB_TV: ((_4,_2),_4):((_8,_4),_1)
   LayoutC_TV: ((_2,_2,_2),(_2,_2,_2)):((_1,_16,_4),(_8,_2,_32))
 """
+PAIR_MMA = """TiledMMA
+  ThrLayoutVMNK:  (_2,_1,_1,_1):(_1,_0,_0,_0)
+  PermutationMNK: (_,_,_)
+MMA_Atom
+  ThrID:      _2:_1
+  Shape_MNK:  (_256,_64,_16)
+  LayoutA_TV: (_2,(_128,_16)):(_128,(_1,_256))
+  LayoutB_TV: (_2,(_32,_16)):(_32,(_1,_64))
+  LayoutC_TV: (_2,(_128,_64)):(_128,(_1,_256))"""
+MULTICAST = """TiledCopy
+  Tiler_MN:       (_32,_128)
+  TiledLayout_TV: (_4,(((_64,_32),_2))):(_8,(((_32,_1),_2048)))
+Copy_Atom
+  ThrID:        _1:_0
+  ValLayoutSrc: (_1,_2048):(_0,_1)
+  ValLayoutDst: (_1,_2048):(_0,_1)
+  ValLayoutRef: (_1,_2048):(_0,_1)
+  ValueType:    16b"""
+TENSOR_LOAD = """Tiled Copy
+  Tiler MN:        ((4,16):(32,1),16:1)
+  TV Layout tiled: ((32,4),(16,16)):((0,1),(64,4))
+Copy Atom
+  ThrID:           32:1
+  TV Layout Src:   (32,256):(0,1)
+  TV Layout Dst:   ((4,8),(2,2,2)):((2,16),(1,128,8))
+  Value type:      f32"""

@@ -64,7 +64,7 @@ class Instruction(Result):
     tensor_rule: str = ""  # "lane, column" of each element of C
     ctas: int = 0  # that share C, if no thread holds it
     is_specialised: bool = False  # a name that fits a plain instruction too means that one
-    arch: str = field(default="", compare=False)  # the one that it was looked up for
+    arch: str = field(default="", compare=False)  # that it was looked up for, if not its first
 
     @property
     def types(self) -> tuple[str, ...]:

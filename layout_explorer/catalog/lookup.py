@@ -50,7 +50,7 @@ def _available(arch: str | None, warp_size: int | None) -> list[Instruction]:
         family = one_of(family_of(checked_arch(arch)), ARCHS, "arch")
         found = [entry for entry in found if family in entry.archs]
         if family in amd.ARCHS:  # whose banks its operands will meet
-            found = [replace(entry, arch=family) for entry in found]
+            found = [x if x.archs[0] == family else replace(x, arch=family) for x in found]
     if warp_size is not None:
         found = [entry for entry in found if entry.warp_size == warp_size]
     return found

@@ -111,8 +111,8 @@ def _tma_box(result: TmaBox) -> TmaState:
         times(request.box),
         strides=", ".join(map(str, request.strides)),
         at=", ".join(map(str, request.at)),
-        shared_address=str(request.shared_address),
-        global_address=str(request.global_address),
+        shared_address=str(request.shared_address or ""),
+        global_address=str(request.global_address or ""),
         padded=request.padded,
     )
     state = with_value(state, "swizzle", request.mode.name)

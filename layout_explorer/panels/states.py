@@ -163,8 +163,8 @@ class TmaState:
     swizzle: Literal["none", "32B", "64B", "128B", "128B_atom_32B", "128B_atom_64B"] = "128B"
     strides: str = ""  # empty: dense rows
     at: str = ""
-    shared_address: str = "0"
-    global_address: str = "0"
+    shared_address: str = ""
+    global_address: str = ""
     padded: bool = False
     descriptor: str = ""
     major: Literal["K", "MN"] = "K"

@@ -37,6 +37,8 @@ _EXTRAS = {
     "scale_a": ("Scales of A", ("m", "block of k"), "a"),
     "scale_b": ("Scales of B", ("block of k", "n"), "b"),
 }
+# By the number of further operands, each of which stands beside its own.
+_ARRANGEMENTS = (((0, 1), (2, 3)), ((2, 4), (1, 3, 0)), ((2, 4), (1, 5, 3, 0)))
 _EXAMPLE_THREAD = 13
 
 
@@ -70,7 +72,7 @@ def instruction_scene(entry: Instruction) -> Scene:
         data=Table({"operand": operand, **data}, {"operand": [f.name for f in held]}),
         legend=(*legend, *mark_legend(grids, {Mark.REPLICA: "replicated"})),
         notes=notes(entry.findings),
-        arrangement=((0, 1), (2, 3), (4, 5)[: len(more)]) if more else ((0, 1), (2, 3)),
+        arrangement=_ARRANGEMENTS[len(more)],
         product=not more,
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints, coordinates_of
 from layout_explorer.core.finding import Coordinates
+from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import cell, count, times
 from layout_explorer.scene import palette
@@ -139,5 +140,7 @@ def _fastest_axis(layout: MemoryLayout) -> tuple[int, int]:
 
 def _row_length(layout: MemoryLayout, axis: int) -> int:
     length = layout.shape[axis]
+    if cluster := layout.table.cluster:
+        length = int(np.count_nonzero(axis_line(cluster.homes, axis) == 0))
     fits = len(layout.shape) > 1 and length <= 4 * _WIDEST and layout.span <= length * 4 * _WIDEST
     return length if fits else Tile((layout.span,)).axes[1].size

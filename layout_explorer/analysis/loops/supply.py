@@ -30,6 +30,9 @@ class Supply:
         layout = self._given(name) or annotated
         if layout is None:
             return None
+        if layout.ctas > 1 or layout.table.by_cta:
+            message = f"{name} is laid out over CTAs, but a T.Parallel loop runs on one's threads."
+            raise LayoutError(message, argument="fragments")
         whole_number(layout.threads.stop, f"The thread count of {name}", most=MOST_THREADS)
         if annotation and layout != annotated:
             trouble = "is another layout" if annotated else "could not be read"

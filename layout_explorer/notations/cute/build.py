@@ -138,7 +138,8 @@ def _thread_value_note(layout: MemoryLayout, printed: Printed) -> Iterator[Findi
     shape = printed.layout.shape
     nested = isinstance(shape, tuple) and any(isinstance(mode, tuple) for mode in shape)
     whole_warps = layout.shape[0] % NVIDIA.warp_size == 0
-    if nested and whole_warps and not printed.swizzle and (shapes := likely_shapes(layout)):
+    is_plain = not printed.swizzle and layout.table.sharing == 1
+    if nested and whole_warps and is_plain and (shapes := likely_shapes(layout)):
         yield Finding(
             "may_be_thread_value",
             "note",
