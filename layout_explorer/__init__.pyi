@@ -1,5 +1,7 @@
 # The public names. `__init__.py` reads this list, and imports each name on first use.
 
+from .analysis.algebra import Algebra as Algebra
+from .analysis.algebra import algebra as algebra
 from .analysis.banks.conflicts import BankConflicts as BankConflicts
 from .analysis.banks.conflicts import bank_conflicts as bank_conflicts
 from .analysis.banks.rules import wavefronts as wavefronts

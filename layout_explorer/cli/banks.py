@@ -45,7 +45,7 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
     layout-explorer banks kernel.ttgir --store blocked --load blocked1
     """
     dump = None if memory is None else text_of(memory)
-    stored = _memory(dump, shape, element_bytes, given["pick"], given["swizzle_unit"])
+    stored = _memory(dump, shape, element_bytes, given)
     if not (size := element_bytes or size_of(stored)):
         raise LayoutError("Give --element-bytes, since the layout does not say.")
     accesses = {}
@@ -84,11 +84,12 @@ def banks(memory: str | None, shape: str | None, element_bytes: int | None, **gi
 
 
 def _memory(
-    source: str | None, shape: str | None, size: int | None, pick: str | None, unit: str | None
+    source: str | None, shape: str | None, size: int | None, given: dict[str, Any]
 ) -> MemoryLayout:
     if source is None:
         if shape is None or size is None:
             raise LayoutError("Give a MEMORY layout, or --shape and --element-bytes.")
         return Storage.row_major(checked_shape(shape)).layout(size)
-    hints = hints_of(shape, element_bytes=size, swizzle_unit=unit)._replace(memory=True)
-    return memory_in(source, pick, hints)
+    unit = given["swizzle_unit"]
+    hints = hints_of(shape, element_bytes=size, swizzle_unit=unit, dynamic=given["dynamic"])
+    return memory_in(source, given["pick"], hints._replace(memory=True))

@@ -60,6 +60,7 @@ class _Flags:
     shape: str | None
     element_bytes: int | None
     swizzle_unit: str | None
+    dynamic: str | None
     thread: str | None
     slot: str | None
     threads: int | None
@@ -81,7 +82,10 @@ class _Flags:
             if getattr(self, option) is not None:
                 raise LayoutError(f"--{option} builds a layout, so it cannot join a SOURCE.")
         return hints_of(
-            self.shape, element_bytes=self.element_bytes, swizzle_unit=self.swizzle_unit
+            self.shape,
+            element_bytes=self.element_bytes,
+            swizzle_unit=self.swizzle_unit,
+            dynamic=self.dynamic,
         )
 
     def applied_to(self, layout: Layout) -> Layout:

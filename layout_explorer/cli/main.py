@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from layout_explorer.cli.algebra import algebra
 from layout_explorer.cli.banks import banks
 from layout_explorer.cli.coalescing import coalescing
 from layout_explorer.cli.compare import compare
@@ -79,6 +80,7 @@ for _command in (
     check,
     compare,
     convert,
+    algebra,
     banks,
     coalescing,
     tma,

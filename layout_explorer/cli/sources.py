@@ -22,10 +22,12 @@ from layout_explorer.notations.reading import (
     read,
 )
 
+DYNAMIC = click.option("--dynamic", metavar="VALUES", help="A value for each ?, such as 128,64.")
 READING = options(
     click.option("--shape", help="The tile, such as 16x8, where nothing else gives it."),
     click.option("--element-bytes", type=int, help="The size of one element."),
     click.option("--swizzle-unit", type=click.Choice(UNITS), help="What a CuTe swizzle acts on."),
+    DYNAMIC,
 )
 PICK = click.option("--pick", metavar="NAME", help="Which layout, if the source holds several.")
 # A name with an ending, or a path. Layouts and numbers have commas, or neither of those.

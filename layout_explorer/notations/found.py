@@ -25,6 +25,7 @@ class Hints(NamedTuple):
     swizzle_unit: str | None = None
     warp_size: int | None = None
     memory: bool = False
+    dynamic: tuple[int, ...] = ()
 
 
 class Span(NamedTuple):

@@ -13,12 +13,18 @@ from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
-from layout_explorer.notations.entries import Entry, Reading
+from layout_explorer.notations.cute.dynamic import (
+    NeedsValuesError,
+    checked_values,
+    filled,
+    unknowns_in,
+)
+from layout_explorer.notations.entries import Entry, Reading, has_failed
 from layout_explorer.notations.found import Build, Found, Hints, Span, refusing, with_remarks
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
-from layout_explorer.notations.scanning import read_text
+from layout_explorer.notations.scanning import as_algebra, read_text
 from layout_explorer.notations.tilelang.errors import complaint_in
 
 _SAY_THEIR_LANES = ("triton", "gluon", "catalogue")
@@ -32,6 +38,7 @@ def parse(
     swizzle_unit: str | None = None,
     *,
     warp_size: int | None = None,
+    dynamic: Sequence[int] | None = None,
 ) -> Layout:
     """One layout, from TileLang, CuTe, Triton or Gluon text or from one of their objects.
 
@@ -39,11 +46,12 @@ def parse(
     layout. A Triton encoding needs a `shape` or a type; of several, the last is meant.
     `swizzle_unit` is "element" (the default) or "byte", which needs `element_bytes`.
     TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
+    `dynamic` has a value for each `?` of the CuTe DSL, in order.
 
     >>> parse("((4,8),(2,2)):((32,1),(16,8))", shape=(16, 8)).owners(9, 5)
     [(6, 3)]
     """
-    return read_one(source, checked_hints(shape, element_bytes, swizzle_unit, warp_size))
+    return read_one(source, checked_hints(shape, element_bytes, swizzle_unit, warp_size, dynamic))
 
 
 def parse_all(
@@ -53,12 +61,14 @@ def parse_all(
     element_bytes: int | None = None,
     swizzle_unit: str | None = None,
     warp_size: int | None = None,
+    dynamic: Sequence[int] | None = None,
 ) -> Layouts:
     """Every distinct layout in an error message, a log or an IR dump, by a readable name.
 
     The keywords supply what the text leaves unsaid, as in `parse`.
     """
-    return layouts_of(read(text, checked_hints(shape, element_bytes, swizzle_unit, warp_size)))
+    hints = checked_hints(shape, element_bytes, swizzle_unit, warp_size, dynamic)
+    return layouts_of(read(text, hints))
 
 
 def checked_hints(
@@ -66,6 +76,7 @@ def checked_hints(
     element_bytes: int | None = None,
     swizzle_unit: str | None = None,
     warp_size: int | None = None,
+    dynamic: Any = None,
 ) -> Hints:
     if shape is not None:
         shape = checked_shape(shape)
@@ -76,13 +87,16 @@ def checked_hints(
         one_of(swizzle_unit, UNITS, "swizzle_unit")
     if warp_size is not None:
         warp_size = Target(warp_size).warp_size
-    return Hints(shape, element_bytes, swizzle_unit, warp_size)
+    return Hints(shape, element_bytes, swizzle_unit, warp_size, dynamic=checked_values(dynamic))
 
 
 def read(source: Any, hints: Hints) -> Reading:
     """All that is in a text or an object, which is at least one entry."""
     text = str(source) if isinstance(source, str | Exception) else text_of(source)
-    reading = _catalogue_operand(text, hints) or read_text(text, hints)
+    text = filled(text, hints.dynamic)
+    reading = _catalogue_operand(text, hints) or as_algebra(text, hints) or read_text(text, hints)
+    if wanted := unknowns_in(text) if reading.failures else 0:
+        reading = _asking_for_values(reading, wanted)
     if complaint := complaint_in(text):
         # Such a message quotes source lines, so any piece of a layout in it is beside the point.
         if not any(callable(entry.outcome) for entry in reading.entries):
@@ -97,6 +111,14 @@ def read(source: Any, hints: Hints) -> Reading:
             "#ttg.blocked<{...}>."
         )
     return reading
+
+
+def _asking_for_values(reading: Reading, wanted: int) -> Reading:
+    def asked(entry: Entry) -> Entry:
+        is_unknown = has_failed(entry) and "?" in reading.paste.text[slice(*entry.found.span[:2])]
+        return entry._replace(outcome=NeedsValuesError(wanted)) if is_unknown else entry
+
+    return reading._replace(entries=list(map(asked, reading.entries)))
 
 
 def read_one(source: Any, hints: Hints) -> Layout:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.limits import MAX_FORMULA_CHARACTERS
 from layout_explorer.core.wording import brief
 from layout_explorer.notations import bindings, surroundings
 from layout_explorer.notations.brackets import BLOCK_COMMENT
@@ -36,6 +37,10 @@ _DIVIDES = r"(?<=[\w)] //) *[\w.]+ *[;)\]]"
 _COMMENT_START = re.compile(
     rf"//(?<![^\s;,)}}]//)(?!{_DIVIDES})|{BLOCK_COMMENT}|#(?:(?<![^\n]#)|(?<=\s#)(?=\s))"
 )
+_MAY_BE_ALGEBRA = re.compile(
+    rf"\b(?:{surroundings.ALGEBRA}|compos(?:e|ition)|slice_?|make_(?:layout_tv|tiled_copy|identity)\w*)"
+    r" *\(|[\w)][(\[](?:[\w (),]{0,80}[ (,])?(?:_|None) *[,)\]]|:[^:\n]{1,200} (?:o|∘) [(_\d]"
+)
 _STATED = re.compile(
     r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?"
     r"(?:,? element_bytes=([1248]))?\s*"
@@ -58,6 +63,27 @@ def read_text(text: str, hints: Hints) -> Reading:
     return best if best.entries else _read(Paste(lines), hints, skip_comments=False)
 
 
+def as_algebra(text: str, hints: Hints) -> Reading | None:
+    """None unless the whole text is statements of CuTe's algebra."""
+    if len(text) > MAX_FORMULA_CHARACTERS or not _MAY_BE_ALGEBRA.search(text):
+        return None
+    from layout_explorer.notations.cute.algebra import reading  # few texts need its library
+
+    paste = Paste(plain_lines(text))
+    code = "\n".join(plain_lines(text))
+    try:
+        statements = reading.statements_of(code)
+    except LayoutError:
+        return None
+    entries = []
+    for found in reading.layouts_in(statements):
+        stated = _STATED.search(code.splitlines()[code.count("\n", 0, found.span.stop)])
+        own = _with_stated(stated, hints)
+        whole = found._replace(span=Span(0, len(paste.text), "code"))
+        entries.append(Entry(whole, own, _prepared(found, own)))
+    return Reading(paste, entries, 0) if entries else None
+
+
 def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:
     claims = _claims(paste, skip_comments)
     spans = [span for span, _ in claims]
@@ -73,7 +99,7 @@ def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:
     outcomes: dict[object, Build | LayoutError] = {}
     entries = []
     for layout in found:
-        own = _with_stated(paste, layout.span, hints)
+        own = _with_stated(_STATED.fullmatch(paste.after(layout.span.stop)), hints)
         if (layout.key, own) not in outcomes:
             outcomes[layout.key, own] = _prepared(layout, own)
         entries.append(Entry(layout, own, outcomes[layout.key, own]))
@@ -173,9 +199,8 @@ def _with_doubts(
         yield Found(name, "", span, str(doubts[span]), refusing(doubts[span]))
 
 
-def _with_stated(paste: Paste, span: Span, hints: Hints) -> Hints:
+def _with_stated(stated: re.Match[str] | None, hints: Hints) -> Hints:
     """`// read with shape=16x8, warp_size=64` supplies what the caller did not."""
-    stated = _STATED.fullmatch(paste.after(span.stop))
     if stated is None:
         return hints
     shape, lanes, size = stated.groups()

@@ -95,8 +95,8 @@ def _enclosure_error(callee: str) -> LayoutError:
 
 def algebra_error(function: str) -> LayoutError:
     return UnderstoodError(
-        f"Unsupported: {function}(...) is CuTe's algebra, which is not evaluated. "
-        "Print its result, and paste that."
+        f"{function}(...) is CuTe's algebra, which is evaluated only in a text that has nothing "
+        "else. Paste it with the lines that define its arguments, or paste its printed result."
     )
 
 

@@ -22,7 +22,13 @@ from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_va
 from layout_explorer.scene.cells import cells_of, entries_at
 from layout_explorer.scene.model import Cell, Grid, Note, Scene
 from layout_explorer.views.arithmetic import explanation
-from layout_explorer.views.fragment import TILE, copy_count, fragment_scene
+from layout_explorer.views.fragment import (
+    THREAD_VALUE,
+    TILE,
+    copy_count,
+    fragment_scene,
+    with_both_sides,
+)
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.tile import Tile
 
@@ -51,7 +57,9 @@ PRESETS = {
 }
 _SLIDERS = ("shape", "threads", "replicate", "vector", "order")
 _FORMULAS = ("thread_formula", "slot_formula")
-_QUESTIONS = {f"paste.{name}" for name in ("pick", "likely", "swizzle_unit", "element_bytes")}
+_QUESTIONS = {
+    f"paste.{name}" for name in ("pick", "likely", "swizzle_unit", "element_bytes", "dynamic")
+}
 _ONLY_FOR_FRAGMENTS = {"colour_by", "isolate", "flip", "warp_size"}
 _BLAME = {
     "forward_thread_fn": "thread_formula",
@@ -78,6 +86,7 @@ def examine(state: FragmentState) -> Outcome:
             outcome.disabled |= _ONLY_FOR_FRAGMENTS
             scene = memory_scene(layout)
         if pasted:
+            scene = _with_other_side(scene, layout, state)
             scene = replace(scene, notes=(*scene.notes, *_notes_on(state.paste, outcome)))
         outcome.pin = _gone_to(state.go_to, layout, scene.grids[TILE])
         outcome.lines["code"] = _lines(layout, state.notations)
@@ -97,7 +106,7 @@ def _paste_blame(pasted: bool) -> dict[str, str]:
     blame = dict.fromkeys(
         ("forward_thread_fn", "forward_index_fn", "threads", "replicate"), "paste.text"
     )
-    return blame | {name: f"paste.{name}" for name in ("swizzle_unit", "element_bytes")}
+    return blame | {name: f"paste.{name}" for name in ("swizzle_unit", "element_bytes", "dynamic")}
 
 
 def _layout(state: FragmentState, outcome: Outcome) -> Layout:
@@ -131,6 +140,15 @@ def _pasted(paste: Source, outcome: Outcome) -> Layout:
 
     source.hide_questions(paste, "paste", outcome)
     return source.layout_of(paste, "paste", outcome)
+
+
+def _with_other_side(scene: Scene, layout: Layout, state: FragmentState) -> Scene:
+    from layout_explorer.panels import source
+
+    match source.sides_of_copy(state.paste):
+        case [Fragment() as read, Fragment() as written] if layout in (read, written):
+            return with_both_sides(scene, read, written, is_source=layout == read)
+    return scene
 
 
 def _notes_on(paste: Source, outcome: Outcome) -> tuple[Note, ...]:
@@ -215,6 +233,8 @@ def _lines(layout: Layout, notations: bool) -> dict[str, str]:
 
 
 def _explain(layout: Layout, scene: Scene, cell: Cell) -> str:
+    if cell.grid > THREAD_VALUE:  # the other side of a copy
+        return ""
     entries = entries_at(scene, cell).take(slice(1 if cell.grid == TILE else 4))
     elements = entries["element"].tolist()
     threads = entries["thread"].tolist() if "thread" in entries.columns else elements

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.analysis.access.ops import COPY
+from layout_explorer.analysis.algebra import Algebra
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.coalescing.access import Coalescing
@@ -35,6 +36,7 @@ from layout_explorer.panels.packing import pack
 from layout_explorer.panels.states import (
     CUSTOM,
     SENT,
+    AlgebraState,
     BanksState,
     CoalescingState,
     CompareState,
@@ -229,6 +231,7 @@ def _validation(result: Validation) -> WarpsState:
 
 
 _HOMES: dict[type, tuple[str, Callable[[Any], Any]]] = {
+    Algebra: ("algebra", lambda result: AlgebraState(CUSTOM, result.expression)),
     Comparison: ("compare", _comparison),
     BankConflicts: ("banks", _bank_conflicts),
     Suggestion: ("banks", _suggestion),

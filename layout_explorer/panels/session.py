@@ -183,6 +183,8 @@ class Session:
             self._reopen(inspect_kernel(thing))
         elif isinstance(thing, str) and (self.names == ("kernel",) or self._is_kernel(thing)):
             self._open_dump(thing)
+        elif isinstance(thing, str) and self.names == ("algebra",):
+            self.load("algebra", thing)
         elif not isinstance(thing, str | Exception):
             self.load(panel, parse(thing))
         elif home := self._home_of_error(str(thing)):
@@ -279,7 +281,7 @@ def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
         return panel, key
     if (
         key.endswith(".text")
-        or key in ("table", "offsets", "layouts")
+        or key in ("table", "offsets", "layouts", "expression")
         or (panel, key) in (("loops", "source"), ("kernel", "dump"), ("kernel", "python"))
     ):
         old = value_at(state, key)

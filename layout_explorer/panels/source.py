@@ -9,6 +9,8 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
+from layout_explorer.notations.cute.dynamic import NeedsValuesError, unknowns_in
+from layout_explorer.notations.cute.printouts import COPY_SIDES
 from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import Hints, NeedsShapeError
 from layout_explorer.notations.reading import (
@@ -44,7 +46,9 @@ def panel_for_error(text: str) -> str:
 
 
 def blame_for(prefix: str) -> dict[str, str]:
-    return {name: f"{prefix}.{name}" for name in ("shape", "swizzle_unit", "element_bytes")}
+    return {
+        name: f"{prefix}.{name}" for name in ("shape", "swizzle_unit", "element_bytes", "dynamic")
+    }
 
 
 def edited_source(source: Source, key: str, value: Any) -> Source:
@@ -99,9 +103,8 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
         return unpack(source.sent)
     if not source.text.strip():
         raise QuestionError("Paste a layout here, or send one from another panel.")
-    size = int(source.element_bytes) if source.element_bytes else None
-    hints = checked_hints(source.shape.strip() or None, size, source.swizzle_unit or None)
     try:
+        hints = _hints(source)
         reading = _reading(source.text, hints)
         name, entry = _picked(reading, source.pick)
         _offer_choice(reading, name, prefix, outcome)
@@ -109,6 +112,9 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
     except NeedsShapeError as error:
         _ask_shape(error.suggestions, prefix, outcome)
         raise QuestionError(str(error), argument="shape") from None
+    except NeedsValuesError as error:
+        outcome.hidden.discard(f"{prefix}.dynamic")
+        raise QuestionError(str(error), argument="dynamic") from None
     except ComplaintError as error:
         raise QuestionError(str(error)) from None
     except LayoutError as error:
@@ -123,6 +129,23 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
     if any(finding.code == "swizzle_unit" for finding in layout.findings):
         outcome.hidden -= {f"{prefix}.swizzle_unit", f"{prefix}.element_bytes"}
     return layout
+
+
+def _hints(source: Source) -> Hints:
+    size = int(source.element_bytes) if source.element_bytes else None
+    dynamic = source.dynamic if unknowns_in(source.text) else None
+    return checked_hints(
+        source.shape.strip() or None, size, source.swizzle_unit or None, None, dynamic
+    )
+
+
+def sides_of_copy(source: Source) -> list[Layout]:
+    """The source and the destination, if a TiledCopy with two distinct ones is shown."""
+    reading = _reading(source.text, _hints(source))
+    entries = named_entries(reading.entries)
+    if _picked(reading, source.pick)[0] != "TiledCopy" or not set(COPY_SIDES) <= entries.keys():
+        return []
+    return [builder(entries[name])() for name in COPY_SIDES]
 
 
 def _offer_choice(reading: Reading, name: str, prefix: str, outcome: Outcome) -> None:

@@ -61,6 +61,7 @@ class Source:
     swizzle_unit: Literal["", "element", "byte"] = ""
     element_bytes: Literal["", "1", "2", "4", "8"] = ""
     sent: PackedLayout | None = None
+    dynamic: str = ""  # a value for each `?`
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,14 @@ class InstructionsState:
     repeats: str = "1x1x1"
     operand: Literal["A", "B", "C"] = "C"
     selector: int = 0
+
+
+@dataclass(frozen=True)
+class AlgebraState:
+    example: str = "Cut into tiles"
+    expression: str = "zipped_divide((6,8):(8,1), (2,4))"
+    dynamic: str = ""
+    step: int = -1  # -1: the last
 
 
 ElementBytes = Literal[0, 1, 2, 4, 8, 16]  # 0: half a byte
@@ -243,6 +252,7 @@ class Panels:
     coalescing: CoalescingState = field(default_factory=CoalescingState)
     kernel: KernelState = field(default_factory=KernelState)
     tma: TmaState = field(default_factory=TmaState)
+    algebra: AlgebraState = field(default_factory=AlgebraState)
 
 
 @dataclass(frozen=True)
@@ -255,7 +265,7 @@ class ExplorerState:
 
 
 GROUPS = {
-    "Registers": ("fragment", "compare", "instructions"),
+    "Registers": ("fragment", "compare", "instructions", "algebra"),
     "Memory": ("banks", "coalescing", "tma", "gather"),
     "Programs": ("kernel", "warps", "loops", "meshes"),
 }

@@ -12,6 +12,7 @@ _DRAWING = (
     "unpack",
     "bokeh",
     "cells",
+    "rulers",
     "fit",
     "arrange",
     "paint",

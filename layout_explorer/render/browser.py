@@ -80,7 +80,9 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
         "widestTail": grid.table.widest(grid.label.tail),
     }
     rows, columns = (
-        asdict(axis) | {"gutter_every": axis.gutter_every, "widest": axis.widest_tick}
+        asdict(axis)
+        | {"gutter_every": axis.gutter_every, "widest": axis.widest_tick}
+        | {"levels": [{"length": length, "count": count} for length, count in axis.levels]}
         for axis in (grid.rows, grid.columns)
     )
     return {

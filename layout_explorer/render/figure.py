@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from layout_explorer.render.figure_grid import MUTED, TEXT, GridFigure, draw_mark
+from layout_explorer.render.figure_grid import MUTED, RULER_EMS, TEXT, GridFigure, draw_mark
 from layout_explorer.render.sheet import POINTS_PER_INCH, Sheet, ems
 from layout_explorer.render.text import axes_text
 from layout_explorer.scene.marks import STYLES, Mark
@@ -110,7 +110,10 @@ class _Page:
         return 0.85 * self.font if grid.overview else min(0.85 * self.font, 1.3 * grid.font)
 
     def _tick_room(self, grid: GridFigure) -> int:
-        return math.ceil((ems(grid.grid.rows.widest_tick) + 0.9) * self._tick_font(grid))
+        rows = grid.grid.rows
+        return math.ceil(
+            (ems(rows.widest_tick) + 0.9 + RULER_EMS * len(rows.levels)) * self._tick_font(grid)
+        )
 
     def _block_width(self, grid: GridFigure, strips: int) -> float:
         heading = (ems(grid.grid.title, bold=True) + ems(axes_text(grid.grid))) * self.font
@@ -126,7 +129,10 @@ class _Page:
         """The second grid starts past every grid of `first_column`."""
         x = float(self.margin)
         heading = self.y + 1.1 * self.font
-        top = math.ceil(heading + 0.8 * self.font + 1.6 * max(self._tick_font(g) for g, _ in row))
+        ticks = (
+            (1.6 + RULER_EMS * len(g.grid.columns.levels)) * self._tick_font(g) for g, _ in row
+        )
+        top = math.ceil(heading + 0.8 * self.font + max(ticks))
         for grid, strips in row:
             title = grid.grid.title
             self.sheet.text(x, heading, title, self.font, TEXT, bold=True)

@@ -1,5 +1,6 @@
 """One grid of a static figure: its size on the page, and its cells, lines, marks and labels."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,7 @@ MUTED = "#59626c"
 _LABEL_FONT = 11
 _LONGEST_LABELLED_SIDE = 512
 _OVERVIEW_SIDE = 384
+RULER_EMS = 1.7  # for each outer level of a nested mode
 _DETAIL_POINTS = 7  # below this, lines and shapes would hide the colours
 
 
@@ -88,6 +90,20 @@ class GridFigure:
         for row, text in _ticks(self.grid.rows, rows, self.cell_height, 1.3 * tick_font):
             middle = ys[row - rows.start] + self.cell_height / 2
             sheet.stamp(x - 0.4 * tick_font, middle, text, tick_font, MUTED, align=1)
+        self._rulers(sheet, xs, ys, tick_font)
+
+    def _rulers(self, sheet: Sheet, xs: Any, ys: Any, font: float) -> None:
+        """A numbered bar for each step of a nested mode's outer levels."""
+        for depth, (length, count) in enumerate(self.grid.columns.levels):
+            y = ys[0] - (1.6 + RULER_EMS * depth) * font
+            for start, stop, text in _bars(xs, length, count, font):
+                sheet.segments((start, y, stop, y), MUTED, 1)
+                sheet.stamp((start + stop) / 2, y - 0.7 * font, text, font, MUTED)
+        for depth, (length, count) in enumerate(self.grid.rows.levels):
+            x = xs[0] - (ems(self.grid.rows.widest_tick) + 0.9 + RULER_EMS * depth) * font
+            for start, stop, text in _bars(ys, length, count, font):
+                sheet.segments((x, start, x, stop), MUTED, 1)
+                sheet.stamp(x - 0.25 * font, (start + stop) / 2, text, font, MUTED, align=1)
 
     def _pixels(self, part: slice) -> Any:
         """Each pixel is the mean of its cells, since sampling one would draw false stripes."""
@@ -181,6 +197,14 @@ def draw_mark(
     if style.shape:
         anchors = np.column_stack([left + style.anchor[0] * width, top + style.anchor[1] * height])
         sheet.polygons(anchors[:, None] + np.array(style.shape) * side, fill=style.colour)
+
+
+def _bars(edges: Any, length: int, count: int, font: float) -> Iterator[tuple[float, float, str]]:
+    """None where they would be shorter than their numbers."""
+    ends = edges[::length]
+    if len(ends) > 1 and ends[1] - ends[0] > (ems(str(count)) + 0.6) * font:
+        for run, (start, stop) in enumerate(itertools.pairwise(ends)):
+            yield start + 2, stop - 2, str(run % count)
 
 
 def _ticks(

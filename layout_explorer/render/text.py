@@ -58,14 +58,14 @@ def _grid_text(grid: Grid, most_rows: int, most_width: int) -> str:
         bits: "".join(style.character for mark, style in STYLES.items() if bits & mark)
         for bits in np.unique(marks).tolist()
     }
-    matrix = [["", *map(grid.columns.tick, range(columns))]]
+    matrix = [["", *map(grid.columns.coordinate, range(columns))]]
     for row, row_marks in enumerate(marks.tolist()):
         texts = [
             " ".join(labels.get((row, column), ())) + signs[bits]
             or ("" if bits & Mark.VOID else "-")
             for column, bits in enumerate(row_marks)
         ]
-        matrix.append([grid.rows.tick(row), *texts])
+        matrix.append([grid.rows.coordinate(row), *texts])
     ends = np.cumsum([max(map(len, column)) + 2 for column in zip(*matrix, strict=True)])
     columns = max(1, int((ends <= most_width + 2).sum()) - 1)
     lines = [f"{grid.title}{axes_text(grid)}", *_aligned([row[: columns + 1] for row in matrix])]

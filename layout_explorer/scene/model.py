@@ -4,6 +4,7 @@ Each row of a grid's table is an *entry* in one cell. A cell may have none or ma
 colour from the first. Cells are linked by the values in their entries, never by pairs.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -36,6 +37,17 @@ class Axis:
     names: tuple[str, ...] = ()  # a tick for each position, in place of numbers
     radices: tuple[int, ...] = ()  # ticks are digits; a gutter parts the runs of the last
     heavy_every: int = 0
+    rulers: tuple[int, ...] = ()  # the sizes of a nested mode, fastest first; ticks give that one
+
+    @property
+    def levels(self) -> list[tuple[int, int]]:
+        """For each ruler beyond the ticks: the cells in one of its bars, and its count of bars."""
+        return [(math.prod(self.rulers[:n]), size) for n, size in enumerate(self.rulers) if n]
+
+    def coordinate(self, position: int) -> str:
+        """Its tick, with the digits that the rulers show."""
+        digits = [position // length % size for length, size in self.levels]
+        return ",".join([self.tick(position), *map(str, digits)])
 
     @property
     def gutter_every(self) -> int:
@@ -44,6 +56,8 @@ class Axis:
     def tick(self, position: int) -> str:
         if self.names:
             return self.names[position]
+        if self.rulers:
+            return str(position % self.rulers[0])
         if self.radices:
             return ",".join(map(str, np.unravel_index(position, self.radices)))
         return f"{self.prefix}{(self.start + position) * self.step}"

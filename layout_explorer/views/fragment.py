@@ -103,6 +103,17 @@ def fragment_scene(
     return highlighted(scene, _element_cells(fragment, grids, chosen))
 
 
+def with_both_sides(scene: Scene, source: Fragment, target: Fragment, is_source: bool) -> Scene:
+    """The scene of one side of a copy, with the tile of the other beside it."""
+    titles = ("Source: who reads this element?", "Destination: who writes this element?")
+    other = fragment_scene(target if is_source else source).grids[TILE]
+    tile, held = scene.grids
+    own = replace(tile, title=titles[not is_source])
+    order = (0, 2) if is_source else (2, 0)
+    grids = (own, held, replace(other, title=titles[is_source]))
+    return replace(scene, grids=grids, arrangement=(order, (1,)))
+
+
 def summary(fragment: Fragment) -> str:
     threads = fragment.threads
     which = f" ({span(threads[0], threads[-1])})" if threads.start else ""

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from layout_explorer.analysis.algebra import Algebra
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.coalescing.access import Coalescing
@@ -25,6 +26,7 @@ from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import listing
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
+from layout_explorer.views.algebra.scene import algebra_scene
 from layout_explorer.views.banks import banks_scene, suggestion_scene
 from layout_explorer.views.coalescing import coalescing_scene
 from layout_explorer.views.compare import comparison_scene
@@ -41,6 +43,7 @@ from layout_explorer.views.warps import election_scene, validation_scene, warp_t
 VIEWS: dict[type, Callable[..., Scene]] = {
     Fragment: fragment_scene,
     MemoryLayout: memory_scene,
+    Algebra: algebra_scene,
     Comparison: comparison_scene,
     BankConflicts: banks_scene,
     Suggestion: suggestion_scene,

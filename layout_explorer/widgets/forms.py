@@ -53,6 +53,7 @@ def _questions(prefix: str, of: str = "") -> list[Control]:
             f"{prefix}.swizzle_unit", f"Swizzle unit{of}", "medium", options=unsaid | _named(UNITS)
         ),
         Menu(f"{prefix}.element_bytes", f"Element bytes{of}", "medium", options=unsaid | sizes),
+        Text(f"{prefix}.dynamic", f"Values of ?{of}", "medium", "128, 64"),
     ]
 
 
@@ -127,6 +128,15 @@ _INSTRUCTIONS = (
         *_senders("fragment", "compare", "banks", "coalescing"),
         below=True,
     ),
+)
+_ALGEBRA = (
+    _row(
+        Area("expression", "CuTe expression", "grow", "zipped_divide((8,8):(8,1), (2,4))"),
+        Text("dynamic", "Values of ?", "medium", "128, 64"),
+        Menu("example", "Example", "wide"),
+        Stepper("step", "Step", "medium"),
+    ),
+    _row(*_senders("fragment", "compare", "banks", "coalescing"), below=True),
 )
 _ELEMENTS = {"4 bits": 0, "fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 (8)": 8}
 _BANKS = (
@@ -279,6 +289,7 @@ FORMS: dict[str, tuple[Row, ...]] = {
     "fragment": _FRAGMENT,
     "compare": _COMPARE,
     "instructions": _INSTRUCTIONS,
+    "algebra": _ALGEBRA,
     "banks": _BANKS,
     "coalescing": _COALESCING,
     "tma": _TMA,

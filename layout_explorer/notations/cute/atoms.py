@@ -5,6 +5,7 @@ A TiledMMA prints only its atom's layouts, so the tiled ones are derived here.
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import hardware
 from layout_explorer.notations.cute.build import prepare, thread_value_fragment
@@ -46,14 +48,39 @@ def layouts_in(fields: Fields) -> Iterator[tuple[str, str, Callable[[Hints], Bui
     sides = {side: name for side, name in _SIDES.items() if side in fields}
     if "tiled" in fields:
         yield "TiledCopy", "", partial(_copy, fields, None)
-        for side, name in sides.items():
-            if "ref" in fields and fields[side] != fields["ref"]:
-                yield f"TiledCopy {name}", "", partial(_copy, fields, side)
+        for side in _distinct_sides(fields):
+            yield f"TiledCopy {_SIDES[side]}", "", partial(_copy, fields, side)
     elif len(sides) == 2 and fields["src"] == fields["dst"]:
         yield "Copy atom", "", partial(_copy_atom, fields, "src")
     else:
         for side, name in sides.items():
             yield f"Copy atom {name}", "", partial(_copy_atom, fields, side)
+
+
+def _distinct_sides(fields: Fields) -> list[str]:
+    """Those that threads deal with, if the source and the destination differ."""
+    with suppress(LayoutError):  # which the copy itself reports
+        atom = _with_reference(_sides(fields))
+        differ = {"src", "dst", "ref"} <= atom.keys() and atom["src"] != atom["dst"]
+        if differ and not any(map(hardware.is_bulk, atom.values())):
+            return [side for side in _SIDES if side != hardware.tensor_side(atom)]
+    return []
+
+
+def _with_reference(atom: dict[str, Strided]) -> dict[str, Strided]:
+    """The DSL leaves out which side its tiled layout follows. For these atoms it is known."""
+    if "ref" in atom or atom.keys() != _SIDES.keys():
+        return atom
+    rows = [side for side in _SIDES if _gives_matrix_rows(atom[side])]
+    side = hardware.tensor_side(atom) or (_OTHER_SIDE[rows[0]] if len(rows) == 1 else "")
+    return atom | {"ref": atom[side]} if side else atom
+
+
+def _gives_matrix_rows(side: Strided) -> bool:
+    """As the shared side of ldmatrix and stmatrix: lane after lane, each with a whole row."""
+    threads, length = side.sizes
+    is_warp = threads == NVIDIA.warp_size and length > 1
+    return is_warp and np.array_equal(side.values()[:8].ravel(), np.arange(8 * length))
 
 
 def _copy_atom(fields: Fields, side: str, hints: Hints) -> Build:
@@ -217,7 +244,7 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
     if "tilermn" not in fields and hints.shape and side is None:  # a line cut from a printout
         return prepare(read_layout(fields["tiled"]), hints)
-    atom = _sides(fields)
+    atom = _with_reference(_sides(fields))
     for layout in atom.values():
         _check_thread_count(fields, layout)
     tiled = _modes(fields["tiled"], 2)
@@ -226,8 +253,7 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     if any(map(hardware.is_bulk, atom.values())) if atom else hardware.seems_bulk(tiled, tile_size):
         return partial(_bulk_copy, tiled, atom.get("ref") or atom.get("src"), modes)
     if in_tensor_memory := hardware.tensor_side(atom):
-        side = _OTHER_SIDE[in_tensor_memory]
-        atom.setdefault("ref", atom[in_tensor_memory])
+        side = side or _OTHER_SIDE[in_tensor_memory]
 
     def build() -> Fragment:
         index = tiled.values()

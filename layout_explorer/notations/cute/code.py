@@ -38,7 +38,11 @@ _TERMINALS = {"NAME": "a name", "NUMBER": "a number", "PLUS": "an operator", "TI
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.FloorDiv}
 _TUPLES = ("Shape", "Stride", "Step", "tuple", "make_shape", "make_stride", "make_step")
 _AS_THEY_ARE = ("Int", "C", "Int32", "Int64", "decltype")
-_ROW_MAJOR = {"LayoutRight": True, "GenRowMajor": True, "LayoutLeft": False, "GenColMajor": False}
+CONSTRUCTORS = (
+    *("Layout", "make_layout", "make_ordered_layout", "Swizzle", "make_swizzle"),
+    *("ComposedLayout", "make_composed_layout", "smem_ptr_flag_bits"),
+)
+ROW_MAJOR = {"LayoutRight": True, "GenRowMajor": True, "LayoutLeft": False, "GenColMajor": False}
 
 
 class _Pointer(NamedTuple):
@@ -49,6 +53,17 @@ class _Pointer(NamedTuple):
 
 Value = Nest | Printed | Swizzle | _Pointer | str
 Definitions = Mapping[str, Value]
+
+
+class _Known(ast.Constant):
+    known: Value
+
+
+def constant(value: Value) -> ast.expr:
+    """A node for an argument that has been evaluated already."""
+    node = _Known(value if isinstance(value, int) else str(value))
+    node.known = value
+    return node
 
 
 class _Calls(lark.Transformer[lark.Token, Any]):
@@ -94,13 +109,15 @@ def value_of(node: ast.expr, definitions: Definitions) -> Value:
     """`definitions` are the names that the text gave to earlier layouts and swizzles."""
     name = last_name(node)
     match node:
+        case _Known():
+            return node.known
         case ast.Tuple(items):
             return tuple(_nest(item, definitions) for item in items)
         case ast.Name() if name in definitions:
             return definitions[name]
         case ast.Name() if re.fullmatch("_[0-9]+", name):
             return integer(name)
-        case ast.Name() | ast.Attribute() if name in _ROW_MAJOR:
+        case ast.Name() | ast.Attribute() if name in ROW_MAJOR:
             return name
         case ast.Call(function):
             return _called(last_name(function), node, definitions)
@@ -112,7 +129,7 @@ def _called(function: str, call: ast.Call, definitions: Definitions) -> Value:
         return _layout(call, definitions)
     if function == "make_ordered_layout":
         given = _exactly(call, ("shape", "order"))
-        return _ordered(_nest(given["shape"], definitions), _nest(given["order"], definitions))
+        return ordered(_nest(given["shape"], definitions), _nest(given["order"], definitions))
     if function in ("Swizzle", "make_swizzle"):
         given = _exactly(call, ("b", "m", "s"))
         return Swizzle(*(literal_integer(given[name]) for name in "bms")).checked()
@@ -145,10 +162,16 @@ def _exactly(call: ast.Call, names: tuple[str, ...]) -> dict[str, ast.expr]:
 
 def _nest(node: ast.expr, definitions: Definitions) -> Nest:
     value = value_of(node, definitions)
-    if type(value) not in (int, tuple) or value == ():
+    if not _is_nest(value):
         raise LayoutError(f"Expected numbers, but got {brief(ast.unparse(node))}.")
     assert isinstance(value, int | tuple)
     return value  # type: ignore[return-value]
+
+
+def _is_nest(value: object) -> bool:
+    if type(value) is tuple:
+        return bool(value) and all(map(_is_nest, value))
+    return type(value) is int
 
 
 def _layout(call: ast.Call, definitions: Definitions) -> Printed:
@@ -163,7 +186,7 @@ def _layout(call: ast.Call, definitions: Definitions) -> Printed:
     if not isinstance(order, str):
         return Printed(strided(shape, _nest(given["stride"], definitions)))
     ranks = range(len(list(leaves(shape))))
-    return _ordered(shape, _shaped_like(shape, iter(ranks[::-1] if _ROW_MAJOR[order] else ranks)))
+    return ordered(shape, shaped_like(shape, iter(ranks[::-1] if ROW_MAJOR[order] else ranks)))
 
 
 def _side_by_side(modes: list[Printed]) -> Printed:
@@ -173,10 +196,10 @@ def _side_by_side(modes: list[Printed]) -> Printed:
     return Printed(strided(shapes, strides))
 
 
-def _ordered(shape: Nest, order: Nest) -> Printed:
+def ordered(shape: Nest, order: Nest) -> Printed:
     """The compact layout in which the mode with the lowest `order` varies fastest.
 
-    >>> _ordered((4, 2, 5), (2, 0, 1)).layout.stride
+    >>> ordered((4, 2, 5), (2, 0, 1)).layout.stride
     (10, 1, 2)
     """
     sizes = list(leaves(strided(shape, shape).shape))
@@ -188,7 +211,7 @@ def _ordered(shape: Nest, order: Nest) -> Printed:
     for leaf in sorted(range(len(sizes)), key=ranks.__getitem__):
         strides[leaf] = step
         step *= sizes[leaf]
-    return Printed(strided(shape, _shaped_like(shape, iter(strides))))
+    return Printed(strided(shape, shaped_like(shape, iter(strides))))
 
 
 def _rank_of_each_leaf(shape: Nest, order: Nest) -> Iterator[int]:
@@ -201,10 +224,10 @@ def _rank_of_each_leaf(shape: Nest, order: Nest) -> Iterator[int]:
         raise LayoutError(f"The shape {shape} and the order {order} are nested differently.")
 
 
-def _shaped_like(nest: Nest, numbers: Iterator[int]) -> Nest:
+def shaped_like(nest: Nest, numbers: Iterator[int]) -> Nest:
     if isinstance(nest, int):
         return next(numbers)
-    return tuple(_shaped_like(item, numbers) for item in nest)
+    return tuple(shaped_like(item, numbers) for item in nest)
 
 
 def _composed(inner: Value, outer: Value, offset: Value = 0) -> Printed:

@@ -37,6 +37,7 @@ LABEL = "|".join(label.replace(" ", r"[\s_]*") for label in _LABELS)
 _BY_LETTERS = {label.replace(" ", "").lower(): name for label, name in _LABELS.items()}
 _LAST_LINES = {"layoutctv", "tvlayoutc", "vallayoutref", "tvlayoutdst", "tvlayoutref", "thrvmnk"}
 _MAY_END = _LAST_LINES | {"tiledlayouttv", "tvlayouttiled"}
+COPY_SIDES = ("TiledCopy source", "TiledCopy destination")
 _FIRST_FIELDS = ("thrlayoutvmnk", "tilermn")
 
 
@@ -77,7 +78,8 @@ class Printout:
         problem = self._problem() or ("" if parts else "The printout ends before its layouts.")
         refusal = refusing(LayoutError(f"{problem} Paste all of it, as it was printed."))
         for name, label, prepare in parts or [("CuTe printout", "", refusal)]:
-            yield Found(name, "cute", span, (name, key), refusal if problem else prepare, label)
+            found = Found(name, "cute", span, (name, key), refusal if problem else prepare, label)
+            yield found._replace(spare=name in COPY_SIDES)
 
     def _problem(self) -> str:
         if self.stray:

@@ -90,6 +90,7 @@ class Table {
 
 export function tickText(axis, position) {
   if (axis.names.length) return axis.names[position];
+  if (axis.rulers.length) return String(position % axis.rulers[0]);
   if (!axis.radices.length) return `${axis.prefix}${(axis.start + position) * axis.step}`;
   const digits = [];
   for (const radix of [...axis.radices].reverse()) {

@@ -1,5 +1,6 @@
 // How large the cells of a row of grids are, and which font their labels get. Sizes are in pixels.
 import { clamp, ems, sum } from "./dom.js";
+import { RULER_ROOM } from "./rulers.js";
 
 export const SMALLEST_FONT = 9;
 export const TICK_FONT = 11;
@@ -25,7 +26,7 @@ const ARROW_COLUMN_WIDTH = 90; // room for arrows to fan out
 const UNLABELLED = { narrowestCell: 14, widestCell: 28, mostColumnsKeptWide: 64 };
 const THIN_GRID = { cellWidth: 24, width: 150 }; // a grid of few columns stays wide enough to see
 
-export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT) + TICK_PADDING;
+export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT) + TICK_PADDING + RULER_ROOM * grid.rows.levels.length;
 
 /** The room in ems that the longest label needs: on one line, and on two. */
 function labelBoxes(grid) {

@@ -4,17 +4,20 @@ import { LABEL_FONT, clamp, element } from "./dom.js";
 import { RIGHT_BORDER, TICK_FONT, leftBorder } from "./fit.js";
 import { Ink } from "./ink.js";
 import { labels, lines, marks, raster, ticks } from "./paint.js";
+import { RULER_ROOM, drawRulers } from "./rulers.js";
 
 const LARGEST_CELL = 90;
 const MOST_LIT = 20000;
 const TOP_BORDER = 18;
+const topBorder = (grid) => TOP_BORDER + RULER_ROOM * grid.columns.levels.length;
 const ALWAYS_DRAWN = 2; // layers; the others are slow to set up, and join the plot when first used
 
 export class Pane {
   constructor(Bokeh) {
     this.Bokeh = Bokeh;
     this.ink = new Ink();
-    this.element = element("div", "lx-pane", this.ink.canvas);
+    this.margins = new Ink();
+    this.element = element("div", "lx-pane", this.ink.canvas, this.margins.canvas);
     for (const type of ["pointerdown", "pointermove", "pointerup", "pointerleave", "wheel"]) {
       // Captured, so that Bokeh's own gestures never see the wheel. Only our own leaving counts.
       this.element.addEventListener(type, (event) => this.owner?.hear(this, event), { capture: type !== "pointerleave", passive: false });
@@ -97,7 +100,7 @@ export class Pane {
     if (JSON.stringify(whole) !== JSON.stringify(this.whole)) this.range = whole;
     Object.assign(this, { scene, number, grid, whole, theme });
     this.size = [cellWidth * (whole.right - whole.left), cellHeight * (whole.bottom - whole.top)].map((side) => Math.max(2, Math.round(side)));
-    this.plot.setv({ frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid) });
+    this.plot.setv({ frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid), min_border_top: topBorder(grid) });
     this.draw();
   }
 
@@ -147,7 +150,11 @@ export class Pane {
     const { range, ink } = this;
     const [cellWidth, cellHeight] = this.cellSize;
     const place = (x, y) => [(x - range.left) * cellWidth, (y - range.top) * cellHeight];
-    ink.reset([leftBorder(this.grid), TOP_BORDER], this.size, place);
+    const corner = [leftBorder(this.grid), topBorder(this.grid)];
+    ink.reset(corner, this.size, place);
+    const isNested = this.grid.rows.levels.length + this.grid.columns.levels.length > 0;
+    this.margins.reset([0, 0], isNested ? corner.map((edge, n) => edge + this.size[n]) : [0, 0]);
+    if (isNested) drawRulers(this.margins.context, this.grid, range, this.cellSize, corner, this.theme.muted);
     if (this.spotlight) ink.veil(this.spotlight, this.theme.page);
     ink.write(this.labels.data, this.labels.font);
   }

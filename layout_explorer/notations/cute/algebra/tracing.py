@@ -1,0 +1,150 @@
+"""Where each element of a step's result came from, and what is surprising about it.
+
+All arrays are by 1-D index, in which a layout's first mode runs fastest.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.wording import count, times
+from layout_explorer.notations.cute import code
+from layout_explorer.notations.cute.algebra import library, operations
+from layout_explorer.notations.cute.algebra.calls import ARRANGEMENTS, FUNCTIONS, shape_of, tiler_of
+from layout_explorer.notations.cute.algebra.operations import is_by_mode
+from layout_explorer.notations.cute.algebra.program import Step, is_selection
+from layout_explorer.notations.cute.algebra.terms import Term, basis_stride, text_of
+from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
+
+OUTSIDE = -1
+
+
+def sources(step: Step) -> Ints:
+    """The index in the first argument, or OUTSIDE. The same step is taken on its coordinates."""
+    layout, *others = step.arguments
+    by_mode = is_by_mode(others[0]) or step.function == "local_partition"
+    shapes = [mode.shape for mode in library.modes_of(layout.strided)]
+    parts = [_counting(shape, axis) for axis, shape in enumerate(shapes)]
+    identity = library.joined(parts) if by_mode else _counting(layout.strided.shape, 0)
+    points = FUNCTIONS[step.function].evaluate(Term.of(*identity), *others).coordinates()
+    sizes = layout.strided.sizes if by_mode else (layout.size,)
+    flat = [np.ravel(axis, "F") for axis in points]
+    inside = np.all([axis < size for axis, size in zip(flat, sizes, strict=True)], axis=0)
+    return np.where(inside, np.ravel_multi_index(flat, sizes, mode="clip", order="F"), OUTSIDE)
+
+
+def _counting(shape: Nest, axis: int) -> Strided:
+    sizes = list(leaves(shape))
+    strides = (basis_stride(math.prod(sizes[:n]), axis) for n in range(len(sizes)))
+    return Strided(shape, code.shaped_like(shape, strides))
+
+
+def halves(step: Step) -> tuple[Ints, Ints]:
+    """Of a divide or a product: the index within a tile or block, and the tile or the copy."""
+    arrangement, _, operation = step.function.partition("_")
+    if arrangement in ("blocked", "raked", "tile"):
+        return _interleaved_halves(step)
+    tiler = tiler_of(step.arguments[1])
+    logical = getattr(operations, f"logical_{operation}")(step.arguments[0].strided, tiler)
+    # Number the leaves, see where zipping puts each, and give it the stride of that place.
+    sizes = list(leaves(logical.shape))
+    numbered = Strided(logical.shape, code.shaped_like(logical.shape, iter(range(len(sizes)))))
+    inner, outer = operations.unzipped(numbered, tiler, keeps_whole=True)
+    order = [*leaves(inner.stride), *leaves(outer.stride)]
+    strides = (math.prod(sizes[x] for x in order[: order.index(n)]) for n in range(len(sizes)))
+    indexed = Strided(logical.shape, code.shaped_like(logical.shape, strides))
+    zipped = np.ravel(ARRANGEMENTS[arrangement](indexed, tiler).values(), "F")
+    which, within = np.divmod(zipped, library.size_of(inner))
+    return within, which
+
+
+def _interleaved_halves(step: Step) -> tuple[Ints, Ints]:
+    sizes = step.result.strided.sizes
+    block = (*step.arguments[0].strided.sizes, *[1] * len(sizes))[: len(sizes)]
+    counts = [size // side for size, side in zip(sizes, block, strict=True)]
+    point = np.array(np.unravel_index(np.arange(step.result.size), sizes, order="F")).T
+    if step.function == "raked_product":
+        within, which = np.divmod(point, counts)
+    else:
+        which, within = np.divmod(point, block)
+    return (
+        np.asarray(np.ravel_multi_index(tuple(within.T), block, order="F")),
+        np.asarray(np.ravel_multi_index(tuple(which.T), counts, order="F")),
+    )
+
+
+def findings_of(step: Step) -> Iterator[Finding]:
+    if is_selection(step.function) and not isinstance(step.arguments[0], Swizzle):
+        yield from _on_selection(step)
+    elif check := _CHECKS.get(step.function):
+        yield from check(step, *step.arguments)
+
+
+def _on_selection(step: Step) -> Iterator[Finding]:
+    source = sources(step)
+    layout = step.arguments[0]
+    if beyond := np.count_nonzero(source == OUTSIDE):
+        yield Finding(
+            "past_the_edge",
+            "warning",
+            f"{step}: {beyond:,} of the result's {count(len(source), 'element')} lie past the "
+            f"edge of the {times(layout.strided.sizes)} layout.",
+            "CuTe allows that, and a kernel must mask them.",
+        )
+    wanted = layout.flat_values()[source]
+    got = step.result.flat_values()
+    if not layout.axes and len(wrong := np.flatnonzero((source != OUTSIDE) & (wanted != got))):
+        index = wrong[0]
+        yield Finding(
+            "not_a_composition",
+            "warning",
+            f"{step}: the result has {got[index]} at index {index}, but the layout has "
+            f"{wanted[index]} at index {source[index]}, where that should lead.",
+            "CuTe composes each mode of the second layout alone, and here their steps carry into "
+            "one another. Use modes that do not overlap.",
+        )
+
+
+def _on_complement(step: Step, layout: Term, *_: Any) -> Iterator[Finding]:
+    reached = np.unique(layout.strided.values())
+    filled = len(reached) * step.result.size
+    if gaps := int(reached[-1]) + library.cosize_of(step.result.strided) - filled:
+        message = f"{step}: {count(gaps, 'offset is', 'offsets are')} left that no copy covers."
+        hint = "The layout's gaps are not a whole number of its own copies."
+        yield Finding("gaps_left", "warning", message, hint)
+
+
+def _on_right_inverse(step: Step, layout: Term) -> Iterator[Finding]:
+    if (reached := step.result.size) < layout.size:
+        message = (
+            f"{step}: only offsets below {reached:,} are inverted, of {layout.size:,} elements."
+        )
+        yield Finding("partial_inverse", "note", message, "It stops at the first gap or overlap.")
+
+
+def _on_left_inverse(step: Step, layout: Term) -> Iterator[Finding]:
+    if len(np.unique(layout.flat_values())) < layout.size:
+        message = f"{step}: several elements share an offset, so not all of them can be recovered."
+        yield Finding("partial_inverse", "warning", message)
+
+
+def _on_tile_to_shape(step: Step, _: Term, shape: Any, *__: Any) -> Iterator[Finding]:
+    wanted = Strided(shape_of(shape), 0).sizes
+    if (made := step.result.strided.sizes) != wanted:
+        message = f"{step}: whole copies make {times(made)}, which is more than {text_of(wanted)}."
+        yield Finding(
+            "past_the_edge", "warning", message, "C++ refuses that, and the DSL does not."
+        )
+
+
+_CHECKS: dict[str, Any] = {
+    "complement": _on_complement,
+    "right_inverse": _on_right_inverse,
+    "left_inverse": _on_left_inverse,
+    "tile_to_shape": _on_tile_to_shape,
+}

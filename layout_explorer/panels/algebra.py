@@ -1,0 +1,76 @@
+"""The algebra panel: an expression of CuTe's algebra, drawn one step at a time."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from layout_explorer.analysis.algebra import Algebra, algebra
+from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.notations.cute.dynamic import NeedsValuesError, unknowns_in
+from layout_explorer.notations.writing import write
+from layout_explorer.panels.outcome import Outcome, QuestionError, edited_example, menu
+from layout_explorer.panels.states import CUSTOM, AlgebraState
+from layout_explorer.views.algebra.scene import algebra_scene, last_step
+
+EXAMPLES = {
+    "Cut into tiles": AlgebraState(),
+    **{
+        title: AlgebraState(expression=text)
+        for title, text in {
+            "Composition": "A = (4,8):(8,1)\nB = (4,2):(2,16)\ncomposition(A, B)",
+            "Complement": "complement((2,2):(1,6), 24)",
+            "Coalesce": "coalesce((2,(1,6)):(1,(6,2)))",
+            "Inverse": "right_inverse((4,6):(6,1))",
+            "Blocked product": "blocked_product((2,2):(1,2), (2,3):(3,1))",
+            "Raked product": "raked_product((2,2):(1,2), (2,3):(3,1))",
+            "A block's tile": "local_tile((8,12):(12,1), (4,4), (1,2))",
+            "A thread's share": "local_partition((8,8):(8,1), (2,4):(4,1), 5)",
+            "A tiled copy": "make_layout_tv((4,2):(2,1), (1,4):(0,1))",
+            "Swizzled, in steps": "atom = composition(Sw<2,0,2>, (4,4):(4,1))\n"
+            "tile = tile_to_shape(atom, (8,8))\ntile(_, 2)",
+        }.items()
+    },
+}
+
+
+@lru_cache(maxsize=1)  # stepping does not evaluate it again
+def _evaluated(expression: str, dynamic: str) -> Algebra:
+    try:
+        return algebra(expression, dynamic if unknowns_in(expression) else None)
+    except NeedsValuesError as error:
+        raise QuestionError(str(error), argument="dynamic") from None
+
+
+def examine(state: AlgebraState) -> Outcome:
+    outcome = Outcome(
+        options={"example": menu(*EXAMPLES, CUSTOM)},
+        shown={"step": 0},
+        disabled={"step"},
+        hidden=set() if unknowns_in(state.expression) else {"dynamic"},
+    )
+    with outcome.blaming("expression", {"dynamic": "dynamic"}):
+        result = _evaluated(state.expression, state.dynamic)
+        steps = len(result.operations)
+        step = state.step if 0 <= state.step < steps else last_step(result)
+        outcome.scene = algebra_scene(result, step=step)
+        outcome.result = result
+        outcome.shown |= {"step": step or 0, "step.count": max(steps, 1)}
+        outcome.lines["code"] = {"CuTe": result.text}
+        if steps > 1:
+            outcome.disabled.clear()
+    return outcome
+
+
+def edited(state: AlgebraState, key: str, value: Any, now: Outcome) -> AlgebraState:
+    if key == "step":
+        return replace(state, step=value)
+    return replace(edited_example(state, key, value, EXAMPLES), step=-1)
+
+
+def loaded(state: AlgebraState, thing: Any) -> AlgebraState:
+    return AlgebraState(CUSTOM, thing if isinstance(thing, str) else write(thing, "cute"))
+
+
+def sent(state: AlgebraState, now: Outcome, target: str) -> Layout:
+    layout: Layout = now.result.layout
+    return layout

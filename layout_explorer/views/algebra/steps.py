@@ -1,0 +1,360 @@
+"""One operation: its operands and its result as linked grids, and how to read them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from layout_explorer.core import limits
+from layout_explorer.core.arrays import Ints
+from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.wording import count, times
+from layout_explorer.notations.cute.algebra import operations, tracing
+from layout_explorer.notations.cute.algebra.calls import FUNCTIONS, tiler_of
+from layout_explorer.notations.cute.algebra.program import Step, tile_of
+from layout_explorer.notations.cute.algebra.terms import Term, text_of
+from layout_explorer.notations.cute.build import thread_value_fragment
+from layout_explorer.scene import palette
+from layout_explorer.scene.model import Grid, Label, LegendItem, Link, Tooltip
+from layout_explorer.scene.table import Table
+from layout_explorer.views.algebra.grids import COLOURS, FILL, coloured, in_runs, layout_grid
+from layout_explorer.views.fragment import placement_table, tile_grid
+from layout_explorer.views.legends import swatches
+from layout_explorer.views.tile import Tile
+
+RESULT = "Result"
+_SOURCE = Link("source", "source")
+_DIVIDES = {
+    "zipped": "Each column of the result is one tile: mode 0 moves within it, and mode 1 picks it.",
+    "tiled": "Each column of the result is one tile, and the modes after the first pick it.",
+    "flat": "The result's first modes move within a tile, and its others pick the tile.",
+    "logical": "Each divided mode becomes two: the place within a tile, and then which tile.",
+}
+_PRODUCTS = {
+    "blocked": "Each copy stays in one piece.",
+    "raked": "The copies are interleaved, so that neighbours belong to different ones.",
+    "tile": "Each copy stays in one piece, until the shape is full.",
+}
+
+
+class Picture(NamedTuple):
+    """The result's grid is the last."""
+
+    grids: tuple[Grid, ...]
+    caption: str
+    legend: list[LegendItem]
+
+
+def picture_of(step: Step) -> Picture:
+    if isinstance(step.arguments[0], Swizzle):
+        return _swizzle(step)
+    return _PICTURES[step.function.rpartition("_")[2]](step)
+
+
+def _name(step: Step, argument: int) -> str:
+    fallback = "AB"[argument] if "AB"[argument] not in step.names else "Operand"
+    return step.names[argument] or fallback
+
+
+def _faded(meaning: str, colours: Ints) -> list[LegendItem]:
+    return [LegendItem(meaning, (palette.code_of(palette.FADED),))] * bool((colours < 0).any())
+
+
+def _by_index(of: str) -> LegendItem:
+    return LegendItem(f"first to last {of}", tuple(map(palette.code_of, palette.HUES)))
+
+
+def _taken_by(source: Ints, values: Ints, size: int) -> Ints:
+    """For each element of the operand: the value of a result's element that is it, or -1."""
+    taken = np.full(size + 1, -1)  # the last is for those outside it
+    taken[source[::-1]] = values[::-1]
+    return taken[:-1]
+
+
+def _operand(step: Step, colour: Ints, *links: Link, boundary: str = "", **keys: Ints) -> Grid:
+    a = step.arguments[0]
+    source = np.arange(a.size)
+    return layout_grid(
+        _name(step, 0),
+        a,
+        colour,
+        (_SOURCE, *links),
+        remark="",
+        boundary=boundary,
+        source=source,
+        **keys,
+    )
+
+
+def _apart(source: Ints) -> Ints:
+    """Those outside the operand must not light each other."""
+    return np.where(source < 0, -1 - np.arange(len(source)), source)
+
+
+def _coalesce(step: Step) -> Picture:
+    index = np.arange(step.result.size)
+    colour = in_runs(index, len(index))
+    result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=index)
+    caption = (
+        "Each 1-D index keeps its offset. A mode that just continues the last is merged into it."
+    )
+    return Picture((_operand(step, colour), result), caption, [_by_index("1-D index")])
+
+
+def _swizzle(step: Step) -> Picture:
+    swizzle, layout = step.arguments
+    offsets = layout.flat_values()
+    index = np.arange(layout.size)
+    pieces = range(1 << swizzle.bits)
+    before, after = (x >> swizzle.target & len(pieces) - 1 for x in (offsets, swizzle(offsets)))
+    grids = (
+        layout_grid(_name(step, 1), layout, coloured(before), (_SOURCE,), source=index),
+        layout_grid(RESULT, step.result, coloured(after), (_SOURCE,), source=index),
+    )
+    caption = (
+        f"{text_of(swizzle)} XORs {count(swizzle.bits, 'bit')} of each offset, from bit "
+        f"{swizzle.source} up, into those from bit {swizzle.target} up."
+    )
+    return Picture(grids, caption, swatches("those bits are", pieces, COLOURS, plural=""))
+
+
+def _composition(step: Step) -> Picture:
+    a, b = step.arguments
+    first, second = _name(step, 0), _name(step, 1)
+    source = tracing.sources(step)
+    index = np.arange(step.result.size)
+    visits = _taken_by(source, index, a.size)
+    colour = in_runs(np.where(source < 0, -1, index), len(index))
+    links = (_SOURCE, Link("own", "own"))
+    keys = {"source": _apart(source), "own": index}
+    grids = [_operand(step, in_runs(visits, len(index)))]
+    if isinstance(b, Term):
+        path = f"{second}({{index}}) = {{through}}, and {first}({{through}}) is the result"
+        keys["through"] = b.flat_values()
+        grids.insert(0, layout_grid(second, b, colour, links, remark=path, boundary="", **keys))
+        caption = f"Result(i) = {first}({second}(i)): {second} gives a 1-D index into {first}."
+        caption += " That index counts down the first column, then the next."
+    else:
+        path = f"1-D index {{source}} of {first}"
+        caption = f"Each mode of {text_of(b)} picks from the same mode of {first}."
+    grids.append(layout_grid(RESULT, step.result, colour, links, remark=path, boundary="", **keys))
+    unused = _faded("not picked, or past the edge", np.append(visits, source))
+    return Picture(tuple(grids), caption, [_by_index("element of the result"), *unused])
+
+
+def _divide(step: Step) -> Picture:
+    a = step.arguments[0]
+    source = tracing.sources(step)
+    within, tile = tracing.halves(step)
+    tile_in_a, within_a = (_taken_by(source, x, a.size) for x in (tile, within))
+    same_tile = Link("tile", "tile", faint=True)
+    remark = "element {within} of tile {tile}"
+    operand = _operand(
+        step, coloured(tile_in_a), same_tile, boundary="tile", tile=tile_in_a, within=within_a
+    )
+    result = layout_grid(
+        RESULT,
+        step.result,
+        coloured(np.where(source < 0, -1, tile)),
+        (_SOURCE, same_tile),
+        remark=remark,
+        source=_apart(source),
+        tile=tile,
+        within=within,
+    )
+    tiles = int(tile.max()) + 1
+    by_mode = operations.is_by_mode(step.arguments[1])
+    style = step.function.partition("_")[0]
+    caption = (
+        f"{_name(step, 0)} is cut into {count(tiles, 'tile')} of "
+        f"{count(int(within.max()) + 1, 'element')}. "
+        f"{_DIVIDES[style if by_mode or style != 'logical' else 'zipped']}"
+    )
+    operand = replace(operand, tooltip=operand.tooltip._replace(footer=remark))
+    legend = [*swatches("tile", range(tiles), COLOURS), *_faded("past the edge", source)]
+    return Picture((operand, result), caption, legend)
+
+
+def _product(step: Step) -> Picture:
+    within, copy = tracing.halves(step)
+    block, tiler = step.arguments[:2]
+    grids = [_operand(step, np.zeros(block.size, int))]
+    if isinstance(tiler, Term) and step.function != "tile_to_shape":
+        index = np.arange(tiler.size)
+        link = (Link("copy", "copy"),)
+        remark = "places copy {copy}"
+        grids.append(
+            layout_grid(_name(step, 1), tiler, coloured(index), link, remark=remark, copy=index)
+        )
+    links = (Link("source", "source"), Link("copy", "copy", faint=True))
+    result = layout_grid(
+        RESULT,
+        step.result,
+        coloured(copy),
+        links,
+        remark="element {source} of copy {copy}",
+        boundary="" if step.function == "raked_product" else "copy",
+        source=within,
+        copy=copy,
+    )
+    copies = int(copy.max()) + 1
+    how = _PRODUCTS.get(step.function.partition("_")[0], "Its first half moves within a copy.")
+    caption = (
+        f"The result is {count(copies, 'copy', 'copies')} of {_name(step, 0)}, each at offsets of "
+        f"its own. {how}"
+    )
+    return Picture((*grids, result), caption, swatches("copy", range(copies), COLOURS, plural=""))
+
+
+def _complement(step: Step) -> Picture:
+    a = step.arguments[0]
+    limits.check_placements(a.size * step.result.size, "The picture")
+    offsets = np.add.outer(step.result.flat_values(), a.flat_values()).ravel()
+    copy, source = np.divmod(np.arange(len(offsets)), a.size)
+    length = int(offsets.max()) + 1
+    limits.check_placements(length, "The picture")
+    line = Tile((length,), "offset", ("offset",))
+    columns = {"offset": offsets, "copy": copy, "source": source, "colour": coloured(copy)}
+    filled = Grid(
+        "The offsets that the copies fill",
+        Table({**columns, **line.columns}),
+        *line.axes,
+        fill=FILL,
+        label=Label("{offset}", crowds=False),
+        tooltip=Tooltip("offset {offset}", "element {source} of copy {copy}", empty="a gap"),
+        links=(_SOURCE._replace(faint=True), Link("copy", "copy")),
+        marks=line.marks(),
+    )
+    index = np.arange(step.result.size)
+    result = layout_grid(
+        RESULT,
+        step.result,
+        coloured(index),
+        (Link("copy", "copy"),),
+        remark="where copy {copy} starts",
+        copy=index,
+    )
+    name = _name(step, 0)
+    caption = (
+        f"Copy 0 is {name} itself. The result says where to start copies so as to fill its gaps."
+    )
+    grids = (_operand(step, np.zeros(a.size, int)), filled, result)
+    return Picture(grids, caption, swatches("copy", range(len(index)), COLOURS, plural=""))
+
+
+def _inverse(step: Step) -> Picture:
+    a = step.arguments[0]
+    name = _name(step, 0)
+    source = step.result.flat_values()
+    index = np.arange(len(source))
+    leads_back = (source < a.size) & (a.flat_values().take(source, mode="clip") == index)
+    source = np.where(leads_back, source, tracing.OUTSIDE)
+    reached = _taken_by(source, index, a.size)
+    result = layout_grid(
+        RESULT,
+        step.result,
+        in_runs(np.where(leads_back, index, -1), len(index)),
+        (_SOURCE,),
+        source=_apart(source),
+    )
+    law = f"{name}(Result(i))" if step.function == "right_inverse" else f"Result({name}(i))"
+    caption = f"The result takes an offset back to its 1-D index in {name}, so {law} = i."
+    legend = [_by_index("offset"), *_faded("has no partner", np.append(reached, source))]
+    return Picture((_operand(step, in_runs(reached, len(index))), result), caption, legend)
+
+
+def _part(step: Step) -> Picture:
+    a = step.arguments[0]
+    source = tracing.sources(step)
+    chosen = _taken_by(source, np.zeros(len(source), int), a.size)
+    tile, caption = _tiles_behind(step)
+    grids = [_operand(step, coloured(chosen), boundary="tile", tile=tile)]
+    if step.function == "local_partition":
+        threads, number = step.arguments[1:3]
+        is_chosen = np.where(threads.flat_values() == number, 0, -1)
+        grids.append(layout_grid(step.names[1] or "Threads", threads, coloured(is_chosen)))
+    colour = coloured(np.minimum(source, 0))
+    result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=_apart(source))
+    if moved := step.result.base - a.base:
+        caption += f" It starts at offset {moved:,}, which a printed layout does not show."
+    legend = [LegendItem("taken", (palette.code_of(COLOURS[0]),)), *_faded("not taken", chosen)]
+    return Picture((*grids, result), caption, legend)
+
+
+def _tiles_behind(step: Step) -> tuple[Ints, str]:
+    """Each element's tile in the divide that a `local_` function makes, and what it then takes."""
+    a = step.arguments[0]
+    given, which, projection = (*step.arguments, None, None)[1:4]
+    if step.function == "slice":
+        return np.zeros(a.size, int), "A mode with `_` is kept, and each other is fixed."
+    if step.function == "local_tile":
+        tiler = operations.projected(given, projection)
+        caption = (
+            f"It is cut into tiles of {text_of(tiler)}, and the result is at {text_of(which)} "
+            "among them."
+        )
+    else:
+        tiler = operations.projected(tiler_of(given), projection).sizes
+        caption = (
+            f"Each {times(tiler)} tile is dealt to the threads, and the result is what thread "
+            f"{which} gets of them all."
+        )
+    divided = FUNCTIONS["zipped_divide"].evaluate(a, tiler)
+    divide = Step("zipped_divide", (a, tiler), ("", ""), divided)
+    return _taken_by(tracing.sources(divide), tracing.halves(divide)[1], a.size), caption
+
+
+def _thread_value(step: Step) -> Picture:
+    threads, *values = step.arguments
+    fragment = thread_value_fragment(step.result.strided.values(), tile_of(step))
+    thread_count = len(fragment.threads)
+    links = (_SOURCE, Link("thread", "thread", faint=True))
+    numbers = threads.flat_values()
+    own = (Link("thread", "thread"),)
+    grids = [
+        layout_grid(step.names[0] or "Threads", threads, coloured(numbers), own, thread=numbers)
+    ]
+    for layout in values:
+        slots = layout.flat_values()
+        name = step.names[1] or "Values"
+        grids.append(layout_grid(name, layout, 0 * slots, (Link("slot", "slot"),), slot=slots))
+    table = placement_table(fragment)
+    source = table["thread"] + thread_count * table["slot"]
+    tile = tile_grid(
+        fragment, table.extended(source=source, colour=coloured(table["thread"])), FILL
+    )
+    grids.append(replace(tile, title=f"The {times(fragment.shape)} tile", links=links))
+    index = np.arange(step.result.size)
+    slot, thread = np.divmod(index, thread_count)
+    remark = "thread {thread}, value {slot}"
+    grids.append(
+        layout_grid(
+            RESULT,
+            step.result,
+            coloured(thread),
+            links,
+            remark=remark,
+            source=index,
+            thread=thread,
+            slot=slot,
+        )
+    )
+    caption = (
+        "Each thread's place grows into a block of its values. The result takes (thread, value) to "
+        "the tile's 1-D index, which counts down the columns."
+    )
+    return Picture(tuple(grids), caption, swatches("thread", range(thread_count), COLOURS))
+
+
+# By the last word of a function's name.
+_PICTURES: dict[str, Callable[[Step], Picture]] = {
+    "coalesce": _coalesce,
+    "composition": _composition,
+    "complement": _complement,
+    "inverse": _inverse,
+    "divide": _divide,
+    **dict.fromkeys(("product", "shape"), _product),
+    **dict.fromkeys(("slice", "tile", "partition"), _part),
+    "tv": _thread_value,
+}
