@@ -18,7 +18,7 @@ lint: $(VENV)/.dev node_modules
 	node_modules/.bin/eslint layout_explorer/render/js
 
 # These two install TileLang and PyTorch: several gigabytes.
-oracles: $(VENV)/.oracles
+oracles: $(VENV)/.oracles .venv-cute/.installed
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
 
 benchmarks: $(VENV)/.oracles
@@ -27,6 +27,12 @@ benchmarks: $(VENV)/.oracles
 screenshots: $(VENV)/.dev
 	$(BIN)/python -m docs.screenshots
 	$(BIN)/python -m docs.notebook_outputs
+
+# The CuTe DSL runs in a process of its own, so it need not share TileLang's dependencies.
+.venv-cute/.installed:
+	$(PYTHON) -m venv .venv-cute
+	.venv-cute/bin/python -m pip install --quiet nvidia-cutlass-dsl==4.9.0
+	touch $@
 
 node_modules: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund

@@ -10,6 +10,7 @@ ALL = (
     "figures",
     "dumps",
     "banks",
+    "algebra",
     "kernels",
     "tilelang_kernels",
     "stress",

@@ -40,6 +40,10 @@ def tour(explorer):
     explorer.set("First layout", ATTENTION_CONFLICT)
     shoot(explorer, "compare")
 
+    explorer.tab("Algebra")
+    explorer.hover(1, 7, 5)
+    shoot(explorer, "algebra")
+
     explorer.tab("Banks")
     with explorer.repainting():
         explorer.press("Apply swizzle")

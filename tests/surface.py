@@ -26,6 +26,7 @@ _RUNS = {
     "check, refused": ["nothing"],
     "compare": ["(4,4):(4,1)", "(4,4):(1,4)"],
     "convert": [_MMA, "--shape=16x8"],
+    "algebra": ["coalesce((2,4):(1,2))"],
     "banks": ["(32,32):(32,1)", "--element-bytes=4", "--load=columns"],
     "coalescing": ["--shape=32x32", "--element-bytes=4", "--order=column"],
     "tma": ["64x64", "8x64", "--element-bytes=2"],

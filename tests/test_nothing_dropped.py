@@ -26,7 +26,7 @@ def codes(result):
         ("upcast<2>((4,8):(8,2))", "inside 'upcast'"),
         (
             "using A = Layout<Shape<_8,_64>>;\n"
-            "using S = decltype(tile_to_shape(A{}, Shape<_128,_64>{}));",
+            "template <int M> using S = decltype(tile_to_shape(A{}, Shape<Int<M>,_64>{}));",
             "tile_to_shape",
         ),
         ("auto a = make_layout(make_shape(4,8));\nauto b = select<1,0>(a);", "what select"),

@@ -79,7 +79,7 @@ def test_every_form_however_it_is_pasted(text, paste):
             texts.MMA_TILELANG.replace("(16, 8)", "(99999, 99999)"), "limit", id="too large"
         ),
         pytest.param("T.Fragment((4,), lambda i: __import__('os'))", "not allowed", id="a call"),
-        pytest.param("(?,8):(8,1)", "`\\?` is symbolic", id="dynamic size"),
+        pytest.param("(?,8):(8,1)", "1 dynamic number", id="dynamic size"),
         pytest.param("(n,8):(8,1)", "`n` is symbolic", id="named size"),
         pytest.param(
             "(4,8):(8;1)",
@@ -153,9 +153,10 @@ def test_foreign_objects_are_recognised_by_their_members():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("complement((2,2):(1,6))", "complement.* is CuTe's algebra"),
-        ("composition((4,8):(8,1), (2,2):(1,2))", "composition.* is CuTe's algebra"),
-        ("(4,8):(8,1) o (2,2):(1,2)", "Cannot read"),
+        ("Is it complement((2,2):(1,6))?", "complement.* is CuTe's algebra"),
+        ("I tried composition((4,8):(8,1), (2,2):(1,2))", "composition.* is CuTe's algebra"),
+        ("My tile!\nA = (4,8):(8,1)\nflat_divide(A, 2)", "flat_divide.* is CuTe's algebra"),
+        ("I tried (4,8):(8,1) o (2,2):(1,2)", "Cannot read"),
         ("(4,8):(8,1) + 4", "right after the layout"),
         ("Sw<3,3,3>\n(8,64):(64,1)", "Cannot read"),
         ("T.Fragment((2, 4), lambda i, j: (i, j)).repat([2, 1])", "'repat'"),

@@ -15,6 +15,7 @@ PANELS = {
     **dict.fromkeys(("fragment-cluster", "fragment-by-cta"), "fragment"),
     **dict.fromkeys(("memory-cluster", "memory-tensor", "memory-points"), "fragment"),
     **dict.fromkeys(("tma", "tma-illegal", "descriptor"), "tma"),
+    "algebra-steps": "algebra",
     "banks-amd": "banks",
     "instruction-sparse": "instructions",
     "compare-cluster": "compare",

@@ -33,6 +33,7 @@ WORDS = ["", UNREADABLE, "0", "4", "64", "8x8", "16x8", "i * 2 + j", "j", "T3", 
 PASTES = ["", UNREADABLE, BLOCKED, texts.MMA_CUTE, "(8,8):(1,8)", texts.ATTENTION_CONFLICT]
 PASTES += [texts.PAIR_MMA, "tmem_[32b](0x0000.0000) o (_32,_8):(_65536,_1)"]
 PASTES += [texts.DUMP, texts.DIAGONAL_ERROR, ir.STRIDED_COPY]
+PASTES += ["A = (?,8):(8,1); coalesce(zipped_divide(A, (2,4)))"]
 
 
 def on_screen(explorer):

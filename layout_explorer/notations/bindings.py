@@ -19,6 +19,7 @@ _IS_ASSIGNED = re.compile(r" *(?:[-+*/]|: *[\w.]+ *)?=(?!=)(?!.*,\s*$)")
 _STARTS_A_STATEMENT = re.compile(r"(?:^|[;:]) *$")
 _ASSIGNS = re.compile(r"(\w+) *= *$")
 _ONLY_LOOKS = re.compile(r"size\w*|cosize|rank|depth|shape|stride|len|isinstance|static_assert")
+_ALGEBRA_ON_A_NAME = re.compile(rf"\b({ALGEBRA}|composition)\( *(\w+)")
 _REACH = 200
 
 
@@ -26,6 +27,7 @@ def unfollowed(
     paste: Paste, found: Sequence[Found], spans: Sequence[Span]
 ) -> Iterator[tuple[Span, LayoutError]]:
     """`found` is in the order of the text. `spans` are all claims and comments, sorted."""
+    yield from _printed_ones_in_algebra(paste, found)
     defined = [layout for layout in found if layout.span.form in _SOURCE_FORMS and layout.label]
     if not defined:
         return
@@ -51,6 +53,15 @@ def unfollowed(
                 f"Cannot read the new value that line {line} gives to {name}. Print it."
             )
             yield Span(*mention.span()), lost[name]
+
+
+def _printed_ones_in_algebra(
+    paste: Paste, found: Sequence[Found]
+) -> Iterator[tuple[Span, LayoutError]]:
+    printed = {x.label for x in found if x.notation == "cute" and x.span.form not in _SOURCE_FORMS}
+    for call in _ALGEBRA_ON_A_NAME.finditer(paste.text) if printed - {""} else ():
+        if call[2] in printed:
+            yield Span(*call.span(2)), algebra_error(call[1])
 
 
 def _rebound_in_a_block(

@@ -16,6 +16,7 @@ from layout_explorer.core.wording import brief
 from layout_explorer.notations import bindings, surroundings
 from layout_explorer.notations.brackets import BLOCK_COMMENT
 from layout_explorer.notations.cute import scan as cute
+from layout_explorer.notations.cute.dynamic import NeedsValuesError, unknowns_in, with_stand_ins
 from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import (
     Build,
@@ -72,9 +73,13 @@ def as_algebra(text: str, hints: Hints) -> Reading | None:
     paste = Paste(plain_lines(text))
     code = "\n".join(plain_lines(text))
     try:
-        statements = reading.statements_of(code)
+        statements = reading.statements_of(with_stand_ins(code))
     except LayoutError:
+        if reading.is_one_operation(code):
+            raise
         return None
+    if wanted := unknowns_in(code):
+        raise NeedsValuesError(wanted)
     entries = []
     for found in reading.layouts_in(statements):
         stated = _STATED.search(code.splitlines()[code.count("\n", 0, found.span.stop)])

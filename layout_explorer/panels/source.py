@@ -103,6 +103,8 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
         return unpack(source.sent)
     if not source.text.strip():
         raise QuestionError("Paste a layout here, or send one from another panel.")
+    if source.dynamic and unknowns_in(source.text):
+        outcome.hidden.discard(f"{prefix}.dynamic")
     try:
         hints = _hints(source)
         reading = _reading(source.text, hints)

@@ -1,4 +1,5 @@
-// Prints what CuTe's headers say of Blackwell and TMA. Each record is "@ name", then its text.
+// Prints what CuTe's headers say of Blackwell, TMA and the algebra.
+// Each record is "@ name", then its text.
 #include <cute/tensor.hpp>
 
 #include <cute/atom/copy_traits_sm100.hpp>
@@ -116,4 +117,24 @@ int main() {
   record("tma", copy);
   record("multicast", make_tma_copy(SM90_TMA_LOAD_MULTICAST{}, global, shared, _4{}));
   record("coordinates", copy.get_tma_tensor(shape(global)));
+
+  // What the DSL refuses, chiefly. The name of each record is its own source.
+#define ALGEBRA(...) record("algebra " #__VA_ARGS__, __VA_ARGS__)
+#define LAYOUT_OF(...) record("algebra " #__VA_ARGS__, (__VA_ARGS__).layout())
+  using A = Layout<Shape<_16, _8, _2>, Stride<_32, _4, _2>>;
+  auto T = make_tensor(make_gmem_ptr(static_cast<float*>(nullptr)), A{});
+  ALGEBRA(zipped_divide(A{}, _4{}));
+  ALGEBRA(tiled_divide(A{}, _4{}));
+  ALGEBRA(flat_divide(A{}, _32{}));
+  ALGEBRA(logical_divide(A{}, make_tile(_, Layout<_2, _4>{})));
+  ALGEBRA(composition(A{}, make_shape(_4{}, _2{})));
+  ALGEBRA(blocked_product(Layout<Shape<_2, _2>, Stride<_1, _4>>{}, Layout<Shape<_2, _3>>{}));
+  ALGEBRA(raked_product(Layout<Shape<_2, _2>>{}, Layout<Shape<_3, _4>>{}));
+  ALGEBRA(tile_to_shape(Layout<Shape<_2, _4>>{}, Shape<_8, _8>{}, Step<_2, _1>{}));
+  ALGEBRA(slice(make_coord(_, 3, _), A{}));
+  LAYOUT_OF(local_tile(T, Shape<_4, _2>{}, 5));
+  LAYOUT_OF(local_tile(T, Shape<_4, _2>{}, make_coord(1, _)));
+  LAYOUT_OF(local_tile(T, Shape<_4, _2, _4>{}, make_coord(1, 0, _), Step<_1, X, _1>{}));
+  LAYOUT_OF(local_partition(T, Layout<Shape<_2, _4, _2>>{}, 5, Step<_1, X, _1>{}));
+  LAYOUT_OF(T(_, 2, 1));
 }

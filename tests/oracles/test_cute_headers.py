@@ -1,4 +1,4 @@
-"""Blackwell and TMA against CuTe's headers, which TileLang ships. It needs a C++ compiler."""
+"""Blackwell, TMA and the algebra against CuTe's headers, which TileLang ships. It needs `c++`."""
 
 import subprocess
 from importlib.util import find_spec
@@ -53,6 +53,14 @@ def test_every_layout_of_an_accumulator(printed):
         for axis in ("lanes", "columns"):
             by_cta = getattr(ours, axis).reshape(ours.ctas, rows, -1)
             assert (by_cta == getattr(theirs, axis).reshape(rows, -1, order="F")).all(), name
+
+
+def test_the_algebra_as_cpp_spells_it(printed):
+    expressions = starting(printed, "algebra ")
+    assert len(expressions) == 14
+    for source, text in expressions.items():
+        ours = lx.algebra(f"A = (16,8,2):(32,4,2); T = A; {source}")
+        assert ours.layout == lx.parse(text), source
 
 
 def test_descriptors(printed):

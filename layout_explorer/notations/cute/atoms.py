@@ -72,6 +72,9 @@ def _with_reference(atom: dict[str, Strided]) -> dict[str, Strided]:
     if "ref" in atom or atom.keys() != _SIDES.keys():
         return atom
     rows = [side for side in _SIDES if _gives_matrix_rows(atom[side])]
+    # The registers of one matrix also run lane after lane, but in shorter pieces.
+    longest = max((atom[side].sizes[1] for side in rows), default=0)
+    rows = [side for side in rows if atom[side].sizes[1] == longest]
     side = hardware.tensor_side(atom) or (_OTHER_SIDE[rows[0]] if len(rows) == 1 else "")
     return atom | {"ref": atom[side]} if side else atom
 

@@ -11,7 +11,7 @@ from layout_explorer.notations.found import UnderstoodError
 
 _BRACES = r"(\{[^{}\n]{0,40}\})?"
 _UNKNOWN = re.compile(
-    rf"(?<=[(,:]) ?\?{_BRACES}(?= ?[,):@]|\s*>|\s*$)|(?<!\w)\?{_BRACES}(?=:[\d?])"
+    rf"(?<=[(,]) ?\?{_BRACES}(?= ?[,):@])|(?<=[\d?}}]:)\?{_BRACES}|(?<!\w)\?{_BRACES}(?=:[\d?])"
 )
 
 
@@ -27,6 +27,11 @@ class NeedsValuesError(UnderstoodError):
 
 def unknowns_in(text: str) -> int:
     return len(_UNKNOWN.findall(text))
+
+
+def with_stand_ins(text: str) -> str:
+    """For checking the grammar before we ask for values."""
+    return _UNKNOWN.sub("1", text)
 
 
 def checked_values(given: Any) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from layout_explorer.scene import palette
 from layout_explorer.scene.model import Axis, Fill, Grid, Label, Link, Tooltip
 from layout_explorer.scene.table import Derived, Table, literal
 
-COLOURS = palette.distinct()
+HUES = palette.HUES[:-1]  # the last is grey, which here means "not taken"
+COLOURS = np.vstack([palette.lightened(HUES, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])
 FADED = len(COLOURS)
 FILL = Fill("colour", np.vstack([COLOURS, palette.FADED]))
 _LONGEST_TITLE = 60
@@ -27,8 +29,15 @@ def coloured(numbers: Ints) -> Ints:
 
 
 def in_runs(numbers: Ints, total: int) -> Ints:
-    """Eight hues from the first number to the last."""
-    return coloured(np.where(numbers < 0, -1, numbers * min(len(palette.HUES), total) // total))
+    """A few numbers get a colour each. More go through the hues once, from first to last."""
+    runs = numbers if total <= 2 * len(HUES) else numbers * len(HUES) // total
+    return coloured(np.where(numbers < 0, -1, runs))
+
+
+def with_indices(grid: Grid) -> Grid:
+    """For a layout that others point into by 1-D index."""
+    assert grid.label is not None
+    return replace(grid, label=grid.label._replace(tail="#{index}", stacked=True))
 
 
 def layout_grid(

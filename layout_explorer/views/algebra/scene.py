@@ -37,6 +37,7 @@ def algebra_scene(result: Algebra, *, step: int | None = None) -> Scene:
         summary=summary,
         caption=picture.caption,
         grids=picture.grids,
+        arrangement=picture.arrangement,
         data=Table({name: table.columns[name] for name in ("index", *values)}),
         legend=tuple(picture.legend),
         notes=notes(result.findings),

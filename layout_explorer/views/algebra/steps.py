@@ -18,7 +18,15 @@ from layout_explorer.notations.cute.build import thread_value_fragment
 from layout_explorer.scene import palette
 from layout_explorer.scene.model import Grid, Label, LegendItem, Link, Tooltip
 from layout_explorer.scene.table import Table
-from layout_explorer.views.algebra.grids import COLOURS, FILL, coloured, in_runs, layout_grid
+from layout_explorer.views.algebra.grids import (
+    COLOURS,
+    FILL,
+    HUES,
+    coloured,
+    in_runs,
+    layout_grid,
+    with_indices,
+)
 from layout_explorer.views.fragment import placement_table, tile_grid
 from layout_explorer.views.legends import swatches
 from layout_explorer.views.tile import Tile
@@ -44,6 +52,7 @@ class Picture(NamedTuple):
     grids: tuple[Grid, ...]
     caption: str
     legend: list[LegendItem]
+    arrangement: tuple[tuple[int, ...], ...] = ()
 
 
 def picture_of(step: Step) -> Picture:
@@ -62,7 +71,7 @@ def _faded(meaning: str, colours: Ints) -> list[LegendItem]:
 
 
 def _by_index(of: str) -> LegendItem:
-    return LegendItem(f"first to last {of}", tuple(map(palette.code_of, palette.HUES)))
+    return LegendItem(f"first to last {of}", tuple(map(palette.code_of, HUES)))
 
 
 def _taken_by(source: Ints, values: Ints, size: int) -> Ints:
@@ -75,16 +84,9 @@ def _taken_by(source: Ints, values: Ints, size: int) -> Ints:
 def _operand(step: Step, colour: Ints, *links: Link, boundary: str = "", **keys: Ints) -> Grid:
     a = step.arguments[0]
     source = np.arange(a.size)
-    return layout_grid(
-        _name(step, 0),
-        a,
-        colour,
-        (_SOURCE, *links),
-        remark="",
-        boundary=boundary,
-        source=source,
-        **keys,
-    )
+    name = _name(step, 0)
+    links = (_SOURCE, *links)
+    return layout_grid(name, a, colour, links, remark="", boundary=boundary, source=source, **keys)
 
 
 def _apart(source: Ints) -> Ints:
@@ -96,10 +98,9 @@ def _coalesce(step: Step) -> Picture:
     index = np.arange(step.result.size)
     colour = in_runs(index, len(index))
     result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=index)
-    caption = (
-        "Each 1-D index keeps its offset. A mode that just continues the last is merged into it."
-    )
-    return Picture((_operand(step, colour), result), caption, [_by_index("1-D index")])
+    caption = "Each 1-D index (#) keeps its offset. A mode that continues the last merges into it."
+    grids = (with_indices(_operand(step, colour)), with_indices(result))
+    return Picture(grids, caption, [_by_index("1-D index")])
 
 
 def _swizzle(step: Step) -> Picture:
@@ -130,11 +131,17 @@ def _composition(step: Step) -> Picture:
     keys = {"source": _apart(source), "own": index}
     grids = [_operand(step, in_runs(visits, len(index)))]
     if isinstance(b, Term):
-        path = f"{second}({{index}}) = {{through}}, and {first}({{through}}) is the result"
-        keys["through"] = b.flat_values()
-        grids.insert(0, layout_grid(second, b, colour, links, remark=path, boundary="", **keys))
-        caption = f"Result(i) = {first}({second}(i)): {second} gives a 1-D index into {first}."
-        caption += " That index counts down the first column, then the next."
+        keys |= {"through": b.flat_values(), "end": step.result.flat_values()}
+        path = f"{second}({{index}}) = {{through}}, and then {first}({{through}})"
+        path += "" if a.axes else " = {end}"
+        grids = [
+            layout_grid(second, b, colour, links, remark=path, boundary="", **keys),
+            with_indices(grids[0]),
+        ]
+        caption = (
+            f"Result(i) = {first}({second}(i)). Each value of {second} is a 1-D index (#) into "
+            f"{first}, and the result takes the value that it finds there."
+        )
     else:
         path = f"1-D index {{source}} of {first}"
         caption = f"Each mode of {text_of(b)} picks from the same mode of {first}."
@@ -168,7 +175,7 @@ def _divide(step: Step) -> Picture:
     style = step.function.partition("_")[0]
     caption = (
         f"{_name(step, 0)} is cut into {count(tiles, 'tile')} of "
-        f"{count(int(within.max()) + 1, 'element')}. "
+        f"{count(int(within.max()) + 1, 'element')}, and every element keeps its offset. "
         f"{_DIVIDES[style if by_mode or style != 'logical' else 'zipped']}"
     )
     operand = replace(operand, tooltip=operand.tooltip._replace(footer=remark))
@@ -240,7 +247,8 @@ def _complement(step: Step) -> Picture:
         f"Copy 0 is {name} itself. The result says where to start copies so as to fill its gaps."
     )
     grids = (_operand(step, np.zeros(a.size, int)), filled, result)
-    return Picture(grids, caption, swatches("copy", range(len(index)), COLOURS, plural=""))
+    legend = swatches("copy", range(len(index)), COLOURS, plural="")
+    return Picture(grids, caption, legend, ((0, 2), (1,)))
 
 
 def _inverse(step: Step) -> Picture:
@@ -259,9 +267,10 @@ def _inverse(step: Step) -> Picture:
         source=_apart(source),
     )
     law = f"{name}(Result(i))" if step.function == "right_inverse" else f"Result({name}(i))"
-    caption = f"The result takes an offset back to its 1-D index in {name}, so {law} = i."
+    caption = f"The result takes an offset back to its 1-D index (#) in {name}, so {law} = i."
     legend = [_by_index("offset"), *_faded("has no partner", np.append(reached, source))]
-    return Picture((_operand(step, in_runs(reached, len(index))), result), caption, legend)
+    operand = _operand(step, in_runs(reached, len(index)))
+    return Picture((with_indices(operand), with_indices(result)), caption, legend)
 
 
 def _part(step: Step) -> Picture:
@@ -287,7 +296,7 @@ def _tiles_behind(step: Step) -> tuple[Ints, str]:
     a = step.arguments[0]
     given, which, projection = (*step.arguments, None, None)[1:4]
     if step.function == "slice":
-        return np.zeros(a.size, int), "A mode with `_` is kept, and each other is fixed."
+        return np.zeros(a.size, int), "A mode with _ is kept, and each other is fixed."
     if step.function == "local_tile":
         tiler = operations.projected(given, projection)
         caption = (
@@ -310,11 +319,9 @@ def _thread_value(step: Step) -> Picture:
     fragment = thread_value_fragment(step.result.strided.values(), tile_of(step))
     thread_count = len(fragment.threads)
     links = (_SOURCE, Link("thread", "thread", faint=True))
-    numbers = threads.flat_values()
+    ids = threads.flat_values()
     own = (Link("thread", "thread"),)
-    grids = [
-        layout_grid(step.names[0] or "Threads", threads, coloured(numbers), own, thread=numbers)
-    ]
+    grids = [layout_grid(step.names[0] or "Threads", threads, coloured(ids), own, thread=ids)]
     for layout in values:
         slots = layout.flat_values()
         name = step.names[1] or "Values"
@@ -344,7 +351,9 @@ def _thread_value(step: Step) -> Picture:
         "Each thread's place grows into a block of its values. The result takes (thread, value) to "
         "the tile's 1-D index, which counts down the columns."
     )
-    return Picture(tuple(grids), caption, swatches("thread", range(thread_count), COLOURS))
+    numbers = tuple(range(len(grids)))
+    legend = swatches("thread", range(thread_count), COLOURS)
+    return Picture(tuple(grids), caption, legend, (numbers[:-2], numbers[-2:]))
 
 
 # By the last word of a function's name.

@@ -9,7 +9,7 @@ from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra import library, operations
 from layout_explorer.notations.cute.algebra.operations import Tiler, is_by_mode
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
-from layout_explorer.notations.cute.syntax import Nest, Strided, strided
+from layout_explorer.notations.cute.syntax import Nest, Strided, leaves, strided
 from layout_explorer.notations.found import unsupported
 
 
@@ -56,6 +56,8 @@ def tiler_of(value: Any) -> Tiler:
     if is_by_mode(value) and value:
         return tuple(map(tiler_of, value))
     if isinstance(value, Term):
+        if min(leaves(plain(value).stride)) < 0:
+            raise unsupported(f"a negative stride in the tiler {brief(text_of(value))}.")
         return plain(value)
     return None if value is None else shape_of(value)
 

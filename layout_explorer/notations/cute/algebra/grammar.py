@@ -15,6 +15,7 @@ from layout_explorer.core import limits
 from layout_explorer.core.formulas.formula import check_size
 from layout_explorer.notations.cute.algebra.terms import basis_stride
 from layout_explorer.notations.grammar import integer, parsed
+from layout_explorer.notations.python_calls import last_name
 
 PRINTED, CHAIN, STAGE, GROUP, SLICE = ":", " o ", "stage ", "()", "[]"
 _GRAMMAR = r"""
@@ -50,13 +51,18 @@ _TERMINALS = {
     "STAGE": "a swizzle",
     "COMMA": "a comma",
 }
+_PRINTS = ("print", "printf", "print_layout", "print_tensor", "print_latex")
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.FloorDiv, "//": ast.FloorDiv}
 _COMMENT = re.compile(
     r"#.*|/\*(?s:.*?)\*/|//(?! *(?:[0-9]+ *(?:$|[-+*,;)\]])|\w+ *[,)\]])).*", re.M
 )
+_PROMPT = re.compile(r"^ *(?:>>>|\.\.\.|In \[[0-9]+\]:) ", re.M)
+_PRINTING = re.compile(r'\bprintf?\((?:"[^"]*"|.)*')
+_QUOTED = re.compile(r"""(f?)("[^"]*"|'[^']*') *,?""")
+_FIELD = re.compile(r"\{([^{}]+?)=?\}")
 _SET_UP = re.compile(r"(?:import|from|using +namespace) ")
 _TARGETS = re.compile(
-    r"(?:(?:auto|using|const|constexpr|static|int|Layout|Tensor) +)*"
+    r"(?:[^\W\d][\w:]* +){0,5}"  # a type
     r"([^\W\d]\w*(?: *, *\w+)?) *(?:=(?!=)|:(?=\s))\s*"
 )
 
@@ -73,7 +79,8 @@ class Statement(NamedTuple):
 def statements_in(text: str) -> Iterator[Statement]:
     """A line break or a semicolon ends one, unless a bracket is open."""
     limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
-    code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) + "\n"
+    code = _PRINTING.sub(lambda line: _QUOTED.sub(_fields_alone, line[0]), text)
+    code = _COMMENT.sub(_blank, _PROMPT.sub(_blank, code)) + "\n"
     depth = start = 0
     for mark in re.finditer(r"[(\[{<>}\])\n;]", code):
         depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
@@ -86,6 +93,16 @@ def statements_in(text: str) -> Iterator[Statement]:
                 yield Statement(names, source, start, min(mark.start(), len(text)))
             start = mark.end()
             depth = 0
+
+
+def _blank(match: re.Match[str]) -> str:
+    return re.sub(".", " ", match[0])
+
+
+def _fields_alone(quoted: re.Match[str]) -> str:
+    """What an f-string prints becomes arguments, and its words go. The length stays."""
+    fields = _FIELD.findall(quoted[2]) if quoted[1] else []
+    return "".join(f"{field}," for field in fields).ljust(len(quoted[0]))
 
 
 def _special(name: str, *arguments: ast.expr) -> ast.Call:
@@ -123,7 +140,7 @@ class _Tree(lark.Transformer[lark.Token, Any]):
         return _special(STAGE, ast.Constant(str(tokens[0])))
 
     def name(self, tokens: list[str]) -> ast.expr:
-        return ast.Name(tokens[0].rpartition("::")[2], ast.Load())
+        return ast.Name(str(tokens[0]).rpartition("::")[2], ast.Load())
 
     def everything(self, _: list[Any]) -> ast.expr:
         return ast.Name("_", ast.Load())
@@ -168,7 +185,10 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, start="chain", parser="lalr", transformer=_Tree())
 
 
-def read_expression(source: str) -> ast.expr:
+def read_expressions(source: str) -> list[ast.expr]:
+    """A statement has one. Printing has one for each value."""
     tree: ast.expr = parsed(_parser, source, "CuTe", _TERMINALS)
     check_size(tree)
-    return tree
+    if isinstance(tree, ast.Call) and last_name(tree.func) in _PRINTS:
+        return tree.args
+    return [] if last_name(tree) in _PRINTS else [tree]

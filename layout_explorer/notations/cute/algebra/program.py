@@ -29,25 +29,16 @@ from layout_explorer.notations.cute.algebra.terms import (
 )
 from layout_explorer.notations.cute.syntax import Printed, Strided, leaves, read_layout, strided
 from layout_explorer.notations.found import UnderstoodError, unsupported
+from layout_explorer.notations.grammar import MAX_NESTING
 from layout_explorer.notations.python_calls import last_name, literal_integer, named_arguments
 
 MOST_STEPS = 200
-MOST_LEAVES = 64
+MOST_NUMBERS = 64
 MOST_ELEMENTS = 4 * limits.MAX_PLACEMENTS
 _ALIASES = {"compose": "composition", "slice_": "slice"}
 _TILED_COPIES = ("make_tiled_copy", "make_tiled_copy_tv")
 _TUPLES = ("Shape", "Stride", "Step", "Coord", "Tile", "tuple", "ArithTuple")
-_AS_THEY_ARE = (
-    "print",
-    "decltype",
-    "tensor",
-    "Tensor",
-    "Int",
-    "C",
-    "Int32",
-    "Int64",
-    grammar.GROUP,
-)
+_AS_THEY_ARE = ("decltype", "tensor", "Tensor", "Int", "C", "Int32", "Int64", grammar.GROUP)
 _EVERYTHING = ("_", "None", "X", "Underscore")
 _MEASURES: dict[str, Callable[[Any], Any]] = {
     "size": lambda value: math.prod(leaves(nest_of(value))),
@@ -125,6 +116,11 @@ class Program:
         return found[::-1]
 
     def _value(self, node: ast.expr) -> Any:
+        value = self._unchecked_value(node)
+        _check_nesting(value.strided.shape if isinstance(value, Term) else value)
+        return value
+
+    def _unchecked_value(self, node: ast.expr) -> Any:
         match node:
             case ast.Tuple(items):
                 return tuple(map(self._value, items))
@@ -193,7 +189,7 @@ class Program:
             return values[0]
         if name in _MEASURES and len(values) == 1:
             return _MEASURES[name](values[0])
-        close = difflib.get_close_matches(name, [*FUNCTIONS, *_MEASURES], 1, 0.8)
+        close = difflib.get_close_matches(name.lower(), [*FUNCTIONS, *_MEASURES], 1, 0.8)
         hint = f"Did you mean {close[0]}?" if close else f"We know {listing(list(FUNCTIONS), 30)}."
         raise LayoutError(f"Cannot evaluate {brief(name)} with these arguments. {hint}")
 
@@ -238,7 +234,11 @@ class Program:
         if not stages:
             return term_of(result)
         if len(stages) == 1 and isinstance(origin := stages[0], tuple) and is_by_mode(origin):
-            starts = enumerate(leaves(nest_of(origin)))
+            starts = list(enumerate(leaves(nest_of(origin))))
+            if not term_of(result).axes or not all(0 <= x <= limits.MAX_ID for _, x in starts):
+                raise LayoutError(
+                    "An origin is not negative, and needs coordinate strides, as 1@0."
+                )
             moved = term_of(result)._replace(axes=max(len(origin), result.axes))
             return moved.moved(sum(basis_stride(start, axis) for axis, start in starts))
         if not all(isinstance(stage, _Stage | Swizzle | int) for stage in stages):
@@ -301,13 +301,24 @@ def _call_of(name: str, value: Any) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), [code.constant(value)], [])
 
 
+def _check_nesting(value: Any) -> None:
+    """Names let a few lines double a tuple many times."""
+    level = [value]
+    for _ in range(MAX_NESTING):
+        if not any(map(is_by_mode, level)):
+            return
+        level = [x for item in level for x in (item if is_by_mode(item) else [item])]
+        if len(level) > MOST_NUMBERS:
+            raise LayoutError(f"A shape or a tiler may have {MOST_NUMBERS} numbers in all.")
+    raise LayoutError(f"A shape or a tiler may nest {MAX_NESTING} deep.")
+
+
 def _checked(term: Term) -> Term:
-    shape, stride = strided(*term.strided)
-    if len(list(leaves(shape))) > MOST_LEAVES:
-        raise LayoutError(f"A layout may have {MOST_LEAVES} sizes in all.")
+    _check_nesting(term.strided.shape)
+    _, stride = strided(*term.strided)
     strides = [step for step in leaves(stride) if step]
     if term.axes and not all(step > 0 and step % basis_stride(1, 0) == 0 for step in strides):
         raise unsupported("coordinate strides that are negative, or mixed with plain ones.")
-    if not term.axes and max(map(abs, strides), default=0) > limits.MAX_ID:
-        raise LayoutError(f"A stride is limited to {limits.MAX_ID:,}.")
+    if not term.axes and max(map(abs, [*strides, term.printed.offset])) > limits.MAX_ID:
+        raise LayoutError(f"A stride or an offset is limited to {limits.MAX_ID:,}.")
     return term

@@ -1,6 +1,7 @@
 """A text that is all algebra, as layouts that `parse` can give."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -9,15 +10,28 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute import build, coordinates
-from layout_explorer.notations.cute.algebra.grammar import Statement, read_expression, statements_in
+from layout_explorer.notations.cute.algebra.grammar import (
+    Statement,
+    read_expressions,
+    statements_in,
+)
 from layout_explorer.notations.cute.algebra.program import Program, Step
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
 from layout_explorer.notations.cute.algebra.tracing import findings_of
 from layout_explorer.notations.found import Build, Found, Hints, Span, UnderstoodError, refusing
+from layout_explorer.notations.surroundings import ALGEBRA
+
+_OPERATION = re.compile(rf"(?:cute(?:\.|::))?(?:{ALGEBRA})\(")
 
 
 def statements_of(text: str) -> list[tuple[Statement, ast.expr]]:
-    return [(each, read_expression(each.source)) for each in statements_in(text)]
+    return [(each, tree) for each in statements_in(text) for tree in read_expressions(each.source)]
+
+
+def is_one_operation(text: str) -> bool:
+    """Whether it can be nothing but algebra, even with a slip in it."""
+    first, *others = (each.source for each in statements_in(text))
+    return not others and bool(_OPERATION.match(first))
 
 
 def layouts_in(statements: Sequence[tuple[Statement, ast.expr]]) -> Iterator[Found]:
