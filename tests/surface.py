@@ -43,6 +43,7 @@ _RUNS = {
 
 # The manual has these words, but for members of other types.
 _BETWEEN_LAYERS = {
+    "Algebra.operations",
     "BankConflicts.groups",
     "Comparison.error",
     "Election.arch",
