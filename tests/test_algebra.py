@@ -58,6 +58,53 @@ def test_every_spelling_gives_the_same_layout(text):
     assert lx.parse(text) == lx.parse(TILES)
 
 
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("M = 128\nb = 32\nn = M // b\nmake_layout(n)", "4:1"),
+        ("n = 128 // 4 // (2 * 4)  # tiles\nmake_layout(n)", "4:1"),
+        ("A = (4,8):(8,1)  // M, N\nn = size(A) // size((2,4))\nmake_layout(n)", "4:1"),
+        ("auto a = make_layout(4); // 32\ncoalesce(a) // the same", "4:1"),
+        ("M, N, K = 8, 16, 3\na: cute.Layout = make_layout(ceil_div(M + 2, K))", "4:1"),
+        ("A = (8,4):(4,1); make_layout((size<1>(A), cute.size(A, mode=[0])))", "(4,8):(1,4)"),
+        ("A = (8,4):(4,1); make_layout(A.shape(), A.stride())", "(8,4):(4,1)"),
+        ("layout<0>(zipped_divide((8,8):(8,1), (2,4)))", "(2,4):(8,1)"),
+        ("A = (8,16):(16,1); A.compose(Layout<_4,_2>{}, Layout<_4,_1>{})", "(4,4):(32,1)"),
+        ("composition(make_layout((8,1)), (4,4))", "(4,4):(1,0)"),
+        ("composition(Swizzle<2,0,2>{}, _4{}, 16:1)", "S<2,0,2> o 4 o 16:1"),
+        ("make_layout(cosize(S<3,3,3> o 0 o (8,64):(64,1)))", "512:1"),
+        ("make_tensor(make_gmem_ptr(p), make_shape(4,8), make_stride(8,1))(_,2)", "(4):(8)"),
+        ("make_tensor((3,4), make_identity_layout((4,4)))", "tensor<(3,4) o (4,4):(1@0,1@1)>"),
+    ],
+)
+def test_what_kernels_write_round_the_algebra(text, result):
+    assert lx.algebra(text).text == result
+
+
+@pytest.mark.parametrize(
+    ("last", "offset"),
+    [
+        ("make_tensor(B.data(), make_layout(4))", 68),
+        ("B.layout", 0),
+        ("local_tile((4,8):(8,1), 2, (1,))", 16),
+        ("local_tile(((4,2),8):((16,8),1), (2,4), ((1,1),0))", 40),
+    ],
+)
+def test_offsets(last, offset):
+    result = lx.algebra(f"B = local_tile((8,16):(16,1), (4,4), (1,1)); {last}")
+    assert (result.offset, result.findings) == (offset, ())
+
+
+@pytest.mark.parametrize("lead", ["zipped_divide(A, tiler): ", ">>> print(coalesce(a))\n"])
+def test_an_operation_may_be_the_label_of_its_printed_result(lead):
+    assert lx.parse(lead + TILES) == lx.parse(TILES)
+
+
+@pytest.mark.parametrize("line", ["compositon(A, 4:1)", "B = group_modes(A, 0, 2)", "A(_, 9)"])
+def test_a_line_that_is_not_understood_is_not_dropped(line):
+    assert lx.parse_all(f"A = (4,6):(1,5)\n{line}").unsupported
+
+
 def test_steps_are_the_innermost_first():
     result = lx.algebra("A = (4,4):(4,1); coalesce(composition(A, right_inverse(A)))")
     assert result.steps == [
@@ -98,6 +145,7 @@ def test_a_tiled_copy_is_a_fragment():
         ("tile_to_shape((4,4):(4,1), (6,8))", "past_the_edge"),
         ("composition((4,4):(1,10), (4,2):(1,2))", "not_a_composition"),
         ("complement((2,2):(1,3), 12)", "gaps_left"),
+        ("logical_divide(24:1, (2,2):(1,3))", "gaps_left"),
         ("right_inverse((2,2):(1,4))", "partial_inverse"),
         ("left_inverse((2,2):(1,0))", "partial_inverse"),
     ],
@@ -120,6 +168,12 @@ def test_what_cute_allows_but_may_surprise(text, code):
         ("A = 8:1\nZipped_Devide(A, 2)", "Line 2: .*'Zipped_Devide'.*Did you mean zipped_divide"),
         ("composition(8:1, 4:-1)", "negative stride in the tiler"),
         ("(-1,4) o (2,2):(1@0,1@1)", "An origin is not negative"),
+        ("n = 8 // b\nmake_layout(n)", "b has no value"),
+        ("n = 8\nn //= 2\nmake_layout(n)", "Cannot read"),
+        ("A = 8:1; A.tile(2)", "the method 'tile'"),
+        ("make_identity_tensor((8,8))[5,6]", r"one element, at \(5,6\)"),
+        ("cute.make_tiled_copy(atom, (8,4):(4,1), 32:1)", "finished thread/value layout"),
+        ("tile_to_shape(Layout_K_SW128_Atom<half_t>{}, (8,8))", "'Layout_K_SW128_Atom'. Print"),
         ("coalesce(B)", "B has no value"),
         ("zipped_divide((8,8):(8,1), (2,2)", r"expected '\)'"),
         ("size((4,8):(1,4))", "must give a layout, but it is '32'"),

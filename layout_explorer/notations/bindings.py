@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.found import Found, Span, UnderstoodError
 from layout_explorer.notations.paste import Paste
+from layout_explorer.notations.python_calls import PYTHON
 from layout_explorer.notations.surroundings import ALGEBRA, algebra_error, unknown_callee
 
 _SOURCE_FORMS = ("code", "method")
@@ -19,7 +20,9 @@ _IS_ASSIGNED = re.compile(r" *(?:[-+*/]|: *[\w.]+ *)?=(?!=)(?!.*,\s*$)")
 _STARTS_A_STATEMENT = re.compile(r"(?:^|[;:]) *$")
 _ASSIGNS = re.compile(r"(\w+) *= *$")
 _ONLY_LOOKS = re.compile(r"size\w*|cosize|rank|depth|shape|stride|len|isinstance|static_assert")
-_ALGEBRA_ON_A_NAME = re.compile(rf"\b({ALGEBRA}|composition)\( *(\w+)")
+_CALL_ON_A_NAME = re.compile(r"\((?<=[\w>]\() *(\w+)")
+_ENDS_A_STATEMENT = re.compile(r"[ );]*(?:(?:#|//).*)?\n?")
+_OPENS_A_STATEMENT = re.compile(r"(?:[^=]*=)? *(?:[\w.:]+\()*[\w.:<>,]+")
 _REACH = 200
 
 
@@ -27,7 +30,7 @@ def unfollowed(
     paste: Paste, found: Sequence[Found], spans: Sequence[Span]
 ) -> Iterator[tuple[Span, LayoutError]]:
     """`found` is in the order of the text. `spans` are all claims and comments, sorted."""
-    yield from _printed_ones_in_algebra(paste, found)
+    yield from _calls_on_printed_ones(paste, found)
     defined = [layout for layout in found if layout.span.form in _SOURCE_FORMS and layout.label]
     if not defined:
         return
@@ -55,13 +58,18 @@ def unfollowed(
             yield Span(*mention.span()), lost[name]
 
 
-def _printed_ones_in_algebra(
+def _calls_on_printed_ones(
     paste: Paste, found: Sequence[Found]
 ) -> Iterator[tuple[Span, LayoutError]]:
+    """Only a call that is a whole line. One with more after it is the label of a result."""
     printed = {x.label for x in found if x.notation == "cute" and x.span.form not in _SOURCE_FORMS}
-    for call in _ALGEBRA_ON_A_NAME.finditer(paste.text) if printed - {""} else ():
-        if call[2] in printed:
-            yield Span(*call.span(2)), algebra_error(call[1])
+    for call in _CALL_ON_A_NAME.finditer(paste.text) if printed - {""} else ():
+        if call[1] not in printed or not _OPENS_A_STATEMENT.fullmatch(paste.before(call.start())):
+            continue
+        rest = paste.after(PYTHON.end(paste, call.start()))
+        callee = unknown_callee(paste, call.start())
+        if _ENDS_A_STATEMENT.fullmatch(rest) and (error := _call_error(callee, call[1])):
+            yield Span(*call.span(1)), error
 
 
 def _rebound_in_a_block(
@@ -100,7 +108,10 @@ def _derivation(paste: Paste, mention: re.Match[str]) -> LayoutError | None:
     if is_keyword or before.lstrip().startswith("def "):
         return None
     opening = _open_bracket(paste.text, mention.start())
-    callee = unknown_callee(paste, opening) if opening >= 0 else ""
+    return _call_error(unknown_callee(paste, opening) if opening >= 0 else "", name)
+
+
+def _call_error(callee: str, name: str) -> LayoutError | None:
     if re.fullmatch(f"{ALGEBRA}|composition", callee):
         return algebra_error(callee)
     if callee and not _ONLY_LOOKS.fullmatch(callee):

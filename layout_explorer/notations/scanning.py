@@ -75,7 +75,7 @@ def as_algebra(text: str, hints: Hints) -> Reading | None:
     try:
         statements = reading.statements_of(with_stand_ins(code))
     except LayoutError:
-        if reading.is_one_operation(code):
+        if reading.is_one_operation(code) and not _is_whole(read_text(text, hints).entries):
             raise
         return None
     if wanted := unknowns_in(code):
@@ -86,7 +86,15 @@ def as_algebra(text: str, hints: Hints) -> Reading | None:
         own = _with_stated(stated, hints)
         whole = found._replace(span=Span(0, len(paste.text), "code"))
         entries.append(Entry(whole, own, _prepared(found, own)))
-    return Reading(paste, entries, 0) if entries else None
+    # A transcript ends in its printed result, so it need not give the operands.
+    may_be_transcript = _is_whole(entries[-1:]) and not _is_whole(entries)
+    if not entries or (may_be_transcript and _is_whole(read_text(text, hints).entries)):
+        return None
+    return Reading(paste, entries, 0)
+
+
+def _is_whole(entries: list[Entry]) -> bool:
+    return bool(entries) and not any(isinstance(entry.outcome, LayoutError) for entry in entries)
 
 
 def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:

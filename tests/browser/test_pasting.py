@@ -7,7 +7,7 @@ def test_a_dump_becomes_a_picker_and_a_conflict_opens_compare(notebook):
     explorer = notebook("lx.explore()").explorer()
     explorer.press("Paste")
     explorer.set("Paste a layout", texts.DUMP)
-    expect(explorer.root).to_contain_text("tensor memory")
+    expect(explorer.root).to_contain_text("Not read: #tmem 64x64")
     explorer.set("Layout", "#shared 16x64")
     explorer.hover(0, 1, 0)
     expect(explorer.part("tooltip")).to_contain_text("offset 72")

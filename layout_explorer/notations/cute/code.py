@@ -209,7 +209,7 @@ def ordered(shape: Nest, order: Nest) -> Printed:
     strides = [0] * len(sizes)
     step = 1
     for leaf in sorted(range(len(sizes)), key=ranks.__getitem__):
-        strides[leaf] = step
+        strides[leaf] = step if sizes[leaf] > 1 else 0  # as in CuTe, where it shows past the edge
         step *= sizes[leaf]
     return Printed(strided(shape, shaped_like(shape, iter(strides))))
 

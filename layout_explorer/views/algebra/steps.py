@@ -11,7 +11,6 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.algebra import operations, tracing
-from layout_explorer.notations.cute.algebra.calls import FUNCTIONS, tiler_of
 from layout_explorer.notations.cute.algebra.program import Step, tile_of
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
 from layout_explorer.notations.cute.build import thread_value_fragment
@@ -175,7 +174,7 @@ def _divide(step: Step) -> Picture:
     style = step.function.partition("_")[0]
     caption = (
         f"{_name(step, 0)} is cut into {count(tiles, 'tile')} of "
-        f"{count(int(within.max()) + 1, 'element')}, and every element keeps its offset. "
+        f"{count(int(within.max()) + 1, 'element')}, and each element keeps its offset. "
         f"{_DIVIDES[style if by_mode or style != 'logical' else 'zipped']}"
     )
     operand = replace(operand, tooltip=operand.tooltip._replace(footer=remark))
@@ -207,10 +206,7 @@ def _product(step: Step) -> Picture:
     )
     copies = int(copy.max()) + 1
     how = _PRODUCTS.get(step.function.partition("_")[0], "Its first half moves within a copy.")
-    caption = (
-        f"The result is {count(copies, 'copy', 'copies')} of {_name(step, 0)}, each at offsets of "
-        f"its own. {how}"
-    )
+    caption = f"The result is {count(copies, 'copy', 'copies')} of {_name(step, 0)}. {how}"
     return Picture((*grids, result), caption, swatches("copy", range(copies), COLOURS, plural=""))
 
 
@@ -285,32 +281,31 @@ def _part(step: Step) -> Picture:
         grids.append(layout_grid(step.names[1] or "Threads", threads, coloured(is_chosen)))
     colour = coloured(np.minimum(source, 0))
     result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=_apart(source))
-    if moved := step.result.base - a.base:
-        caption += f" It starts at offset {moved:,}, which a printed layout does not show."
-    legend = [LegendItem("taken", (palette.code_of(COLOURS[0]),)), *_faded("not taken", chosen)]
+    if step.result.base:
+        caption += (
+            f" It starts at offset {step.result.base:,}, which a printed layout does not show."
+        )
+    meaning = "not taken, or past the edge" if (source < 0).any() else "not taken"
+    taken = LegendItem("taken", (palette.code_of(COLOURS[0]),))
+    legend = [taken, *_faded(meaning, np.append(chosen, source))]
     return Picture((*grids, result), caption, legend)
 
 
 def _tiles_behind(step: Step) -> tuple[Ints, str]:
     """Each element's tile in the divide that a `local_` function makes, and what it then takes."""
     a = step.arguments[0]
-    given, which, projection = (*step.arguments, None, None)[1:4]
     if step.function == "slice":
         return np.zeros(a.size, int), "A mode with _ is kept, and each other is fixed."
+    divide, _ = tracing.halves_of_local(step)
+    tiler = text_of(divide.arguments[1])
+    which = text_of(step.arguments[2])
     if step.function == "local_tile":
-        tiler = operations.projected(given, projection)
-        caption = (
-            f"It is cut into tiles of {text_of(tiler)}, and the result is at {text_of(which)} "
-            "among them."
-        )
+        caption = f"It is cut into tiles of {tiler}, and the result is at {which} among them."
     else:
-        tiler = operations.projected(tiler_of(given), projection).sizes
         caption = (
-            f"Each {times(tiler)} tile is dealt to the threads, and the result is what thread "
+            f"Each tile of {tiler} is dealt to the threads, and the result is what thread "
             f"{which} gets of them all."
         )
-    divided = FUNCTIONS["zipped_divide"].evaluate(a, tiler)
-    divide = Step("zipped_divide", (a, tiler), ("", ""), divided)
     return _taken_by(tracing.sources(divide), tracing.halves(divide)[1], a.size), caption
 
 

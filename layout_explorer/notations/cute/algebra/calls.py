@@ -21,6 +21,14 @@ class Function(NamedTuple):
     optional: int = 0
 
 
+class Part(NamedTuple):
+    """A `local_` function is a zipped divide, and then a slice of that."""
+
+    tiler: Any
+    divided: Term
+    coordinate: Any
+
+
 def _refusal(wanted: str, value: Any) -> LayoutError:
     return LayoutError(f"Expected {wanted}, but got {brief(text_of(value))}.")
 
@@ -119,8 +127,11 @@ def _slice(layout: Any, coordinate: Any) -> Term:
         return term_of(layout)
     kept, offset = operations.slice_and_offset(term_of(layout).strided, coordinate)
     if not kept:
+        element = layout.with_layout(Strided(1, 0)).moved(offset)
+        point = tuple(int(axis[0]) for axis in element.coordinates())
+        place = text_of(point or int(element.flat_values()[0]))
         raise LayoutError(
-            f"{text_of(coordinate)} is one element, at {layout.base + offset}, and not a layout. "
+            f"{text_of(coordinate)} is one element, at {place}, and not a layout. "
             "Put `_` for each mode to keep."
         )
     return term_of(layout).with_layout(library.joined(kept)).moved(offset)
@@ -131,22 +142,30 @@ def _whole(mode: Strided) -> Any:
     return (None,) * len(mode.shape) if isinstance(mode.shape, tuple) else None
 
 
-def _local_tile(layout: Any, tiler: Any, coordinate: Any, projection: Any = None) -> Term:
+def _tile_wanted(layout: Any, tiler: Any, coordinate: Any, projection: Any = None) -> Part:
     tiler, coordinate = (operations.projected(x, projection) for x in (tiler, coordinate))
     divided = FUNCTIONS["zipped_divide"].evaluate(layout, tiler)
     tile, rest = library.modes_of(divided.strided)
     if is_by_mode(coordinate):
         coordinate += (None,) * (len(rest.sizes) - len(coordinate))
-    return _slice(divided, (_whole(tile), coordinate))
+    return Part(tiler, divided, (_whole(tile), coordinate))
 
 
-def _local_partition(layout: Any, threads: Any, index: Any, projection: Any = None) -> Term:
+def _share_wanted(layout: Any, threads: Any, index: Any, projection: Any = None) -> Part:
     if type(index) is not int:
         raise _refusal("a thread's number", index)
     place = operations.projected(operations.place_of_thread(plain(threads), index), projection)
     sizes = operations.projected(plain(threads), projection).sizes
     divided = FUNCTIONS["zipped_divide"].evaluate(layout, sizes)
-    return _slice(divided, (place, _whole(library.modes_of(divided.strided)[1])))
+    return Part(sizes, divided, (place, _whole(library.modes_of(divided.strided)[1])))
+
+
+def _local(name: str, parameters: tuple[str, ...]) -> Function:
+    def evaluate(*arguments: Any) -> Term:
+        part = PARTS[name](*arguments)
+        return _slice(part.divided, part.coordinate)
+
+    return Function(parameters, evaluate, optional=1)
 
 
 def _thread_value(threads: Any, values: Any = None) -> Term:
@@ -154,6 +173,10 @@ def _thread_value(threads: Any, values: Any = None) -> Term:
     return Term.of(*operations.thread_value(plain(threads), layout)[1])
 
 
+PARTS: dict[str, Callable[..., Part]] = {
+    "local_tile": _tile_wanted,
+    "local_partition": _share_wanted,
+}
 ARRANGEMENTS: dict[str, Callable[..., Strided]] = {
     "logical": lambda logical, _: logical,
     "zipped": operations.zipped,
@@ -178,7 +201,7 @@ FUNCTIONS = {
     "raked_product": _interleaved(operations.raked_product),
     "tile_to_shape": Function(("atom", "trg_shape", "order"), _tile_to_shape, optional=1),
     "slice": Function(("src", "coord"), _slice),
-    "local_tile": Function(("input", "tiler", "coord", "proj"), _local_tile, optional=1),
-    "local_partition": Function(("target", "tiler", "index", "proj"), _local_partition, optional=1),
+    "local_tile": _local("local_tile", ("input", "tiler", "coord", "proj")),
+    "local_partition": _local("local_partition", ("target", "tiler", "index", "proj")),
     "make_layout_tv": Function(("thr_layout", "val_layout"), _thread_value, optional=1),
 }

@@ -16,6 +16,7 @@ from layout_explorer.core.formulas.formula import check_size
 from layout_explorer.notations.cute.algebra.terms import basis_stride
 from layout_explorer.notations.grammar import integer, parsed
 from layout_explorer.notations.python_calls import last_name
+from layout_explorer.notations.surroundings import ALGEBRA
 
 PRINTED, CHAIN, STAGE, GROUP, SLICE = ":", " o ", "stage ", "()", "[]"
 _GRAMMAR = r"""
@@ -30,7 +31,7 @@ _GRAMMAR = r"""
         | postfix "." NAME -> member
 ?atom: NUMBER -> number | "-" atom -> negative | BASIS -> basis | STAGE -> stage
      | NAME -> name | NAME "<" items ">" -> template
-     | "(" items ")" -> group | "<" items ">" -> tiler
+     | "(" items ")" -> group | "<" items ">" -> tiler | "[" items "]" -> tiler
 items: (item (COMMA item)* COMMA?)?
 ?item: chain | NAME "=" chain -> keyword | ":" -> everything
 STAGE.4: /(Sw|S) *< *-?[0-9]+ *, *-?[0-9]+ *, *-?[0-9]+ *>(_(?=[a-z]+_ptr)\w+\[\d+b\]\(\w+\))?/
@@ -53,8 +54,10 @@ _TERMINALS = {
 }
 _PRINTS = ("print", "printf", "print_layout", "print_tensor", "print_latex")
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.FloorDiv, "//": ast.FloorDiv}
-_COMMENT = re.compile(
-    r"#.*|/\*(?s:.*?)\*/|//(?! *(?:[0-9]+ *(?:$|[-+*,;)\]])|\w+ *[,)\]])).*", re.M
+_COMMENT = re.compile(r"#.*|/\*(?s:.*?)\*/")
+_NO_DIVIDEND = re.compile(r"(?:^|[;,{}(<>]) *$")
+_GIVES_A_LAYOUT = re.compile(
+    rf"(?:cute(?:\.|::))?(?:{ALGEBRA}|composition|make_\w+|decltype|print\w*)\(|[-\d(),_ @]+:|Sw?<"
 )
 _PROMPT = re.compile(r"^ *(?:>>>|\.\.\.|In \[[0-9]+\]:) ", re.M)
 _PRINTING = re.compile(r'\bprintf?\((?:"[^"]*"|.)*')
@@ -63,7 +66,7 @@ _FIELD = re.compile(r"\{([^{}]+?)=?\}")
 _SET_UP = re.compile(r"(?:import|from|using +namespace) ")
 _TARGETS = re.compile(
     r"(?:[^\W\d][\w:]* +){0,5}"  # a type
-    r"([^\W\d]\w*(?: *, *\w+)?) *(?:=(?!=)|:(?=\s))\s*"
+    r"([^\W\d]\w*(?: *, *\w+){0,9}) *(?:(?:: *[\w.]+ *)?=(?!=)|:(?=\s))\s*"
 )
 
 
@@ -80,7 +83,8 @@ def statements_in(text: str) -> Iterator[Statement]:
     """A line break or a semicolon ends one, unless a bracket is open."""
     limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
     code = _PRINTING.sub(lambda line: _QUOTED.sub(_fields_alone, line[0]), text)
-    code = _COMMENT.sub(_blank, _PROMPT.sub(_blank, code)) + "\n"
+    code = _COMMENT.sub(_blank, _PROMPT.sub(_blank, code))
+    code = "".join(f"{_without_slashes(line)}\n" for line in code.split("\n"))
     depth = start = 0
     for mark in re.finditer(r"[(\[{<>}\])\n;]", code):
         depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
@@ -90,6 +94,7 @@ def statements_in(text: str) -> Iterator[Statement]:
                 targets = _TARGETS.match(line)
                 names = tuple(re.findall(r"\w+", targets[1])) if targets else ()
                 source = " ".join(line[targets.end() if targets else 0 :].split())
+                source = f"({source})" if names[1:] else source  # as in `M, N = 8, 16`
                 yield Statement(names, source, start, min(mark.start(), len(text)))
             start = mark.end()
             depth = 0
@@ -97,6 +102,19 @@ def statements_in(text: str) -> Iterator[Statement]:
 
 def _blank(match: re.Match[str]) -> str:
     return re.sub(".", " ", match[0])
+
+
+def _without_slashes(line: str) -> str:
+    """`//` divides in Python. It starts a C++ comment where no number can stand before it."""
+    for slashes in re.finditer("//", line):
+        before = line[: slashes.start()]
+        statement = before.rpartition(";")[2].strip()
+        targets = _TARGETS.match(statement)
+        is_layout = _GIVES_A_LAYOUT.match(statement, targets.end() if targets else 0)
+        is_closed = statement.count("(") == statement.count(")")
+        if _NO_DIVIDEND.search(before[-80:]) or (is_layout and is_closed):
+            return before.ljust(len(line))
+    return line
 
 
 def _fields_alone(quoted: re.Match[str]) -> str:
@@ -160,9 +178,9 @@ class _Tree(lark.Transformer[lark.Token, Any]):
         return ast.Call(self.name(parts), parts[1].values, parts[1].keywords)
 
     def call(self, parts: list[Any]) -> ast.expr:
-        """`Shape<_4, _8>{}` and `Tile{}` are what stands before their empty braces."""
+        """`Shape<_4, _8>{}` and `A.shape()` are what stands before their empty brackets."""
         function, items = parts
-        if not items.values and not items.keywords and not isinstance(function, ast.Attribute):
+        if not items.values and not items.keywords:
             return function  # type: ignore[no-any-return]
         return ast.Call(function, items.values, items.keywords)
 

@@ -2,8 +2,6 @@
 
 import ast
 import difflib
-import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from layout_explorer.core import limits
@@ -11,20 +9,19 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.notations.cute import code
-from layout_explorer.notations.cute.algebra import grammar, library, operations
+from layout_explorer.notations.cute.algebra import grammar, operations
 from layout_explorer.notations.cute.algebra.calls import (
     FUNCTIONS,
     nest_of,
     plain,
-    shape_of,
     term_of,
 )
 from layout_explorer.notations.cute.algebra.operations import is_by_mode
+from layout_explorer.notations.cute.algebra.queries import QUERIES, ceil_div, mode_at
 from layout_explorer.notations.cute.algebra.terms import (
     Term,
     axes_in,
     basis_stride,
-    identity_of,
     text_of,
 )
 from layout_explorer.notations.cute.syntax import Printed, Strided, leaves, read_layout, strided
@@ -39,17 +36,9 @@ _ALIASES = {"compose": "composition", "slice_": "slice"}
 _TILED_COPIES = ("make_tiled_copy", "make_tiled_copy_tv")
 _TUPLES = ("Shape", "Stride", "Step", "Coord", "Tile", "tuple", "ArithTuple")
 _AS_THEY_ARE = ("decltype", "tensor", "Tensor", "Int", "C", "Int32", "Int64", grammar.GROUP)
+_BUILT = (*_AS_THEY_ARE, grammar.CHAIN, grammar.STAGE, grammar.SLICE, "ceil_div")
 _EVERYTHING = ("_", "None", "X", "Underscore")
-_MEASURES: dict[str, Callable[[Any], Any]] = {
-    "size": lambda value: math.prod(leaves(nest_of(value))),
-    "cosize": lambda value: library.cosize_of(plain(value)),
-    "shape": nest_of,
-    "stride": lambda value: term_of(value).strided.stride,
-    "layout": term_of,
-    "product_each": lambda value: Strided(nest_of(value), 0).sizes,
-    "make_identity_tensor": lambda value: identity_of(shape_of(value)),
-    "make_identity_layout": lambda value: identity_of(shape_of(value)),
-}
+_ORIGINS = ("make_inttuple_iter", "ArithmeticTupleIterator")
 
 
 class Step(NamedTuple):
@@ -88,15 +77,14 @@ class Program:
         if len(names) == 1:
             self.values[names[0]] = value
         elif names:
-            self.values |= zip(names, self._unpacked(value), strict=True)
+            self.values |= zip(names, self._unpacked(value, len(names)), strict=True)
         return value
 
-    def _unpacked(self, value: Any) -> tuple[Any, ...]:
-        if tile := self.tile_of(value):
-            return tile, value
-        if not is_by_mode(value) or len(value) != 2:
-            raise LayoutError(f"{brief(text_of(value))} is not two values.")
-        return tuple(value)
+    def _unpacked(self, value: Any, wanted: int) -> tuple[Any, ...]:
+        parts = (tile, value) if (tile := self.tile_of(value)) else value
+        if not is_by_mode(parts) or len(parts) != wanted:
+            raise LayoutError(f"{brief(text_of(value))} is not {wanted} values.")
+        return tuple(parts)
 
     def tile_of(self, value: Any) -> tuple[int, ...] | None:
         """If the value is a thread/value layout that was built here."""
@@ -126,17 +114,44 @@ class Program:
                 return tuple(map(self._value, items))
             case ast.Name(id=name):
                 return self._named(name)
-            case ast.Attribute(owner, member) if member in _MEASURES:
-                return _MEASURES[member](self._value(owner))
+            case ast.Attribute(owner, member) if member in QUERIES:
+                return QUERIES[member](self._value(owner))
             case ast.BinOp(left, operator, right):
                 return literal_integer(ast.BinOp(self._number(left), operator, self._number(right)))
             case ast.UnaryOp(operator, operand):
                 return literal_integer(ast.UnaryOp(operator, self._number(operand)))
             case ast.Constant(value):
                 return value
-            case ast.Call(function):
+            case ast.Call(ast.Attribute(owner, method)) if not self._is_module(owner):
+                return self._method(owner, method, node)
+            case ast.Call(ast.Call(ast.Name(id=name), path)) if name in QUERIES:
+                return self._queried(name, node, [self._value(number) for number in path])
+            case ast.Call(ast.Call(ast.Name(id="make_tensor"), [_]), arguments):  # with a type
+                return self._layout_of_tensor(arguments)
+            case ast.Call(ast.Call() as whole, coordinate):
+                return self._sliced(self._value(whole), "", list(map(self._value, coordinate)))
+            case ast.Call(function) if last_name(function):
                 return self._called(last_name(function), node)
-        raise LayoutError(f"Cannot read {brief(last_name(node))}, which is not a call.")
+        raise LayoutError(f"Cannot evaluate {brief(ast.unparse(node))}.")
+
+    def _is_module(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Attribute):
+            return self._is_module(node.value)
+        return isinstance(node, ast.Name) and node.id not in self.values
+
+    def _method(self, owner: ast.expr, method: str, call: ast.Call) -> Any:
+        if method != "compose" or call.keywords:
+            raise LayoutError(f"Cannot evaluate the method {brief(method)}. Call it as a function.")
+        right = call.args[0] if len(call.args) == 1 else ast.Tuple(call.args, ast.Load())
+        return self._operation("composition", ast.Call(call.func, [owner, right], []))
+
+    def _queried(self, name: str, call: ast.Call, path: list[Any]) -> Any:
+        given = named_arguments(call, ("a", "mode"))
+        if not {"a"} <= given.keys() <= {"a", "mode"}:
+            raise LayoutError(f"{name} takes one layout or shape, and perhaps a mode.")
+        modes = self._value(given["mode"]) if "mode" in given else ()
+        path = [*path, *(modes if is_by_mode(modes) else [modes])]
+        return QUERIES[name](mode_at(self._value(given["a"]), path))
 
     def _number(self, node: ast.expr) -> ast.Constant:
         if type(value := self._value(node)) is not int or axes_in(value):
@@ -155,27 +170,60 @@ class Program:
 
     def _called(self, name: str, call: ast.Call) -> Any:
         name = _ALIASES.get(name, name)
-        if name in _TILED_COPIES:  # its atom moves no element
-            name = "make_layout_tv"
-            call = ast.Call(call.func, call.args[1:], [x for x in call.keywords if x.arg != "atom"])
+        if name in self.values and not call.keywords:
+            return self._sliced(self._named(name), name, list(map(self._value, call.args)))
+        if name in _TILED_COPIES:
+            return self._tiled_copy(name, call)
+        if name == "composition" and len(call.args) == 3:  # a swizzle, an offset and a layout
+            return self._chain(list(map(self._value, call.args)))
         if name in FUNCTIONS:
             return self._operation(name, call)
-        if name == "make_tensor" and len(call.args) == 2:
-            return self._tensor(call.args[1])
-        if call.keywords or name in code.CONSTRUCTORS:
+        if name in QUERIES:
+            return self._queried(name, call, [])
+        if name == "make_tensor" and len(call.args) > 1 and not call.keywords:
+            return self._tensor(call.args[0], self._layout_of_tensor(call.args[1:]))
+        if name in code.CONSTRUCTORS:
             return self._constructed(call)
         if name == grammar.PRINTED:
             return _checked(Term.of(*map(self._printed_nest, call.args)))
-        values = [self._value(argument) for argument in call.args]
-        if name in self.values or name == grammar.SLICE:
-            return self._sliced(name, values)
-        return self._built(name, values)
+        if call.keywords or not (name in _BUILT or _is_tuple(name)):
+            raise _unknown(name)
+        return self._built(name, list(map(self._value, call.args)))
 
-    def _tensor(self, layout: ast.expr) -> Term:
-        value = self._value(layout)
-        return (
-            value if isinstance(value, Term) else self._constructed(_call_of("make_layout", value))
-        )
+    def _tiled_copy(self, name: str, call: ast.Call) -> Term:
+        """Its atom moves no element, so that is not read."""
+        if name == "make_tiled_copy" and isinstance(call.func, ast.Attribute):
+            raise LayoutError(
+                "The DSL's make_tiled_copy takes a finished thread/value layout. Read that with "
+                "its tile as the shape, or use make_tiled_copy_tv(atom, threads, values)."
+            )
+        keywords = [each for each in call.keywords if each.arg != "atom"]
+        return self._operation("make_layout_tv", ast.Call(call.func, call.args[1:], keywords))
+
+    def _layout_of_tensor(self, arguments: list[ast.expr]) -> Term:
+        """A layout, or a shape and perhaps its strides."""
+        first = self._value(arguments[0])
+        if isinstance(first, Term) and len(arguments) == 1:
+            return term_of(QUERIES["layout"](first))
+        name = ast.Name("make_layout", ast.Load())
+        return term_of(self._constructed(ast.Call(name, arguments, [])))
+
+    def _tensor(self, start: ast.expr, layout: Term) -> Term:
+        """Offsets count from the pointer, unless that is another tensor's."""
+        match start:
+            case ast.Tuple():
+                return self._chain([self._value(start), layout])
+            case ast.Call(function, origin) if last_name(function) in _ORIGINS:
+                numbers = tuple(map(self._value, origin))
+                return self._chain([tuple(leaves(nest_of(numbers))), layout])
+            case ast.Attribute(tensor, "data" | "iterator") if not self._is_module(tensor):
+                other = term_of(self._value(tensor))
+                plain(other)
+                return layout._replace(base=other.base)
+        names = (node.id for node in ast.walk(start) if isinstance(node, ast.Name))
+        if any(isinstance(self.values.get(name), Term | Swizzle) for name in names):
+            raise unsupported("a pointer that is worked out from a tensor or a swizzle.")
+        return layout
 
     def _built(self, name: str, values: list[Any]) -> Any:
         if name == grammar.CHAIN:
@@ -183,15 +231,15 @@ class Program:
         if name == grammar.STAGE:
             stage = read_layout(f"{values[0]} o 1:1")
             return _Stage(values[0]) if "ptr" in values[0] or "[" in values[0] else stage.swizzle
-        if name in _TUPLES or name.removeprefix("make_").capitalize() in _TUPLES:
+        if _is_tuple(name):
             return tuple(values)
+        if name == grammar.SLICE:
+            return self._indexed(*values)
+        if name == "ceil_div" and len(values) == 2:
+            return ceil_div(*values)
         if name in _AS_THEY_ARE and len(values) == 1:
             return values[0]
-        if name in _MEASURES and len(values) == 1:
-            return _MEASURES[name](values[0])
-        close = difflib.get_close_matches(name.lower(), [*FUNCTIONS, *_MEASURES], 1, 0.8)
-        hint = f"Did you mean {close[0]}?" if close else f"We know {listing(list(FUNCTIONS), 30)}."
-        raise LayoutError(f"Cannot evaluate {brief(name)} with these arguments. {hint}")
+        raise LayoutError(f"Cannot evaluate {brief(name)} with {len(values)} arguments.")
 
     def _printed_nest(self, node: ast.expr) -> Any:
         if (
@@ -217,14 +265,14 @@ class Program:
             return _checked(Term(value, axes=axes_in(value.layout.stride)))
         return value
 
-    def _sliced(self, name: str, values: list[Any]) -> Any:
-        if name == grammar.SLICE:
-            whole, index = values
-            if is_by_mode(whole) and type(index) is int and -len(whole) <= index < len(whole):
-                return whole[index]
-            return self._applied("slice", values, ("", ""))
-        coordinate = values[0] if len(values) == 1 else tuple(values)
-        return self._applied("slice", [self._named(name), coordinate], (name, ""))
+    def _indexed(self, whole: Any, index: Any) -> Any:
+        if is_by_mode(whole) and type(index) is int and -len(whole) <= index < len(whole):
+            return whole[index]
+        return self._sliced(whole, "", [index])
+
+    def _sliced(self, whole: Any, name: str, coordinates: list[Any]) -> Term:
+        coordinate = coordinates[0] if len(coordinates) == 1 else tuple(coordinates)
+        return self._applied("slice", [whole, coordinate], (name, ""))
 
     def _chain(self, values: list[Any]) -> Term:
         """`swizzle o offset o layout` is one layout. Between layouts, `o` is a composition."""
@@ -297,8 +345,14 @@ def tile_of(step: Step) -> tuple[int, ...]:
     return operations.thread_value(threads, values)[0]
 
 
-def _call_of(name: str, value: Any) -> ast.Call:
-    return ast.Call(ast.Name(name, ast.Load()), [code.constant(value)], [])
+def _is_tuple(name: str) -> bool:
+    return name in _TUPLES or name.removeprefix("make_").capitalize() in _TUPLES
+
+
+def _unknown(name: str) -> LayoutError:
+    close = difflib.get_close_matches(name.lower(), [*FUNCTIONS, *QUERIES], 1, 0.8)
+    hint = f"Did you mean {close[0]}?" if close else "Print its value, and write that in its place."
+    return UnderstoodError(f"Cannot evaluate {brief(name)}. {hint}")
 
 
 def _check_nesting(value: Any) -> None:

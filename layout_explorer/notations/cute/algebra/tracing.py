@@ -15,7 +15,13 @@ from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute import code
 from layout_explorer.notations.cute.algebra import library, operations
-from layout_explorer.notations.cute.algebra.calls import ARRANGEMENTS, FUNCTIONS, shape_of, tiler_of
+from layout_explorer.notations.cute.algebra.calls import (
+    ARRANGEMENTS,
+    FUNCTIONS,
+    PARTS,
+    shape_of,
+    tiler_of,
+)
 from layout_explorer.notations.cute.algebra.operations import is_by_mode
 from layout_explorer.notations.cute.algebra.program import Step, is_selection
 from layout_explorer.notations.cute.algebra.terms import Term, basis_stride, text_of
@@ -26,8 +32,11 @@ OUTSIDE = -1
 
 def sources(step: Step) -> Ints:
     """The index in the first argument, or OUTSIDE. The same step is taken on its coordinates."""
+    if step.function in PARTS:
+        divide, part = halves_of_local(step)
+        return sources(divide)[sources(part)]
     layout, *others = step.arguments
-    by_mode = is_by_mode(others[0]) or step.function == "local_partition"
+    by_mode = is_by_mode(others[0])
     shapes = [mode.shape for mode in library.modes_of(layout.strided)]
     parts = [_counting(shape, axis) for axis, shape in enumerate(shapes)]
     identity = library.joined(parts) if by_mode else _counting(layout.strided.shape, 0)
@@ -36,6 +45,13 @@ def sources(step: Step) -> Ints:
     flat = [np.ravel(axis, "F") for axis in points]
     inside = np.all([axis < size for axis, size in zip(flat, sizes, strict=True)], axis=0)
     return np.where(inside, np.ravel_multi_index(flat, sizes, mode="clip", order="F"), OUTSIDE)
+
+
+def halves_of_local(step: Step) -> tuple[Step, Step]:
+    """Its divide, and its slice."""
+    tiler, divided, coordinate = PARTS[step.function](*step.arguments)
+    divide = Step("zipped_divide", (step.arguments[0], tiler), ("", ""), divided)
+    return divide, Step("slice", (divided, coordinate), ("", ""), step.result)
 
 
 def _counting(shape: Nest, axis: int) -> Strided:
@@ -96,6 +112,9 @@ def _on_selection(step: Step) -> Iterator[Finding]:
             f"edge of the {times(layout.strided.sizes)} layout.",
             "CuTe allows that, and a kernel must mask them.",
         )
+    if "divide" in step.function and (lost := np.setdiff1d(np.arange(layout.size), source).size):
+        message = f"{step}: no tile holds {lost:,} of the layout's {layout.size:,} elements."
+        yield Finding("gaps_left", "warning", message, "Copies of the tile cannot fill its gaps.")
     wanted = layout.flat_values()[source]
     got = step.result.flat_values()
     if not layout.axes and len(wrong := np.flatnonzero((source != OUTSIDE) & (wanted != got))):
