@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import layout_explorer as lx
 from tests.helpers import codes
+from tests.kernels import ir
 from tests.test_cli import run
 
 
@@ -171,3 +172,23 @@ def test_a_buffer_with_an_uncounted_access_gets_no_advice():
     load, store = report.rows
     assert (load.wavefronts, load.fixed, store.wavefronts) == (32, None, None)
     assert not report.complete
+
+
+def test_amds_instruction_is_not_judged_by_nvidias_rule():
+    operand = lx.Fragment((16, 32), "j // 8 * 16 + i, j % 8")
+    with pytest.raises(lx.LayoutError, match="ds_read_b128 is AMD's"):
+        lx.bank_conflicts(operand, "(16,32):(72,1)", 2, "ds_read_b128")
+    with pytest.raises(lx.LayoutError, match="ds_read_b128 is AMD's"):
+        lx.suggest_layout([(operand, "ds_read_b128")], "(16,32):(32,1)", 2)
+
+
+def test_rdna_gets_no_sectors():
+    with pytest.raises(lx.LayoutError, match="is AMD's, but sectors"):
+        lx.coalescing("v_wmma_f32_16x16x16_f16@gfx1100:A", "(16,16):(64,1)", 2)
+
+
+def test_a_dump_with_no_target_says_so():
+    dump = ir.STRIDED_COPY.replace('ttg.target = "cuda:90", ', "")
+    assert "assumed_target" in codes(lx.inspect_kernel(dump))
+    with pytest.raises(lx.LayoutError, match="AMD's, but names no target"):
+        lx.inspect_kernel("#mma = #ttg.amd_wmma<{version = 1, warpsPerCTA = [1, 1]}>\n" + dump)

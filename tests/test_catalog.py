@@ -242,3 +242,14 @@ def test_a_comparison_says_where_the_order_of_k_is_a_convention():
     assert (
         "in more than" in finding(lx.compare(ours, lx.distribute((16, 16), 32)), "k_order").message
     )
+
+
+def test_a_dense_name_never_gives_a_sparse_instruction():
+    with pytest.raises(lx.LayoutError, match="No dense instruction"):
+        lx.instruction("mma.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32")
+
+
+def test_qualifiers_may_come_in_any_order():
+    stem = "mma.sync.aligned.kind::mxf8f6f4.block_scale.scale_vec::1X.m16n8k32.row.col"
+    found = lx.instruction(f"{stem}.f32.e4m3.e5m2.f32.ue8m0")
+    assert found.name.endswith(".f32.e4m3.e5m2.f32.ue8m0")

@@ -319,3 +319,18 @@ def test_padding_that_misaligns_tritons_vectors_is_not_called_ideal():
 
     assert store(4).instruction == "st.b128"
     assert "misaligns" in store(1).reason
+
+
+def test_a_padded_access_that_the_backend_may_merge_is_not_counted():
+    held = (
+        "#ttg.blocked<{sizePerThread = [2, 2], threadsPerWarp = [32, 1], warpsPerCTA = [1, 1], "
+        "order = [0, 1]}>"
+    )
+    padded = "#ttg.padded_shared<[32:+2] {order = [1, 0], shape = [64, 2]}>"
+    buffer = f"!ttg.memdesc<64x2xf32, {padded}, #ttg.shared_memory, mutable>"
+    body = (
+        f"%b = ttg.local_alloc : () -> {buffer}\n"
+        f"%v = ttg.local_load %b : {buffer} -> tensor<64x2xf32, {held}>"
+    )
+    (load,) = lx.inspect_kernel(ir.kernel(body)).operations
+    assert "the backend may merge them" in load.reason

@@ -114,3 +114,14 @@ def test_fp4_padding_leaves_half_of_each_chunk_empty():
     assert layout.offsets[[0, 0, 1], [7, 8, 0]].tolist() == [7, 16, 144]
     nibbles = lx.tma_box((8, 128), (8, 128), 0.5, 128, padded=True).layout.offsets
     assert (nibbles[:, ::2] // 2 == layout.offsets).all()
+
+
+@pytest.mark.parametrize(("stages", "fits"), [(2, True), (3, False)])
+def test_all_stages_must_fit(stages, fits):
+    encoding = "#ttng.tensor_memory_encoding<blockM = 128, blockN = 256, colStride = 1>"
+    buffer = lx.parse(f"!ttg.memdesc<{stages}x128x256xf32, {encoding}, #ttng.tensor_memory>")
+    assert (buffer.shape, buffer.ok) == ((128, 256), fits)
+
+
+def test_only_scales_may_share_a_cell():
+    assert "collision" in codes(lx.parse("tmem_[32b](0x0000.0000) o (_128,_64):(_65536,_0)"))

@@ -119,3 +119,34 @@ def test_the_commands():
     assert (legal.exit_code, illegal.exit_code) == (0, 1)
     assert json.loads(run(f"descriptor '{SWIZZLED}' --json").stdout)["sbo"] == 1024
     assert "SBO 1,024" in run("descriptor 0x4000404000010000").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "code"),
+    [
+        (((1024, 1024), (64, 128), 0.5, "128B_atom_64B"), {"padded": True}, "padded_swizzle"),
+        (((1024, 192), (64, 128), 0.5, 128), {"padded": True}, "tensor_inner"),
+        (((1024, 33), (64, 32), 0.5), {"strides": (64, 1)}, "tensor_inner"),
+        (((1024,) * 3, (16, 256, 8), 2, 128), {}, "shared_end"),
+        (((1024, 1024), (64, 64), 2, 128), {"shared_address": 2**20}, "shared_end"),
+    ],
+)
+def test_the_rules_of_four_bits_and_of_room(arguments, options, code):
+    assert [fault.code for fault in errors(lx.tma_box(*arguments, **options).findings)] == [code]
+
+
+@pytest.mark.parametrize("address", [128, 1024])
+def test_a_descriptor_reads_a_box_where_it_landed(address):
+    box = lx.tma_box((1024, 1024), (64, 64), 2, 128, shared_address=address)
+    found = lx.descriptor(box)
+    assert (found.start, found.base_offset) == (address, 0)
+    assert (found.addresses == address + 2 * box.layout.offsets[:, :16]).all()
+
+
+def test_a_descriptor_drops_no_argument():
+    tile = "Sw<3,4,3> o smem_ptr[16b](0x7f0000000400) o (64,64):(64,1)"
+    assert lx.descriptor(tile).start == 1024
+    assert "crosses_row" in codes(lx.descriptor(0x4000004000010007))
+    for source, given in ((tile, {"rows": 8}), (0, {"start": 128}), (0, {"rows": 13})):
+        with pytest.raises(lx.LayoutError, match=next(iter(given))):
+            lx.descriptor(source, **given)

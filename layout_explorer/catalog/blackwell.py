@@ -61,6 +61,11 @@ def _entry(
     operands: tuple[Operand | None, Operand | None, Operand],
     *notes: str,
 ) -> Instruction:
+    if name.startswith("tcgen05"):
+        targets = (
+            "sm_100a or sm_110a" if "kind::i8" in name else "a target such as sm_100a or sm_100f"
+        )
+        notes = (*notes, f"It needs {targets}.")
     findings = tuple(Finding("remark", "note", note) for note in notes if note)
     lanes = nvidia.LANES
     return Instruction(

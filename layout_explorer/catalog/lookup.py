@@ -90,6 +90,14 @@ def instruction(name: str, arch: str | None = None, warp_size: int | None = None
             f"It exists on {listing(elsewhere)}." if elsewhere else "instructions() lists them all."
         )
         raise LayoutError(f"No instruction matches {brief(name)} here. {way_out}")
+    spelt = str(name).strip().lower()
+    if spelt.startswith("mma.sync") and all(x.name.startswith("mma.sp") for x in found):
+        raise LayoutError(
+            f"No dense instruction is {brief(name)}. A sparse one is {found[0].name}."
+        )
+    # PTX takes its qualifiers in any order, but not its types.
+    types = "." + ".".join(spelt.split(".")[-4:])
+    found = [entry for entry in found if entry.name.endswith(types)] or found
     for variant in _VARIANTS:
         found = [entry for entry in found if variant not in entry.name] or found
     if len({(entry.name, entry.archs) for entry in found}) > 1:

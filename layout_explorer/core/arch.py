@@ -28,7 +28,7 @@ _FAMILIES = {
     "gfx90a": "cdna2",
     "gfx94[0-2]": "cdna3",
     "gfx950": "cdna4",
-    "gfx11..": "rdna3",
+    "gfx11[015].": "rdna3",  # gfx1170 has RDNA 4's instructions
     "gfx120.": "rdna4",
     "cdna5": "gfx1250",
 }

@@ -3,7 +3,7 @@
 from typing import Any
 
 from layout_explorer.analysis.tma.box import TmaBox, tma_box
-from layout_explorer.analysis.tma.descriptors import Descriptor, descriptor
+from layout_explorer.analysis.tma.descriptors import Descriptor, descriptor, value_in
 from layout_explorer.analysis.tma.modes import MODES
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
@@ -50,7 +50,10 @@ def _decoded(state: TmaState) -> Descriptor:
     if not state.element_bytes:
         raise LayoutError("Count 4-bit elements in bytes here.", argument="element_bytes")
     rows = number(state.rows, "rows")
-    return descriptor(state.descriptor, state.element_bytes, major=state.major, rows=rows)
+    is_value = value_in(state.descriptor) is not None  # it may be a tile
+    return descriptor(
+        state.descriptor, state.element_bytes, major=state.major, rows=rows if is_value else None
+    )
 
 
 def _box(state: TmaState) -> TmaBox:

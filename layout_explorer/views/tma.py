@@ -110,15 +110,10 @@ def _illegal_scene(result: TmaBox, summary: str) -> Scene:
 
 
 def _descriptor_rows(result: TmaBox) -> Iterator[tuple[str, ...]]:
-    request = result.request
-    if request.shared_address % request.mode.period:
-        return
     for k_axis, which in ((1, "inner"), (0, "outer")):
         for kind in KINDS:
             with suppress(LayoutError):
-                found = descriptor(
-                    result.layout, None, kind, start=request.shared_address, k_axis=k_axis
-                )
+                found = descriptor(result, None, kind, k_axis=k_axis)
                 if found.ok:
                     yield _row(f"{kind}, if the {which} side is K", found)
 

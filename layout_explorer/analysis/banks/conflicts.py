@@ -11,7 +11,7 @@ from layout_explorer.analysis.access.ops import OPS, spelling
 from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Plan, plan
 from layout_explorer.analysis.banks.model import BankModel
-from layout_explorer.analysis.banks.rules import check_known, judged_as, model_for
+from layout_explorer.analysis.banks.rules import check_known, check_vendor, judged_as, model_for
 from layout_explorer.core.arch import warp_size_of
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding
@@ -130,6 +130,7 @@ def plan_for_banks(fragment: Fragment, memory: MemoryLayout, size: float, op: st
 
 def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> BankConflicts:
     """By the rule of the fragment's architecture."""
+    check_vendor(fragment.table.arch, op)
     instructions = plan_for_banks(fragment, memory, size, op)
     model = model_for(fragment.table.arch, instructions.op)
     addresses = read_only(instructions.addresses(memory.offsets, size))

@@ -60,6 +60,13 @@ def check_known(arch: str) -> None:
         )
 
 
+def check_vendor(arch: str, op: str) -> None:
+    """NVIDIA's rule is the default, but not for an instruction that is named as AMD's."""
+    if not arch and str(op).strip().lower().startswith("ds_"):
+        message = f"{str(op).split()[0][:40]} is AMD's. Give arch as {_KNOWN}."
+        raise LayoutError(message, argument="arch")
+
+
 def model_for(arch: str, op: Op) -> BankModel:
     """An empty `arch` is NVIDIA's."""
     if not is_amd(arch):
@@ -93,9 +100,7 @@ def wavefronts(op: str, addresses: Iterable[int | None], arch: str | None = None
     16
     """
     chosen = checked_arch(arch)
-    if not chosen and str(op).strip().lower().startswith("ds_"):
-        message = f"{str(op).split()[0][:40]} is AMD's. Give arch as {_KNOWN}."
-        raise LayoutError(message, argument="arch")
+    check_vendor(chosen, op)
     instruction = Op.named(op)
     model = model_for(chosen, instruction)
     checked = checked_addresses(instruction, addresses, warp_size_of(chosen))

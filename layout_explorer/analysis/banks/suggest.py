@@ -12,7 +12,13 @@ from layout_explorer.analysis.access.ops import FAMILIES, Op, elements_in, spell
 from layout_explorer.analysis.access.pairs import checked_pair
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of, plan_for_banks
 from layout_explorer.analysis.banks.linear import cheapest_linear
-from layout_explorer.analysis.banks.rules import NoRuleError, common_arch, judged_as, model_for
+from layout_explorer.analysis.banks.rules import (
+    NoRuleError,
+    check_vendor,
+    common_arch,
+    judged_as,
+    model_for,
+)
 from layout_explorer.analysis.banks.storage import Storage, spellings
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -68,6 +74,10 @@ class Suggestion(Result):
     def best(self) -> Option:
         return self.options[0]
 
+    @property
+    def evidence(self) -> str:
+        return self.best.accesses[0].evidence
+
     def by_gain(self) -> list[tuple[BankConflicts | None, BankConflicts]]:
         """Each access before and after the best option. Those that were impossible come last."""
 
@@ -90,6 +100,7 @@ class Move(NamedTuple):
 
     @classmethod
     def of(cls, fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> "Move":
+        check_vendor(fragment.table.arch, op)
         instruction = _instruction(fragment, memory, size, op)
         is_chosen = fragment.table.compiler == "triton" and spelling(op) in ("ld", "st")
         return cls(fragment, instruction, spelling(op) if is_chosen else instruction.name)

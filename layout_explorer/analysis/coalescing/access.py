@@ -13,6 +13,7 @@ from layout_explorer.analysis.access.pairs import FITTING, checked_pair
 from layout_explorer.analysis.access.plan import Place, Plan, plan
 from layout_explorer.analysis.coalescing import causes, dealing
 from layout_explorer.analysis.coalescing.model import EVIDENCE, Demand, demand
+from layout_explorer.core.arch import is_amd
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding, LayoutError
@@ -150,9 +151,12 @@ def coalescing(
             f"an element's {size} bytes. The base is counted in bytes.",
             argument="base",
         )
-    if fragment.warp_size != NVIDIA.warp_size:
+    if fragment.warp_size != NVIDIA.warp_size or is_amd(fragment.table.arch):
+        whose = (
+            "is AMD's" if is_amd(fragment.table.arch) else f"has {fragment.warp_size}-lane warps"
+        )
         raise LayoutError(
-            f"The fragment has {fragment.warp_size}-lane warps, but sectors are {EVIDENCE} "
+            f"The fragment {whose}, but sectors are {EVIDENCE} "
             "How other vendors' cards coalesce is not modelled.",
             argument="fragment",
         )

@@ -18,12 +18,14 @@ from layout_explorer.analysis.kernel.triton.values import distinct_layouts, layo
 from layout_explorer.analysis.kernel.verdicts import checked_threshold, worst_first
 from layout_explorer.core import limits
 from layout_explorer.core.arch import checked_arch
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.triton.ir.model import Module
 from layout_explorer.notations.triton.ir.reading import read_module
 
 _IR_FILE = re.compile(r"[^\n]{1,4000}\.(?:ttgir|mlir)")
+
+_ASSUMED_TARGET = Finding("assumed_target", "note", "The dump names no target, so sm90 is assumed.")
 
 
 def inspect_kernel(
@@ -79,7 +81,12 @@ def report_on(
         raise LayoutError(message, argument="args")
     threshold = checked_threshold(threshold)
     place = three_axes(program, "program", 0)
-    inspection = Inspection(module, args or {}, place, checked_arch(arch) or module.arch or "sm90")
+    target = checked_arch(arch) or module.arch
+    if not target and re.search(r"#\w+\.amd_(?:mfma|wmma|rotating)|\bamdg(?:pu)?\.", text):
+        message = "The dump is AMD's, but names no target. Give arch, such as 'gfx942'."
+        raise LayoutError(message, argument="arch")
+    inspection = Inspection(module, args or {}, place, target or "sm90")
+    assumed = () if target else (_ASSUMED_TARGET,)
     operations = worst_first(inspection.operations(), threshold)
     arguments = inspection.arguments()
     shown, mismatches = listings.of(module, python, operations)
@@ -93,7 +100,7 @@ def report_on(
         layouts=layouts,
         distinct_layouts=distinct_layouts(module, layouts),
         threshold=threshold,
-        remarks=(*on_assumptions(arguments), *inspection.remarks(), *mismatches),
+        remarks=(*assumed, *on_assumptions(arguments), *inspection.remarks(), *mismatches),
         listing=shown,
         question=Question(text, checked_arch(arch), listings.as_text(shown) if shown.file else ""),
     )

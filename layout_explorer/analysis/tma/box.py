@@ -55,7 +55,8 @@ class TmaBox(Result):
         rows = start + np.arange(math.prod(outer)) * 8 * request.pitch
         byte, bit = np.divmod(np.add.outer(rows, place), 8)
         offsets = (8 * request.mode.swizzle(byte) + bit - start) // bits
-        return MemoryLayout.of(MemoryTable(offsets.reshape(request.box), bits, space=SHARED), "box")
+        table = MemoryTable(offsets.reshape(request.box), bits, space=SHARED, start=start // 8)
+        return MemoryLayout.of(table, "box")
 
     @cached_property
     def in_bounds(self) -> Flags:

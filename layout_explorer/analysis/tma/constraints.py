@@ -12,11 +12,12 @@ MOST_DIMENSIONS = 5
 LONGEST_SIDE = 256
 MOST_SHARED_BYTES = 228 * 1024
 _PADDED_INNER = 128
-OF_THE_COPY = ("shared_alignment", "corner_alignment")  # which the driver cannot see
+_PADDED_MODES = ("none", "128B", "128B_atom_32B")
+OF_THE_COPY = ("shared_alignment", "shared_end", "corner_alignment")  # which the driver cannot see
 
 
 def findings(request: Request) -> Iterator[Finding]:
-    for check in (_sizes, _inner_side, _global_memory, _shared_memory, _corner):
+    for check in (_sizes, _inner_side, _four_bits, _global_memory, _shared_memory, _corner):
         yield from check(request)
 
 
@@ -65,6 +66,16 @@ def _inner_side(request: Request) -> Iterator[Finding]:
         )
 
 
+def _four_bits(request: Request) -> Iterator[Finding]:
+    unit = _PADDED_INNER if request.padded else 2
+    if request.size < 1 and (inner := request.tensor[-1]) % unit:
+        message = f"The tensor's inner side must be a multiple of {unit} elements, not {inner:,}."
+        yield _fault("tensor_inner", message, f"Pad it to {inner + -inner % unit:,}.")
+    if request.padded and request.mode.name not in _PADDED_MODES:
+        message = f"Padded 4-bit elements cannot have {request.mode.title}."
+        yield _fault("padded_swizzle", message, f"Use {listing(_PADDED_MODES, last='or')}.")
+
+
 def _global_memory(request: Request) -> Iterator[Finding]:
     unit = 2 * CHUNK_BYTES if request.padded else CHUNK_BYTES
     *outer, inner = request.strides
@@ -108,6 +119,9 @@ def _shared_memory(request: Request) -> Iterator[Finding]:
     if (filled := math.prod(request.box[:-1]) * request.inner_bytes) > MOST_SHARED_BYTES:
         message = f"The box has {filled:,.0f} bytes, but shared memory has {MOST_SHARED_BYTES:,}."
         yield _fault("box_bytes", message, "Use a smaller box.")
+    elif (end := request.shared_address + request.shared_bytes) > MOST_SHARED_BYTES:
+        message = f"The box would end at byte {end:,}, but shared memory has {MOST_SHARED_BYTES:,}."
+        yield _fault("shared_end", message, "Use a smaller box, or start it earlier.")
 
 
 def _corner(request: Request) -> Iterator[Finding]:

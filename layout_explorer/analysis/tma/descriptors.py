@@ -16,7 +16,9 @@ import numpy as np
 
 from layout_explorer.analysis.access.ops import bytes_at
 from layout_explorer.analysis.access.pairs import check_space, check_unit, checked_size, with_size
+from layout_explorer.analysis.tma.box import TmaBox
 from layout_explorer.analysis.tma.modes import CHUNK_BYTES, MODES, ROW_BYTES, Mode
+from layout_explorer.core.arch import family_of
 from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding, LayoutError
@@ -77,8 +79,10 @@ class Descriptor(Result):
 
     @property
     def evidence(self) -> str:
-        if self.kind == "wgmma":
+        if self.kind == "wgmma" and self.element_bytes == 2:
             return "This rule was measured on an H100."
+        if self.kind == "wgmma":
+            return "This rule was measured on an H100, but with 16-bit elements only."
         return "This rule is checked against CuTe's headers, and was not run on a card."
 
     @cached_property
@@ -102,6 +106,13 @@ class Descriptor(Result):
         found = [replace(each, hint=hint) for each in overlaps]
         if reason := _why_illegal(self):
             found.append(Finding("major", "error", reason))
+        width = self.mode.width
+        if self.major == "K" and width and self.start % width + _K_BYTES > width:
+            message = (
+                f"From a start of {self.start:,}, the {_K_BYTES} bytes of K run past the end of "
+                f"a {width}-byte row."
+            )
+            found.append(Finding("crosses_row", "warning", message, "Step along K by 32 bytes."))
         return (*found, *self.remarks)
 
 
@@ -146,9 +157,10 @@ def descriptor(
 ) -> Descriptor:
     """The descriptor of a tile in shared memory, or the meaning of a descriptor's value.
 
-    A tile is any memory layout, with K along `k_axis`, stored from byte `start`. A value is a
-    number, or hexadecimal text; `major` ("K" or "MN") and `rows` then say what it is drawn for.
-    `kind` is "wgmma" or "tcgen05". A value shows its own, and a tile gets wgmma's by default.
+    A tile is a TMA box or any memory layout, with K along `k_axis`. It is stored from byte `start`,
+    or else from its own address. A value is a number, or hexadecimal text; `major` ("K" or "MN")
+    and `rows` then say what it is drawn for. `kind` is "wgmma" or "tcgen05". A value shows its own,
+    and a tile gets wgmma's unless it is from a dump for Blackwell.
 
     >>> tile = "Sw<3,4,3> o smem_ptr[16b](unset) o (64,64):(64,1)"
     >>> hex(descriptor(tile).value), descriptor("0x4000404000010000").sbo
@@ -159,8 +171,14 @@ def descriptor(
     if major is not None:
         major = one_of(re.sub("^[MN]$", "MN", str(major).upper()), MAJORS, "major")
     if (value := value_in(source)) is not None:
+        if (start, k_axis) != (0, 1):
+            raise LayoutError("start and k_axis are for a tile. A value has a start of its own.")
         return _decoded(value, element_bytes, kind, major, rows)
-    memory = parse(source, element_bytes=element_bytes)
+    if rows is not None:
+        raise LayoutError("rows is for a value. A tile has rows of its own.", argument="rows")
+    memory = parse(
+        source.layout if isinstance(source, TmaBox) else source, element_bytes=element_bytes
+    )
     if not isinstance(memory, MemoryLayout) or len(memory.shape) != 2 or memory.ctas > 1:
         raise LayoutError(
             "A descriptor is of one CTA's matrix in shared memory, so give a memory layout with "
@@ -171,8 +189,9 @@ def descriptor(
     check_unit(memory, size)
     bytes_each = one_of(size, (1, 2, 4), "element_bytes")
     tile = np.moveaxis(bytes_at(memory.offsets, size), whole_number(k_axis, "k_axis", 0, 1), 1)
-    base = whole_number(start, "start", 0)
-    return _encoded(memory.name, tile, int(bytes_each), kind or KINDS[0], base, major)
+    base = whole_number(start, "start", 0) or memory.table.start % (_FIELD * CHUNK_BYTES)
+    kind = kind or ("tcgen05" if family_of(memory.table.arch) == "sm100" else "wgmma")
+    return _encoded(memory.name, tile, int(bytes_each), kind, base, major)
 
 
 def value_in(source: Any) -> int | None:
@@ -200,12 +219,14 @@ def _decoded(
         guesses |= {"major": "MN", "element_bytes": 4}
     given = {"major": major, "rows": rows, "element_bytes": size}
     chosen: dict[str, Any] = guesses | {name: x for name, x in given.items() if x is not None}
+    if whole_number(chosen["rows"], "rows", 8, _MOST_ROWS) % 8:
+        raise LayoutError(f"rows must be a multiple of 8, not {chosen['rows']}.", argument="rows")
     start, lbo, sbo = (CHUNK_BYTES * ((value >> bit) % _FIELD) for bit in (0, _LBO_BIT, _SBO_BIT))
     decoded = Descriptor(
         kind,
         mode,
         chosen["major"],
-        whole_number(chosen["rows"], "rows", 8, _MOST_ROWS),
+        int(chosen["rows"]),
         one_of(chosen["element_bytes"], (1, 2, 4), "element_bytes"),
         start,
         lbo,
@@ -237,7 +258,8 @@ def _encoded(
         Descriptor(kind, mode, each, rows, size)
         for each, mode in itertools.product([major] if major else MAJORS, modes)
     )
-    fits = [_fitted(blank, tile, base) for blank in blanks]
+    # A swizzle may start with the tile, or follow the address, as TMA's does.
+    fits = [_fitted(blank, tile, base, phase) for blank in blanks for phase in (base, 0)]
     best, wrong = min(fits, key=lambda fit: len(fit[1]))
     if len(wrong):
         raise LayoutError(
@@ -258,9 +280,13 @@ def _encoded(
     return best
 
 
-def _fitted(blank: Descriptor, tile: Ints, base: int) -> tuple[Descriptor, Ints]:
-    """The strides that the tile's first blocks have, and the elements that these then miss."""
-    steps = np.split(blank.mode.swizzle(tile), tile.shape[1] * blank.element_bytes // _K_BYTES, 1)
+def _fitted(blank: Descriptor, tile: Ints, base: int, phase: int) -> tuple[Descriptor, Ints]:
+    """The strides that the tile's first blocks have, and the elements that these then miss.
+
+    `phase` is an address at which the swizzle's pattern starts.
+    """
+    plain = blank.mode.swizzle(tile + base - phase) - (base - phase)
+    steps = np.split(plain, tile.shape[1] * blank.element_bytes // _K_BYTES, 1)
     fixed = _addresses(blank)
     rest = steps[0] - steps[0][0, 0] - fixed
     strides = {}
@@ -275,7 +301,7 @@ def _fitted(blank: Descriptor, tile: Ints, base: int) -> tuple[Descriptor, Ints]
         start=start,
         lbo=strides["lbo"],
         sbo=strides["sbo"],
-        base_offset=base // ROW_BYTES % 8 if blank.mode.width and base % blank.mode.period else 0,
+        base_offset=phase // ROW_BYTES % 8 if blank.mode.width and phase % blank.mode.period else 0,
         later_starts=tuple(later),
     )
     read = np.hstack([step[0, 0] + _addresses(fitted) for step in steps])

@@ -54,7 +54,7 @@ def mode_named(swizzle: object) -> Mode:
     def plain(name: str) -> str:
         return re.sub(r"^(?:cu_tensor_map_)?swizzle|bytes?|b|[\s_-]", "", name.lower())
 
-    wanted = plain(str(swizzle or "none"))
+    wanted = "none" if swizzle is False else plain(str(swizzle) or "none")
     for mode in MODES.values():
         if wanted in (plain(mode.name), str(mode.width)):
             return mode

@@ -58,7 +58,7 @@ def prepare(printed: Printed, hints: Hints) -> Build:
         values = swizzle(values + start) - start if swizzle else values
         if tile is None:
             space = _SPACES.get(printed.space, "")
-            address = printed.address_bits // 8 if space == "global" else 0
+            address = printed.address_bits // 8 if space in ("global", "shared") else 0
             layout = MemoryLayout.of(MemoryTable(values, bits or None, space=space, start=address))
             layout = hardware.in_its_memory(layout, printed)
             return layout.with_remarks(*_thread_value_note(layout, printed))

@@ -131,7 +131,8 @@ def in_its_memory(layout: MemoryLayout, printed: Printed) -> MemoryLayout:
         remarks.append(Finding("assumed_tensor_memory", "note", message))
     steps = _steps(printed.layout)
     sharing = math.prod(size for size, stride in steps if not stride)
-    if sharing > 1 and (table.cells or _is_of_scales(steps)):
+    has_bytes = table.cells is not None and table.cells.per_cell == CELL_BITS // 8  # as scales are
+    if sharing > 1 and (has_bytes or _is_of_scales(steps)):
         table = replace(table, sharing=sharing)
         message = (
             f"A stride of 0 gives {sharing:,} elements one place, as it does for those that share "

@@ -1,9 +1,14 @@
 """Find Triton's layouts in text: encodings alone, in types, or in a whole TTGIR dump."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import CELL_BITS, TENSOR_COLUMNS, TENSOR_LANES
 from layout_explorer.core.wording import times
 from layout_explorer.notations.brackets import GAP, Brackets
 from layout_explorer.notations.found import Build, Found, Hints, Scanner, Span, refusing, symbolic
@@ -15,6 +20,7 @@ from layout_explorer.notations.triton.fields import check_kind, in_current_spell
 from layout_explorer.notations.triton.syntax import Encoding, read_encoding, undefined_alias
 
 NOTATION = "triton"
+_TENSOR_MEMORY_BITS = TENSOR_LANES * TENSOR_COLUMNS * CELL_BITS
 _OWN_DIALECTS = ("ttg", "ttng", "triton_gpu", "triton_nvidia_gpu")
 # Attributes of these dialects, and the two memory spaces, are not layouts.
 _KIND = (
@@ -144,7 +150,36 @@ def _in_type(span: Span, source: str, aliases: Aliases) -> Found:
     )
     key = (whole, shape, allocation, bits if sized else 0)
     prepare = partial(_typed, whole, shape, allocation, bits)
+    if (
+        whole.startswith("#ttng.tensor_memory")
+        and shape != tuple(sizes)
+        and _may_overflow(sizes, bits)
+    ):
+        staged = partial(_in_stages, prepare, math.prod(map(int, sizes[: -len(shape)])))
+        return Found(f"{name} {times(sizes)}", NOTATION, span, (key, tuple(sizes)), staged)
     return Found(f"{name} {times(shape)}{view}", NOTATION, span, key, prepare)
+
+
+def _may_overflow(sizes: list[str], bits: int) -> bool:
+    is_known = all(size.isdigit() and len(size) < 10 for size in sizes)
+    return is_known and math.prod(map(int, sizes)) * bits > _TENSOR_MEMORY_BITS
+
+
+def _in_stages(prepare: Callable[[Hints], Build], stages: int, hints: Hints) -> Build:
+    """One stage is drawn, but tensor memory must hold them all."""
+    one_stage = prepare(hints)
+
+    def checked() -> Layout:
+        layout = one_stage()
+        assert isinstance(layout, MemoryLayout)
+        needed = stages * (int(layout.columns.max()) + 1)
+        if needed <= TENSOR_COLUMNS:
+            return layout
+        message = f"Its {stages:,} stages need {needed:,} columns, but a CTA has {TENSOR_COLUMNS}."
+        hint = "Use fewer stages, or a narrower tile."
+        return layout.with_remarks(Finding("outside_tensor_memory", "error", message, hint))
+
+    return checked
 
 
 def prepare_type(source: str) -> Build:

@@ -16,6 +16,7 @@ from layout_explorer.analysis.kernel.operation import Detail, Operation, Sample
 from layout_explorer.analysis.kernel.triton.advice import in_gluon
 from layout_explorer.analysis.kernel.triton.holders import fragment_of, moving
 from layout_explorer.analysis.kernel.triton.tally import Tally
+from layout_explorer.core.arch import is_amd
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -192,11 +193,20 @@ def _check_padding(result: BankConflicts) -> None:
     is_padded = result.memory.span > result.memory.size
     if not is_padded or wider > WIDEST or result.fragment.num_values % length:
         return
-    runs = result.memory.offsets.ravel()[result.fragment.tv].reshape(-1, length)
-    if (np.diff(runs) == 1).all():
+    offsets = result.memory.offsets.ravel()[result.fragment.tv]
+    if (np.diff(offsets.reshape(-1, length)) == 1).all():
+        on_amd = is_amd(result.fragment.table.arch)
+        effect = "we know no rule for their cost" if on_amd else "the kernel is likely to fault"
         raise LayoutError(
-            "The buffer's padding misaligns the vectors that Triton moves, so the kernel is "
-            f"likely to fault. Pad by a multiple of {WIDEST} bytes."
+            f"The buffer's padding misaligns the vectors that Triton moves, so {effect}. "
+            f"Pad by a multiple of {WIDEST} bytes."
+        )
+    runs = offsets[:, np.argsort(offsets[0])].reshape(-1, length)
+    if (np.diff(runs) == 1).all() and not (runs[:, 0] % length).any():
+        raise LayoutError(
+            f"In a padded buffer Triton moves these values with {result.op}. But each thread's are "
+            "adjacent in memory, so the backend may merge them into wider accesses. Which it does "
+            "is not known."
         )
 
 
