@@ -70,8 +70,9 @@ def as_algebra(text: str, hints: Hints) -> Reading | None:
         return None
     from layout_explorer.notations.cute.algebra import reading  # few texts need its library
 
-    paste = Paste(plain_lines(text))
-    code = "\n".join(plain_lines(text))
+    lines = plain_lines(text)
+    paste = Paste(lines)
+    code = "\n".join(lines)
     try:
         statements = reading.statements_of(with_stand_ins(code))
     except LayoutError:

@@ -37,9 +37,9 @@ def lightened(base: Colours, amounts: Sequence[float] | np.ndarray[Any, Any]) ->
     return result
 
 
-def distinct() -> Colours:
-    """32 colours for consecutive numbers: the hue steps by one, and the shade every eight."""
-    return np.concatenate([lightened(HUES, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])
+def distinct(hues: Colours = HUES) -> Colours:
+    """Colours for consecutive numbers: every hue in turn, and then again in three other shades."""
+    return np.concatenate([lightened(hues, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])
 
 
 def grouped(size: int) -> Colours:

@@ -259,7 +259,8 @@ def _encoded(
         for each, mode in itertools.product([major] if major else MAJORS, modes)
     )
     # A swizzle may start with the tile, or follow the address, as TMA's does.
-    fits = [_fitted(blank, tile, base, phase) for blank in blanks for phase in (base, 0)]
+    phases = (base, 0) if base else (0,)
+    fits = [_fitted(blank, tile, base, phase) for blank in blanks for phase in phases]
     best, wrong = min(fits, key=lambda fit: len(fit[1]))
     if len(wrong):
         raise LayoutError(

@@ -26,7 +26,7 @@ class NeedsValuesError(UnderstoodError):
 
 
 def unknowns_in(text: str) -> int:
-    return len(_UNKNOWN.findall(text))
+    return len(_UNKNOWN.findall(text)) if "?" in text else 0  # the pattern is slow on a long dump
 
 
 def with_stand_ins(text: str) -> str:

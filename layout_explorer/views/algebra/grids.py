@@ -16,7 +16,7 @@ from layout_explorer.scene.model import Axis, Fill, Grid, Label, Link, Tooltip
 from layout_explorer.scene.table import Derived, Table, literal
 
 HUES = palette.HUES[:-1]  # the last is grey, which here means "not taken"
-COLOURS = np.vstack([palette.lightened(HUES, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])
+COLOURS = palette.distinct(HUES)
 FADED = len(COLOURS)
 FILL = Fill("colour", np.vstack([COLOURS, palette.FADED]))
 _LONGEST_TITLE = 60

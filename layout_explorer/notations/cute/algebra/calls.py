@@ -9,6 +9,7 @@ from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra import library, operations
 from layout_explorer.notations.cute.algebra.operations import Tiler, is_by_mode
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
+from layout_explorer.notations.cute.code import ROW_MAJOR
 from layout_explorer.notations.cute.syntax import Nest, Strided, leaves, strided
 from layout_explorer.notations.found import unsupported
 
@@ -117,7 +118,7 @@ def _tile_to_shape(block: Any, shape: Any, order: Any = None) -> Term:
     sizes = shape_of(shape)
     ranks = range(len(Strided(sizes, sizes).sizes))
     if isinstance(order, str):  # LayoutLeft or LayoutRight
-        order = tuple(reversed(ranks) if order.endswith(("Right", "RowMajor")) else ranks)
+        order = tuple(reversed(ranks) if ROW_MAJOR[order] else ranks)
     copies = operations.copies_to_fill(term_of(block).strided, sizes, order and nest_of(order))
     return FUNCTIONS["blocked_product"].evaluate(block, Term.of(*copies))
 

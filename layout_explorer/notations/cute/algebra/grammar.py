@@ -80,22 +80,41 @@ class Statement(NamedTuple):
 
 
 def statements_in(text: str) -> Iterator[Statement]:
-    """A line break or a semicolon ends one, unless a bracket is open."""
     limits.check_text(text, limits.MAX_FORMULA_CHARACTERS)
+    code = _code_alone(text)
+    for start, stop in _statement_spans(code):
+        line = code[start:stop].strip()
+        if not line or _SET_UP.match(line):
+            continue
+        names: tuple[str, ...] = ()
+        if targets := _TARGETS.match(line):
+            names = tuple(re.findall(r"\w+", targets[1]))
+            line = line[targets.end() :]
+        source = " ".join(line.split())
+        if len(names) > 1:  # as in `M, N = 8, 16`
+            source = f"({source})"
+        yield Statement(names, source, start, min(stop, len(text)))
+
+
+def _code_alone(text: str) -> str:
+    """With spaces for printed words, prompts and comments, and a line break at its end."""
     code = _PRINTING.sub(lambda line: _QUOTED.sub(_fields_alone, line[0]), text)
-    code = _COMMENT.sub(_blank, _PROMPT.sub(_blank, code))
-    code = "".join(f"{_without_slashes(line)}\n" for line in code.split("\n"))
-    depth = start = 0
+    code = _PROMPT.sub(_blank, code)
+    code = _COMMENT.sub(_blank, code)
+    return "".join(f"{_without_slashes(line)}\n" for line in code.split("\n"))
+
+
+def _statement_spans(code: str) -> Iterator[tuple[int, int]]:
+    """A line break or a semicolon ends one, unless a bracket is open."""
+    depth = 0
+    start = 0
     for mark in re.finditer(r"[(\[{<>}\])\n;]", code):
-        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
-        if mark[0] in "\n;" and (depth <= 0 or mark.end() == len(code)):
-            line = code[start : mark.start()].strip()
-            if line and not _SET_UP.match(line):
-                targets = _TARGETS.match(line)
-                names = tuple(re.findall(r"\w+", targets[1])) if targets else ()
-                source = " ".join(line[targets.end() if targets else 0 :].split())
-                source = f"({source})" if names[1:] else source  # as in `M, N = 8, 16`
-                yield Statement(names, source, start, min(mark.start(), len(text)))
+        if mark[0] in "([{<":
+            depth += 1
+        elif mark[0] in ")]}>":
+            depth -= 1
+        elif depth <= 0 or mark.end() == len(code):
+            yield start, mark.start()
             start = mark.end()
             depth = 0
 

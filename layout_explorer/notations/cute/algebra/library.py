@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import tensor_layouts
+import lazy_loader
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.cute.algebra.terms import text_of
 from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
+
+# Printing any layout imports every view, and so this module.
+tensor_layouts: Any = lazy_loader.load("tensor_layouts")
 
 
 def theirs(layout: Strided) -> Any:

@@ -314,7 +314,10 @@ class Program:
             raise LayoutError(f"An expression may have {MOST_STEPS} operations.")
         # A slice that is cut up stays a part of its tensor. Other operations take just its layout.
         kept = int(name == "coalesce" or is_selection(name))
-        values = [*values[:kept], *map(_from_zero, values[kept:])]
+        values = [
+            *values[:kept],
+            *(x.from_zero() if isinstance(x, Term) else x for x in values[kept:]),
+        ]
         try:
             result = _checked(FUNCTIONS[name].evaluate(*values))
         except LayoutError as error:
@@ -333,10 +336,6 @@ def is_selection(function: str) -> bool:
         or function.startswith("local_")
         or "divide" in function
     )
-
-
-def _from_zero(value: Any) -> Any:
-    return value._replace(base=0) if isinstance(value, Term) and value.base else value
 
 
 def tile_of(step: Step) -> tuple[int, ...]:

@@ -23,7 +23,7 @@ def _layout(value: Any) -> Term:
     term = term_of(value)
     if term.axes:
         return Term.of(*term.strided)
-    return term._replace(base=0) if term.base else term
+    return term.from_zero()
 
 
 QUERIES: dict[str, Callable[[Any], Any]] = {

@@ -47,6 +47,10 @@ class Term(NamedTuple):
     def with_layout(self, layout: Strided) -> "Term":
         return self._replace(printed=self.printed._replace(layout=layout))
 
+    def from_zero(self) -> "Term":
+        """The same object if it starts there already, since steps are linked by identity."""
+        return self._replace(base=0) if self.base else self
+
     def moved(self, offset: int) -> "Term":
         printed = self.printed
         if printed.on_pointer and printed.swizzle:

@@ -22,7 +22,7 @@ from layout_explorer.notations.cute.algebra.calls import (
     shape_of,
     tiler_of,
 )
-from layout_explorer.notations.cute.algebra.operations import is_by_mode
+from layout_explorer.notations.cute.algebra.operations import Tiler, is_by_mode
 from layout_explorer.notations.cute.algebra.program import Step, is_selection
 from layout_explorer.notations.cute.algebra.terms import Term, basis_stride, text_of
 from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
@@ -66,17 +66,26 @@ def halves(step: Step) -> tuple[Ints, Ints]:
     if arrangement in ("blocked", "raked", "tile"):
         return _interleaved_halves(step)
     tiler = tiler_of(step.arguments[1])
-    logical = getattr(operations, f"logical_{operation}")(step.arguments[0].strided, tiler)
-    # Number the leaves, see where zipping puts each, and give it the stride of that place.
-    sizes = list(leaves(logical.shape))
-    numbered = Strided(logical.shape, code.shaped_like(logical.shape, iter(range(len(sizes)))))
-    inner, outer = operations.unzipped(numbered, tiler, keeps_whole=True)
-    order = [*leaves(inner.stride), *leaves(outer.stride)]
-    strides = (math.prod(sizes[x] for x in order[: order.index(n)]) for n in range(len(sizes)))
-    indexed = Strided(logical.shape, code.shaped_like(logical.shape, strides))
-    zipped = np.ravel(ARRANGEMENTS[arrangement](indexed, tiler).values(), "F")
-    which, within = np.divmod(zipped, library.size_of(inner))
+    split = operations.logical_divide if operation == "divide" else operations.logical_product
+    logical = split(step.arguments[0].strided, tiler)
+    counting, inner_size = _counting_when_zipped(logical.shape, tiler)
+    zipped_index = np.ravel(ARRANGEMENTS[arrangement](counting, tiler).values(), "F")
+    which, within = np.divmod(zipped_index, inner_size)
     return within, which
+
+
+def _counting_when_zipped(shape: Nest, tiler: Tiler) -> tuple[Strided, int]:
+    """A layout of `shape` that gives each element's 1-D index once zipped, and its tile's size."""
+    sizes = list(leaves(shape))
+    # Each leaf carries its own number as a stride, which shows where zipping puts it.
+    numbered = Strided(shape, code.shaped_like(shape, iter(range(len(sizes)))))
+    inner, outer = operations.unzipped(numbered, tiler, keeps_whole=True)
+    strides = [0] * len(sizes)
+    stride = 1
+    for leaf in (*leaves(inner.stride), *leaves(outer.stride)):
+        strides[leaf] = stride
+        stride *= sizes[leaf]
+    return Strided(shape, code.shaped_like(shape, iter(strides))), library.size_of(inner)
 
 
 def _interleaved_halves(step: Step) -> tuple[Ints, Ints]:
@@ -112,7 +121,8 @@ def _on_selection(step: Step) -> Iterator[Finding]:
             f"edge of the {times(layout.strided.sizes)} layout.",
             "CuTe allows that, and a kernel must mask them.",
         )
-    if "divide" in step.function and (lost := np.setdiff1d(np.arange(layout.size), source).size):
+    reached = np.bincount(source[source != OUTSIDE], minlength=layout.size)
+    if "divide" in step.function and (lost := np.count_nonzero(reached == 0)):
         message = f"{step}: no tile holds {lost:,} of the layout's {layout.size:,} elements."
         yield Finding("gaps_left", "warning", message, "Copies of the tile cannot fill its gaps.")
     wanted = layout.flat_values()[source]
