@@ -1,13 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 
-.PHONY: lab test lint oracles benchmarks screenshots
+.PHONY: lab site test lint oracles benchmarks screenshots
 
 lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
 
-test: $(VENV)/.dev
+site: .venv-site/.installed website/node_modules
+	.venv-site/bin/python -m website
+
+# The site's tests are skipped where there is no npm to build it with.
+test: $(VENV)/.dev $(if $(shell command -v npm),site)
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
 lint: $(VENV)/.dev node_modules
@@ -15,7 +20,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint layout_explorer/render/js
+	node_modules/.bin/eslint layout_explorer/render/js website/page website/pyodide
 
 # These two install TileLang and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles .venv-cute/.installed
@@ -34,12 +39,22 @@ screenshots: $(VENV)/.dev
 	.venv-cute/bin/python -m pip install --quiet nvidia-cutlass-dsl==4.9.0
 	touch $@
 
+.venv-site/.installed: website/pins/tools.txt
+	$(CHECK_PYTHON)
+	$(PYTHON) -m venv .venv-site
+	.venv-site/bin/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
+
+website/node_modules: website/package-lock.json
+	npm ci --prefix website --silent --no-audit --no-fund
+	touch $@
+
 node_modules: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund
 	touch $@
 
 $(BIN)/python:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(CHECK_PYTHON)
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: EXTRAS :=

@@ -1,7 +1,10 @@
 """The stated size limits, which are checked before allocating."""
 
+import sys
+
 from layout_explorer.core.finding import LayoutError
 
+IN_BROWSER = sys.platform == "emscripten"
 MAX_PLACEMENTS = 2**22
 MAX_TABLE_CELLS = 2**23  # threads x slots, holes included
 MAX_ID = 2**31 - 1
@@ -9,6 +12,8 @@ MAX_RANK = 32
 MAX_FORMULA_CHARACTERS = 20_000
 MAX_FORMULA_NODES = 2_000
 MAX_FORMULA_DEPTH = 120
+MAX_DEPTH_IN_BROWSER = 200  # of any Python text, as `nesting.python_depth` counts
+MAX_JSON_DEPTH = 40
 MAX_INTEGER_BITS = 256
 MAX_TEXT_CHARACTERS = 20_000_000
 

@@ -43,7 +43,7 @@ def _numbers(answer: Any, rank: int, form: str) -> Any:
         or (array % 1).any()
     ):
         raise LayoutError(f"The answer should be {form}, but it is {brief(answer)}.")
-    return array.astype(int).tolist()
+    return array.astype(np.int64).tolist()
 
 
 def like(model: Layout, answer: Any) -> Layout:

@@ -4,6 +4,8 @@ import base64
 import struct
 from typing import Any
 
+from layout_explorer.core.result import display_hooks
+from layout_explorer.output import figures
 from layout_explorer.render.files import file_bytes
 from layout_explorer.render.text import as_summary, as_text
 from layout_explorer.scene.model import Scene
@@ -22,6 +24,8 @@ def notebook(thing: object) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def picture_bundle(scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
     """A PNG, since GitHub and untrusted notebooks show neither SVG nor scripts."""
+    if not figures.can_draw():
+        return display_hooks["live"](scene) | {"text/plain": as_summary(scene)}, {}
     png = file_bytes(scene, "png", _MOST_LABELS)
     (width,) = struct.unpack(">I", png[16:20])
     data = {"image/png": base64.b64encode(png).decode(), "text/plain": as_summary(scene)}

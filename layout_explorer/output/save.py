@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief, listing
+from layout_explorer.output import figures
 from layout_explorer.output.files import write_whole
 from layout_explorer.render.files import FORMATS, file_bytes
 from layout_explorer.scene.model import Scene
@@ -41,6 +42,7 @@ def save(
         raise LayoutError(f"path must be a file name such as 'tile.png', not {brief(path)}.")
     target = Path(path)
     format = checked_format(target)
+    figures.check_can_write(format)
     if isinstance(thing, HasScene):
         if options:
             raise LayoutError("An explorer is saved as it looks. To set options, save its .result.")

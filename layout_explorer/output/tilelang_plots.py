@@ -6,11 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_sizes, one_of
@@ -20,12 +18,10 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.reading import as_fragment, parse
+from layout_explorer.output.figures import can_draw, check_can_draw
 from layout_explorer.output.files import write_whole
 from layout_explorer.output.save import MOST_FORCED_LABELS
-from layout_explorer.render.figure import as_figure
-from layout_explorer.render.figure_grid import is_labelled
 from layout_explorer.render.files import FIGURE_FORMATS
-from layout_explorer.render.sheet import POINTS_PER_INCH, blank_axes, encoded
 from layout_explorer.scene import palette
 from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Fill, Grid, Label, LegendItem, Scene
@@ -33,6 +29,14 @@ from layout_explorer.scene.table import Table
 from layout_explorer.views.fragment import fragment_scene
 from layout_explorer.views.memory import address_grid, memory_scene, offset_grid, offset_table
 from layout_explorer.views.tile import Tile
+
+if TYPE_CHECKING or can_draw():  # or else the two functions say why they cannot run
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    from layout_explorer.render.figure import as_figure
+    from layout_explorer.render.figure_grid import is_labelled
+    from layout_explorer.render.sheet import POINTS_PER_INCH, blank_axes, encoded
 
 _VIEWS = dict.fromkeys(("input", "in", "src"), "input") | dict.fromkeys(
     ("output", "out", "dst"), "output"
@@ -51,11 +55,12 @@ def plot_fragment_tv(
     item_scale: float = 0.75,
     formats: str | Sequence[str] = "pdf",
     dpi: float = 80,
-) -> Figure:
+) -> "Figure":
     """Threads across, local indices down, and each element's coordinates in its cell.
 
     Saved as `save_directory/name.format` if a directory is given. A cell is `item_scale` inches.
     """
+    check_can_draw("plot_fragment_tv")
     fragment = as_fragment(frag, "frag")
     endings = _checked_formats(formats)
     cell_size = _positive(item_scale, "item_scale") * POINTS_PER_INCH
@@ -98,12 +103,13 @@ def plot_layout(
     formats: str | Sequence[str] = "pdf",
     view: str = "input",
     grid_shape: tuple[int, int] | None = None,
-) -> Figure:
+) -> "Figure":
     """The tile, with each element's threads (T) over its local index (L).
 
     A memory layout shows the offset of each element, or with `view="output"` the reverse.
     Saved as `save_directory/name.format`, unless the directory is None.
     """
+    check_can_draw("plot_layout")
     endings = _checked_formats(formats)
     side = _VIEWS[one_of(str(view).strip().lower(), _VIEWS, "view")]
     if isinstance(layout := parse(layout), Fragment):
@@ -203,7 +209,7 @@ def _checked_formats(formats: str | Sequence[str]) -> list[str]:
     return list(FIGURE_FORMATS if "all" in words else dict.fromkeys(words))
 
 
-def _write(figure: Figure, folder: Folder, name: str, endings: Sequence[str]) -> list[Path]:
+def _write(figure: "Figure", folder: Folder, name: str, endings: Sequence[str]) -> list[Path]:
     width, height = figure.get_size_inches() * figure.dpi
     if width * height > _MOST_PIXELS:
         raise LayoutError(

@@ -8,6 +8,7 @@ from typing import Any
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.panels.states import CUSTOM, State, with_value
+from layout_explorer.scene.cells import highlighted, with_partners
 from layout_explorer.scene.model import Cell, Scene
 
 
@@ -42,6 +43,17 @@ class Outcome:
                 grid = scene.grids[number]
                 return 0 <= row < grid.rows.size and 0 <= column < grid.columns.size
         return False
+
+    def scene_as_seen(self, pinned: tuple[int, ...]) -> Scene:
+        """With the pinned cell, or the chosen finding, outlined."""
+        if (scene := self.scene) is None:
+            raise LayoutError(f"The explorer has no picture. {self.problem}")
+        match pinned:
+            case (note,):
+                return highlighted(scene, scene.notes[note].cells)
+            case (number, row, column):
+                return highlighted(scene, with_partners(scene, Cell(number, row, column)))
+        return scene
 
     def explanation(self, pinned: tuple[int, ...]) -> str:
         match pinned:

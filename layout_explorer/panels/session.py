@@ -15,8 +15,7 @@ from layout_explorer.panels.states import (
     value_at,
     with_value,
 )
-from layout_explorer.scene.cells import highlighted, with_partners
-from layout_explorer.scene.model import Cell, Scene
+from layout_explorer.scene.model import Scene
 
 _SLIDERS = ("threads", "replicate", "vector", "instruction", "group", "step", "warps_per_group")
 _KEYSTROKE = 2  # the most characters by which one key changes a text's length
@@ -72,16 +71,7 @@ class Session:
         return pinned if outcome.holds(pinned) else ()
 
     def scene_as_seen(self) -> Scene:
-        """With the pinned cell, or the chosen finding, outlined."""
-        scene = self.outcome().scene
-        if scene is None:
-            raise LayoutError(f"The explorer has no picture. {self.outcome().problem}")
-        match self.pinned:
-            case (note,):
-                return highlighted(scene, scene.notes[note].cells)
-            case (number, row, column):
-                return highlighted(scene, with_partners(scene, Cell(number, row, column)))
-        return scene
+        return self.outcome().scene_as_seen(self.pinned)
 
     def last_result(self, panel: str) -> Any:
         self._check_within_reach(panel)

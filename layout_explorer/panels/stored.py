@@ -17,11 +17,12 @@ from typing import Any, Literal
 
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.nesting import json_depth
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.panels.states import PANEL_NAMES, ExplorerState, Panels
 
 VERSION = 1
-MAX_STATE_CHARACTERS = 100_000_000
+MAX_STATE_CHARACTERS = 25_000_000 if limits.IN_BROWSER else 100_000_000
 MAX_LINK_CHARACTERS = 2_000_000  # Chromium's limit for an address
 _MOST_ITEMS = 1000
 _MOST_RECORDS = 100_000
@@ -55,6 +56,13 @@ def from_json(stored: Any) -> ExplorerState:
     if len(state.pinned) not in (0, 1, 3) or min(state.pinned, default=0) < 0:
         raise _damaged("state.pinned is neither a cell nor a finding")
     return state
+
+
+def from_address(fragment: str) -> ExplorerState:
+    """From what follows the `#` of an address, which anybody may have written."""
+    if len(fragment) > MAX_LINK_CHARACTERS + len("#"):
+        raise LayoutError(f"This link is over {MAX_LINK_CHARACTERS:,} characters, the limit.")
+    return from_json(fragment)
 
 
 def as_link(state: ExplorerState) -> str:
@@ -94,8 +102,11 @@ def _decoded(text: str) -> Any:
     if len(text) > MAX_STATE_CHARACTERS:
         raise _oversized()
     try:
-        return json.loads(text if text.startswith("{") else _unpacked_link(text))
-    except (ValueError, RecursionError, binascii.Error, zlib.error) as error:
+        plain = text if text.startswith("{") else _unpacked_link(text).decode()
+        if json_depth(plain) > limits.MAX_JSON_DEPTH:
+            raise _damaged(f"it nests over {limits.MAX_JSON_DEPTH} levels deep")
+        return json.loads(plain)
+    except (ValueError, binascii.Error, zlib.error) as error:
         if isinstance(error, LayoutError):
             raise
         raise _damaged("its text cannot be unpacked, so it may have been cut short") from None

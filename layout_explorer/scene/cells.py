@@ -52,7 +52,7 @@ class Cells:
 
     def first(self, key: str) -> Ints:
         """The value in each cell's first entry; meaningless in an empty cell."""
-        values: Ints = np.append(self.grid.table[key], 0)[self._order[self._starts]]
+        values: Ints = np.pad(self.grid.table[key], (0, 1))[self._order[self._starts]]
         return values
 
     @cached_property

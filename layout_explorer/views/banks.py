@@ -111,8 +111,9 @@ class _Step:
         memory = self.result.memory
         size = self.result.element_bytes
         tile = Tile(self.result.memory.shape)
-        lines = np.arange(math.ceil(memory.span * size / self.model.row_bytes))
-        if len(lines) > _MOST_LINES:
+        spanned = math.ceil(memory.span * size / self.model.row_bytes)
+        lines: Ints = np.arange(min(spanned, _MOST_LINES))
+        if spanned > _MOST_LINES:
             lines = np.unique(self.addresses[self.addresses >= 0] // self.model.row_bytes)
         lines = lines if len(lines) else np.zeros(1, int)
         starts = bytes_at(memory.offsets.ravel(), size)

@@ -1,6 +1,5 @@
 """The strip above the controls: tabs, undo and redo, and the ways to keep a view."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,12 +19,14 @@ class Bar(Carried):
     place = traitlets.Unicode().tag(sync=True)
     now = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, session: Session, on_request: Callable[[str, Any], object]) -> None:
+    def __init__(
+        self, session: Session, on_request: Callable[[str, Any], object], is_app: bool
+    ) -> None:
         is_alone = len(session.names) == 1
         super().__init__(
             "bar",
             groups=[] if is_alone else list(GROUPS.items()),
-            is_app=os.environ.get("SERVER_SOFTWARE", "").startswith("voila/"),
+            is_app=is_app,
         )
         self._session = session
         self._on_request = on_request

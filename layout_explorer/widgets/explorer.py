@@ -1,5 +1,6 @@
 """The object that `explore` returns."""
 
+import os
 from typing import Any
 
 from layout_explorer.core.arguments import one_of
@@ -68,7 +69,8 @@ class Explorer:
             self._screen = None
 
     def _on_screen(self) -> Screen:
-        self._screen = self._screen or Screen(self._session)
+        is_in_voila = os.environ.get("SERVER_SOFTWARE", "").startswith("voila/")
+        self._screen = self._screen or Screen(self._session, is_app=is_in_voila)
         return self._screen
 
     def _refresh(self) -> None:
@@ -83,9 +85,7 @@ class Explorer:
         return "The layout explorer. Run this cell to use it."
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        place, replaced = reruns.displayed(self)
-        for old in replaced:
-            old.close()
+        place = reruns.displayed(self)
         screen = self._on_screen()
         screen.bar.place = place
         return screen.root._repr_mimebundle_(**options) | {"text/plain": repr(self)}

@@ -5,6 +5,8 @@ from typing import Any
 
 import traitlets
 
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.output import figures
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.render import browser
 from layout_explorer.render.files import FORMATS, file_bytes
@@ -69,8 +71,7 @@ class Picture(Carried):
 
     def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
         if (format := message.get("format")) in FORMATS and not self.words["problem"]:
-            reply = {"asker": message["asker"], "name": f"layout.{format}"}
-            self.send(reply, [file_bytes(self._as_seen(), format)])
+            self._download(format, message["asker"])
         elif self._has_same_choices(message):
             self._on_choose(int(message["selection"]["choice"]))
         elif message.get("revision") == self.packed.get("revision"):
@@ -78,6 +79,17 @@ class Picture(Carried):
             self._on_pin((chosen["note"],) if "note" in chosen else tuple(chosen.get("cell", ())))
         else:  # a click on a picture that has since been replaced
             self.send_state("selection")
+
+    def _download(self, format: str, asker: float) -> None:
+        reply = {"asker": asker, "name": f"layout.{format}"}
+        if format == "png" and not figures.can_draw():
+            self.send(reply | {"copyTheScreen": True})
+            return
+        try:
+            figures.check_can_write(format)
+            self.send(reply, [file_bytes(self._as_seen(), format)])
+        except LayoutError as error:
+            self.send(reply | {"refusal": str(error)})
 
     def _has_same_choices(self, message: dict[str, Any]) -> bool:
         """A second click may overtake the first one's picture, but not a new table."""

@@ -1,27 +1,42 @@
-"""Which notebook cell shows which explorer, so that one is freed when its cell is run again."""
+"""Which notebook cell shows which live thing, so that one is freed when its cell is run again."""
 
 import os
-from typing import Any
+from typing import Any, Protocol
 
 from IPython.core.getipython import get_ipython
 
-# By cell id: the run that last displayed something, and the explorers that it displayed.
-_showing: dict[str, tuple[str, list[Any]]] = {}
+# panel.css hides it beside a live picture. It is saved with the notebook, and the picture is not.
+_WAY_BACK = (
+    '<div class="lx-asleep"><b>To wake the picture below, click this cell and press '
+    'Shift+Enter.</b> It needs a running Python, and says "model not found" until then.</div>'
+)
 
 
-def displayed(explorer: Any) -> tuple[str, list[Any]]:
-    """Note that the running cell shows `explorer`.
+class Live(Protocol):
+    def close(self) -> None: ...
 
-    Returns a name for its place that outlasts the kernel, and those that no cell shows any longer.
+
+# By cell id: the run that last displayed something, and the things that it displayed.
+_showing: dict[str, tuple[str, list[Live]]] = {}
+
+
+def displayed(thing: Live) -> str:
+    """Note that the running cell shows `thing`, and close those that no cell shows any longer.
+
+    Returns a name for its place that outlasts the kernel.
     """
-    kernel = getattr(get_ipython(), "kernel", None)
+    shell: Any = get_ipython()
+    kernel = getattr(shell, "kernel", None)
     request = kernel.get_parent() if hasattr(kernel, "get_parent") and kernel else {}
     if (cell := request.get("metadata", {}).get("cellId")) is None:
-        return "", []
+        return ""
     run = request["header"]["msg_id"]
     earlier_run, earlier = _showing.get(cell, (run, []))
-    _showing[cell] = (run, [*earlier, explorer] if earlier_run == run else [explorer])
-    place = f"{os.environ.get('JPY_SESSION_NAME', '')}:{cell}:{len(_showing[cell][1])}"
-    return place, [
-        old for old in earlier if not any(old in shown for _, shown in _showing.values())
-    ]
+    _showing[cell] = (run, [*earlier, thing] if earlier_run == run else [thing])
+    for old in earlier:
+        if not any(old in shown for _, shown in _showing.values()):
+            old.close()
+    position = len(_showing[cell][1])
+    if position == 1:
+        shell.display_pub.publish({"text/html": _WAY_BACK}, {})
+    return f"{os.environ.get('JPY_SESSION_NAME', '')}:{cell}:{position}"

@@ -1,6 +1,7 @@
 """An explorer's widgets. They hold nothing of their own: each action ends in `refresh`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ import ipywidgets as w
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.panels import stored
 from layout_explorer.panels.session import Session
+from layout_explorer.panels.states import ExplorerState
 from layout_explorer.widgets.bar import Bar
 from layout_explorer.widgets.binding import Binding
 from layout_explorer.widgets.controls import box
@@ -17,10 +19,12 @@ from layout_explorer.widgets.picture import Picture
 
 
 class Screen:
-    def __init__(self, session: Session) -> None:
+    """`is_app` says that it has a page to itself, whose address holds its state."""
+
+    def __init__(self, session: Session, is_app: bool = False) -> None:
         self._session = session
         self.bindings: dict[str, Binding] = {}
-        self.bar = Bar(session, self._requested)
+        self.bar = Bar(session, self._requested, is_app)
         self.picture = Picture(
             partial(self._act, session.pin),
             partial(self._act, session.choose),
@@ -72,7 +76,7 @@ class Screen:
             case "redo":
                 self._act(session.redo)
             case "restore":
-                self._act(lambda: session.restore(stored.from_json(value)))
+                self._act(lambda: session.restore(stored.from_address(value)))
             case "upload":
                 self._act(self._take_file, *value)
 
@@ -86,3 +90,11 @@ class Screen:
         if not text.strip():
             raise LayoutError("The file is empty, so nothing has changed.")
         self._session.edit(self._session.state.panel, key, text)
+
+
+def whole_page(address: str) -> Screen:
+    """The explorer as a page of its own, opened on the view that `address` holds, if any."""
+    state = ExplorerState()
+    with suppress(LayoutError):  # the bar asks for it again, and is then told why not
+        state = stored.from_address(address)
+    return Screen(Session(state), is_app=True)

@@ -134,12 +134,14 @@ class Page:
 
     def __init__(self, browser, origin, **context):
         context.setdefault("viewport", {"width": 1366, "height": 768})
-        self.page = browser.new_context(**context).new_page()
+        is_profile = hasattr(browser, "new_cdp_session")  # one that is kept on disk
+        self.page = (browser if is_profile else browser.new_context(**context)).new_page()
         self.errors, self.outside, self.sent, self.received = [], [], [], []
         local = (origin, "data:", "blob:")
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
-        self.page.on("request", lambda r: r.url.startswith(local) or self.outside.append(r.url))
+        everything = self.page.context  # it hears workers too
+        everything.on("request", lambda r: r.url.startswith(local) or self.outside.append(r.url))
         self.page.on("websocket", self._listen)
 
     def _listen(self, socket):

@@ -110,7 +110,7 @@ def checked_addresses(op: Op, addresses: Any, warp_size: int) -> Ints:
             f"addresses needs an entry for each of the {warp_size} lanes, None if inactive."
         )
     lanes = op.addressing_lanes(warp_size)
-    result = np.full(warp_size, INACTIVE)
+    result = np.full(warp_size, INACTIVE, np.int64)
     for lane, address in enumerate(given[:lanes]):
         if address is None and op.matrices:
             raise LayoutError(

@@ -186,7 +186,9 @@ def _seen_through(fragment: Fragment, index: Index, shape: tuple[int, ...]) -> F
     rows = fragment.placements
     starts = np.searchsorted(rows.element, used)
     copies = np.searchsorted(rows.element, used, side="right") - starts
-    limits.check_placements(int(copies.sum()), f"{fragment.name}, over the whole loop,")
+    limits.check_placements(
+        int(copies.sum(dtype=np.int64)), f"{fragment.name}, over the whole loop,"
+    )
     iteration = np.repeat(np.arange(math.prod(shape)), copies)
     copy = np.arange(len(iteration)) - np.repeat(np.cumsum(copies) - copies, copies)
     chosen = rows.where(starts[iteration] + copy)

@@ -167,7 +167,8 @@ def distances(a: Fragment, b: Fragment) -> Ints:
 
     def paired(major: Ints, minor: Ints) -> Ints:
         lowest = minor.min(initial=0)
-        return np.asarray(major * (minor.max(initial=0) - lowest + 1) + minor - lowest)
+        reach = minor.max(initial=0) - lowest + 1
+        return np.asarray(major.astype(np.int64, copy=False) * reach + minor - lowest)
 
     def also_in_a(keys: Ints) -> Flags:
         """a's placements are sorted, and so are its keys."""

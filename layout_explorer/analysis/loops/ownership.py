@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -39,9 +40,7 @@ class Owners(NamedTuple):
         )
         rows = rows.where(run_starts(rows.element, rows.thread))
         # Equal sums of random 64-bit numbers mean equal sets, short of a one in 2**64 chance.
-        weights = np.random.default_rng(0).integers(
-            2**64, size=len(fragment.threads), dtype=np.uint64
-        )
+        weights = np.frombuffer(random.Random(0).randbytes(8 * len(fragment.threads)), np.uint64)
         sums = np.zeros(fragment.size, np.uint64)
         np.add.at(sums, rows.element, weights[rows.thread - fragment.threads.start])
         _, examples, group = np.unique(sums, return_index=True, return_inverse=True)
@@ -197,7 +196,8 @@ def demands(
         group, masks = owners[name]
         for step, elements in enumerate(touch.elements(fragments[name].shape).T):
             held = np.where(elements < 0, len(masks), group[elements])
-            pairs, state = np.unique(state * (len(masks) + 1) + held, return_inverse=True)
+            paired = state * np.int64(len(masks) + 1) + held
+            pairs, state = np.unique(paired, return_inverse=True)
             distinct = [
                 distinct[old]
                 if new == len(masks)

@@ -16,6 +16,7 @@ from layout_explorer.core.arguments import checked_sizes, whole_number
 from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import element_number
+from layout_explorer.core.nesting import json_depth
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, count, listing, named, times
 
@@ -147,6 +148,8 @@ def mesh_from_text(text: str) -> Any:
                 sizes
             )
         listed = re.sub(r"(?<=[0-9\]])\s+(?=[0-9\[])", ",", text.strip())
+        if json_depth(listed) > limits.MAX_JSON_DEPTH:
+            raise RecursionError
         return json.loads(listed if listed.startswith("[") else f"[{listed}]")
     except (ValueError, RecursionError):
         message = (

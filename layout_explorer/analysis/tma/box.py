@@ -52,7 +52,7 @@ class TmaBox(Result):
         if request.padded:  # 8 bytes of values start each chunk
             place += place // 64 * 64
         start = 8 * request.shared_address
-        rows = start + np.arange(math.prod(outer)) * 8 * request.pitch
+        rows = start + np.arange(math.prod(outer), dtype=np.int64) * 8 * request.pitch
         byte, bit = np.divmod(np.add.outer(rows, place), 8)
         offsets = (8 * request.mode.swizzle(byte) + bit - start) // bits
         table = MemoryTable(offsets.reshape(request.box), bits, space=SHARED, start=start // 8)
@@ -63,7 +63,7 @@ class TmaBox(Result):
         """By element of the box: whether the tensor has it. A load fills the others."""
         request = self.request
         inside = np.ones(request.box, bool)
-        places = np.indices(request.box, sparse=True)
+        places = np.indices(request.box, np.int64, sparse=True)
         for place, start, size in zip(places, request.at, request.tensor, strict=True):
             inside &= (start + place >= 0) & (start + place < size)
         return inside

@@ -50,7 +50,9 @@ def tabulate_one(rule: Rule, extents: Mapping[str, int], argument: str) -> Tabul
 
 def grid_of(extents: Mapping[str, int]) -> dict[str, Ints]:
     """One open axis for each variable, ready to broadcast."""
-    return dict(zip(extents, np.indices(tuple(extents.values()), sparse=True), strict=True))
+    return dict(
+        zip(extents, np.indices(tuple(extents.values()), np.int64, sparse=True), strict=True)
+    )
 
 
 def _expected(outputs: int) -> str:

@@ -197,7 +197,11 @@ class MemoryTable:
     @property
     def places(self) -> Ints:
         """The offsets, with each CTA's memory after the last one's."""
-        return self.offsets + self.cluster.homes * self.span if self.cluster else self.offsets
+        return (
+            self.offsets + self.cluster.homes * np.int64(self.span)
+            if self.cluster
+            else self.offsets
+        )
 
     @cached_property
     def overlapping(self) -> Flags:

@@ -41,7 +41,7 @@ def repeat(
         raise LayoutError(f"{name} holds elements outside its tile, so it cannot repeat.")
 
     # Each array below has a row for each tile, and a column for each placement of the original.
-    tile = np.arange(tiles)[:, None]
+    tile = np.arange(tiles, dtype=np.int64)[:, None]
     tile_position = np.unravel_index(tile, counts, "C" if lower_dim_first else "F")
     within_tile = np.unravel_index(table.rows.element, table.shape)
     coordinates = [
@@ -115,7 +115,7 @@ def stack(table: FragmentTable, replicate: int) -> FragmentTable:
     element, thread, slot = table.rows
     limits.check_placements(len(element) * copies, f"Replicating {copies:,} times")
     block = len(table.threads)
-    thread = thread - table.threads.start + block * np.arange(copies)[:, None]
+    thread = thread - table.threads.start + block * np.arange(copies, dtype=np.int64)[:, None]
     stacked = replace(
         table,
         rows=_by_element(Placements.of(element, thread, slot)),

@@ -83,7 +83,7 @@ class Strided(NamedTuple):
         flat = np.zeros(1, np.int64)
         for size, stride in zip(leaves(self.shape), leaves(self.stride), strict=True):
             if size > 1:
-                flat = np.add.outer(np.arange(size) * stride, flat).ravel()
+                flat = np.add.outer(np.arange(size, dtype=np.int64) * stride, flat).ravel()
         return flat.reshape(self.sizes, order="F")
 
 

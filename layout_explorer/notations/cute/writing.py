@@ -49,7 +49,7 @@ def swizzled_strides(values: Ints) -> tuple[Swizzle, int, str] | None:
         for shift in range(bits, width - base - bits + 1)
     ]
     # A wrong swizzle almost always shows at a few points, which spares a pass over the table.
-    sample = np.unravel_index(np.arange(1, 129) * 2654435761 % values.size, values.shape)
+    sample = np.unravel_index(_scattered(128, values.size), values.shape)
     lines = [axis_line(values, axis) for axis in range(values.ndim)]
     probes = np.array([values[sample], *(line[x] for line, x in zip(lines, sample, strict=True))])
     for swizzle in swizzles:
@@ -66,6 +66,11 @@ def swizzled_strides(values: Ints) -> tuple[Swizzle, int, str] | None:
     return None
 
 
+def _scattered(count: int, size: int) -> Ints:
+    """Positions below `size`, with no pattern that a layout would share."""
+    return (np.arange(1, count + 1, dtype=np.int64) * 2654435761 % size).astype(np.intp)
+
+
 def _may_be_digits(line: Ints, swizzle: Swizzle) -> bool:
     """A quick test on a long line's two ends. Whole digits rise at the start as at the end."""
     start = swizzle(line[:_ENDS])
@@ -73,7 +78,7 @@ def _may_be_digits(line: Ints, swizzle: Swizzle) -> bool:
     if not np.array_equal(start - start[0], end[0] - end) or digits_of(start) is None:
         return False
     # And they are symmetric about the middle everywhere else.
-    spots = np.arange(_ENDS) * 2654435761 % len(line)
+    spots = _scattered(_ENDS, len(line))
     return bool((swizzle(line[spots]) + swizzle(line[-1 - spots]) == start[0] + end[0]).all())
 
 

@@ -163,6 +163,7 @@ def _padded(encoding: Encoding, shape: Shape) -> Offsets:
 
 def _with_padding(encoding: Encoding, position: Ints) -> Ints:
     pairs = encoding.fields.get("padding", [])
+    position = position.astype(np.int64, copy=False)
     return np.asarray(position + sum(position // every * extra for every, extra in pairs))
 
 

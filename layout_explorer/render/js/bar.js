@@ -18,8 +18,9 @@ class Bar {
     const tabs = element("div", "lx-tabs", ...model.get("groups").map((group) => this.group(...group)));
     tabs.setAttribute("role", "tablist");
     tabs.dataset.lmSuppressShortcuts = "true";
-    const way = this.isApp ? "reload the page" : "run the cell again, or reload";
-    const silence = element("div", "lx-banner lx-silence", `The kernel is not answering, so these controls do nothing: ${way}.`);
+    const silence = element("div", "lx-banner lx-silence", this.isApp
+      ? "Python is not answering, so these controls do nothing: wait for it, or reload the page."
+      : "The kernel is not answering, so these controls do nothing: run the cell again, or reload.");
     this.offer = element("div", "lx-banner");
     this.said = element("div", "lx-banner");
     host.append(element("div", "lx-bar", tabs, actions), silence, this.offer, this.said);

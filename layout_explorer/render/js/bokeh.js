@@ -37,5 +37,8 @@ export function frameOrigin(view) {
   return [box.left + frame.left, box.top + frame.top];
 }
 
+/** All of a plot's layers on one canvas. */
+export const canvasOf = (view) => view.export("png").canvas;
+
 /** Settles once the view has painted all that it was given. */
 export const painted = (view) => view.ready;

@@ -1,5 +1,6 @@
 // Binds a SceneView to `widgets/picture.py`.
 import { button, element, follow } from "./dom.js";
+import { snapshot } from "./snapshot.js";
 import { SceneView } from "./view.js";
 
 function saveFile(name, bytes) {
@@ -32,6 +33,12 @@ export function renderPicture({ model, el }, Bokeh) {
   const download = (format) => button("lx-tool", format.toUpperCase(), `Download as ${format}`, () => model.send({ format, asker }));
   view.parts.actions.append("Download", ...model.get("formats").map(download));
 
+  const hearReply = async (reply, buffers) => {
+    if (reply?.asker !== asker) return;
+    lines.querySelector(".lx-message")?.remove();
+    if (reply.refusal) lines.prepend(alertItem(reply.refusal, "lx-question"));
+    else saveFile(reply.name, reply.copyTheScreen ? await snapshot(view) : buffers[0]);
+  };
   const showWords = () => {
     const { problem, isQuestion, blank, notice, detail, code, unread } = model.get("words");
     messages.replaceChildren();
@@ -55,7 +62,7 @@ export function renderPicture({ model, el }, Bokeh) {
     },
     "change:selection": select,
     "change:words": showWords,
-    "msg:custom": (message, buffers) => message?.asker === asker && saveFile(message.name, buffers[0]),
+    "msg:custom": hearReply,
   });
   return () => {
     unfollow();

@@ -169,7 +169,7 @@ def _seen_through(fragment: Fragment, iterations: tuple[int, ...], touch: Touch)
     rows = fragment.placements
     first, last = (np.searchsorted(rows.element, elements, side) for side in ("left", "right"))
     copies = (last - first) * is_inside
-    limits.check_placements(int(copies.sum()), "The picture")
+    limits.check_placements(int(copies.sum(dtype=np.int64)), "The picture")
     iteration = np.repeat(np.arange(len(elements)), copies)
     taken = first[iteration] + np.arange(len(iteration)) - np.searchsorted(iteration, iteration)
     placements = Placements.of(iteration, rows.thread[taken], rows.slot[taken])

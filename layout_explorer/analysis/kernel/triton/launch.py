@@ -65,7 +65,7 @@ class Launch:
             return Unknown(f"the argument {name_of(parameter)}, and only integers are followed")
         number = self._numbers[parameter]
         if parameter.type.is_pointer:
-            return np.array(place * _BETWEEN_TENSORS + number % LINE_BYTES)
+            return np.array(place * _BETWEEN_TENSORS + number % LINE_BYTES, np.int64)
         return np.array(number % 2**64, np.uint64).astype(numpy_type(parameter.type))
 
     def _number(self, parameter: Value) -> int:

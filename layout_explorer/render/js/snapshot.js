@@ -1,0 +1,68 @@
+// A scene as a PNG, copied from the page, for where Python has no matplotlib to draw one.
+import { canvasOf } from "./bokeh.js";
+import { element } from "./dom.js";
+
+const MARGIN = 12;
+const SHOWN = ".lx-head, .lx-chosen-heading, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
+const LEFT_OUT = ".lx-zoom, .lx-show";
+
+function copyWords(context, part) {
+  const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node.parentElement.closest(LEFT_OUT)) continue;
+    const { fontWeight, fontSize, fontFamily, color } = getComputedStyle(node.parentElement);
+    Object.assign(context, { font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: color });
+    for (const letter of node.data.matchAll(/\S/gu)) {
+      range.setStart(node, letter.index);
+      range.setEnd(node, letter.index + letter[0].length);
+      const { left, top, width, height } = range.getBoundingClientRect();
+      if (width) context.fillText(letter[0], left, top + height / 2);
+    }
+  }
+}
+
+/** The swatch's place is read before the wait, during which the page may scroll. */
+async function copySwatch(context, swatch) {
+  const { left, top, width, height } = swatch.getBoundingClientRect();
+  if (swatch instanceof SVGElement) {
+    const image = new Image(width, height);
+    image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(swatch))}`;
+    await image.decode();
+    context.drawImage(image, left, top, width, height);
+  } else {
+    context.fillStyle = swatch.style.background;
+    context.fillRect(left, top, width, height);
+  }
+}
+
+function copyPane(context, pane) {
+  const copy = (source, place) => {
+    const { left, top, width, height } = place.getBoundingClientRect();
+    if (source.width && source.height) context.drawImage(source, left, top, width, height);
+  };
+  copy(canvasOf(pane.view), pane.view.el);
+  for (const { canvas } of [pane.ink, pane.margins]) copy(canvas, canvas);
+}
+
+export async function snapshot(view) {
+  const parts = [...view.root.querySelectorAll(SHOWN)];
+  const boxes = parts.map((part) => part.getBoundingClientRect());
+  const { left, top, width } = view.root.getBoundingClientRect();
+  const height = Math.max(...boxes.map((box) => box.bottom)) - top;
+  const ratio = window.devicePixelRatio;
+  const canvas = element("canvas");
+  canvas.width = (width + 2 * MARGIN) * ratio;
+  canvas.height = (height + 2 * MARGIN) * ratio;
+  const context = canvas.getContext("2d");
+  context.fillStyle = view.theme.page;
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.scale(ratio, ratio);
+  context.translate(MARGIN - left, MARGIN - top);
+  context.textBaseline = "middle";
+  parts.forEach((part) => copyWords(context, part));
+  view.panes.forEach((pane) => copyPane(context, pane));
+  await Promise.all([...view.root.querySelectorAll(".lx-swatch")].map((swatch) => copySwatch(context, swatch)));
+  return new Promise((resolve) => canvas.toBlob(resolve));
+}

@@ -1,0 +1,89 @@
+"""Serve the built site as a plain host would, and visit it. The benchmark uses this too."""
+
+import threading
+from contextlib import contextmanager
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.lab import Explorer, Page
+
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "build" / "site"
+SUB_PATH = "/a/lecture/"
+PATIENCE_MS = 120_000
+
+
+class Host:
+    """Files alone, with no compression and no headers of its own. It counts what it sends."""
+
+    def __init__(self, port):
+        self.address = f"http://127.0.0.1:{port}{SUB_PATH}"
+        self.sent = []
+
+
+@contextmanager
+def hosting():
+    class Handler(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            if not path.startswith(SUB_PATH):
+                return str(SITE / "outside the site")
+            return super().translate_path(path.removeprefix(SUB_PATH))
+
+        def send_header(self, keyword, value):
+            if keyword == "Content-Length":
+                host.sent.append(int(value))
+            super().send_header(keyword, value)
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), lambda *given: Handler(*given, directory=SITE))
+    host = Host(server.server_port)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        yield host
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+class Visitor(Page):
+    """Each has a profile of its own, with nothing cached or stored."""
+
+    def __init__(self, browser, host, **context):
+        super().__init__(browser, host.address, **context)
+        self.address = host.address
+
+    def open_explorer(self, address=None):
+        self.page.goto(address or self.address)
+        return self.live_explorer()
+
+    def live_explorer(self):
+        expect(self.page.locator("#preview")).to_have_count(0, timeout=PATIENCE_MS)
+        return self.explorer()
+
+    def preview(self):
+        return Explorer(self.page, self.page.locator("#preview"))
+
+    def open_lesson(self, name):
+        self.page.goto(f"{self.address}course/lab/?path={name}")
+        self.wait_for_kernel()
+
+    def cells(self):
+        """Each cell of the open notebook, as it would be saved."""
+        return self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
+
+    def set_cell(self, number, source):
+        self.page.evaluate(
+            """([number, source]) => { const {model} = jupyterapp.shell.currentWidget;
+                                       model.cells.get(number).sharedModel.setSource(source); }""",
+            [number, source],
+        )
+
+    def run_cell(self, number):
+        self.page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {number}")
+        self.command("notebook:run-cell")
+        self.scroll_to(number)
+        return self.page.locator(".jp-Cell.jp-mod-active")

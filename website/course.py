@@ -1,0 +1,64 @@
+"""The course, in JupyterLite."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from website.folders import PROJECT, PYODIDE, WORK, emptied
+from website.lock import lock_file
+
+_RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
+_KERNEL = "@jupyterlite/pyodide-kernel-extension"
+_KERNEL_WHEELS = Path(sys.prefix, "share", "jupyter", "labextensions", _KERNEL, "static", "pypi")
+_LOADED_AT_START = ["micropip", "piplite", "ipykernel", "layout-explorer"]
+_CONFIG = {
+    "appName": "Layout explorer course",
+    "exposeAppInBrowser": True,
+    # The default has the site's path in it, so that moving the site would hide students' answers.
+    "contentsStorageName": "layout-explorer-course",
+    "litePluginSettings": {
+        f"{_KERNEL}:kernel": {
+            "disablePyPIFallback": True,
+            "loadPyodideOptions": {"packages": _LOADED_AT_START},
+        }
+    },
+}
+_SETTINGS = {
+    "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 1},
+    "@jupyterlab/apputils-extension:themes": {"adaptive-theme": True},
+}
+
+
+def build(folder: Path, wheels: list[Path]) -> None:
+    source = emptied(WORK / "course")
+    _add_pyodide(emptied(source / "static" / "pyodide"), wheels)
+    _add_notebooks(emptied(source / "files"))
+    config = {"jupyter-lite-schema-version": 0, "jupyter-config-data": _CONFIG}
+    (source / "jupyter-lite.json").write_text(json.dumps(config))
+    (source / "overrides.json").write_text(json.dumps(_SETTINGS))
+    options = [
+        "--apps=lab",
+        "--log-level=ERROR",
+        "--no-sourcemaps",
+        "--no-unused-shared-packages",
+        f"--output-dir={folder}",
+    ]
+    command = [sys.executable, "-Wignore", "-m", "jupyterlite_core.app", "build", *options]
+    subprocess.run(command, cwd=source, check=True, stdout=subprocess.DEVNULL)
+
+
+def _add_pyodide(folder: Path, wheels: list[Path]) -> None:
+    own = [wheel for wheel in _KERNEL_WHEELS.glob("*.whl") if "widgets" not in wheel.name]
+    wheels = [*wheels, *sorted(own)]
+    for path in (*wheels, *(PYODIDE / name for name in _RUNTIME)):
+        shutil.copy(path, folder)
+    (folder / "pyodide-lock.json").write_text(json.dumps(lock_file(wheels)))
+
+
+def _add_notebooks(folder: Path) -> None:
+    for path in (PROJECT / "notebooks").glob("[0-9]*.ipynb"):
+        notebook = json.loads(path.read_bytes())
+        notebook["metadata"]["kernelspec"]["name"] = "python"  # or a dialog asks for the kernel
+        (folder / path.name).write_text(json.dumps(notebook))

@@ -1,0 +1,74 @@
+"""The front page: the explorer alone, on Pyodide."""
+
+import gzip
+import hashlib
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from string import Template
+
+from website import wheels
+from website.folders import HERE, PROJECT, PYODIDE, WORK, emptied
+
+# A student's own code may want these, but the explorer does not.
+UNUSED_FOLDERS = (
+    "anywidget/labextension",
+    "numpy/fft",
+    "numpy/polynomial",
+    "numpy/random",
+    "numpy/testing",
+)
+
+
+def build(site: Path, explorer_wheels: list[Path]) -> None:
+    assets = emptied(WORK / "explorer")
+    packages = wheels.unpacked(explorer_wheels, WORK / "packages")
+    for unused in UNUSED_FOLDERS:
+        shutil.rmtree(packages / unused)
+    _bundle(assets, packages)
+    prepared = _prepared_by_pyodide(packages)
+    for name in ("picture.json", "bokeh.bin"):
+        shutil.copy(prepared / name, assets)
+    shutil.copy(PYODIDE / "pyodide.mjs", assets / "pyodide.js")  # not every host knows .mjs
+    downloads = {
+        "runtime": PYODIDE / "pyodide.asm.mjs",
+        "wasm": PYODIDE / "pyodide.asm.wasm",
+        "library": prepared / "library.zip",
+        "packages": prepared / "packages.zip",
+    }
+    sizes = {name: _compress(path, assets / f"{name}.bin") for name, path in downloads.items()}
+    info = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())["info"]
+    (assets / "manifest.json").write_text(json.dumps({"sizes": sizes, "info": info}))
+
+    folder = f"explorer-{_digest(assets)}"  # so that no cache mixes two builds
+    shutil.copytree(assets, site / folder)
+    page = Template((HERE / "page" / "index.html").read_text(encoding="utf-8"))
+    (site / "index.html").write_text(page.substitute(assets=folder), encoding="utf-8")
+
+
+def _bundle(assets: Path, packages: Path) -> None:
+    shutil.move(packages / "anywidget" / "nbextension" / "index.js", assets / "anywidget.js")
+    sources = [HERE / "page" / name for name in ("main.js", "widgets.js", "worker.js")]
+    options = ["--bundle", "--minify", "--format=esm", "--log-level=warning", f"--outdir={assets}"]
+    esbuild = HERE / "node_modules" / ".bin" / "esbuild"
+    subprocess.run([esbuild, *sources, *options], check=True)
+
+
+def _prepared_by_pyodide(packages: Path) -> Path:
+    shutil.copy(HERE / "pyodide" / "host.py", packages)
+    prepared = emptied(WORK / "prepared")
+    paths = (HERE / "pyodide" / "prepare.py", packages, prepared)
+    arguments = [path.relative_to(PROJECT) for path in paths]
+    subprocess.run(["node", HERE / "pyodide" / "python.mjs", *arguments], check=True)
+    return prepared
+
+
+def _compress(source: Path, target: Path) -> int:
+    """The page inflates it, so that its size does not depend on the host's settings."""
+    return target.write_bytes(gzip.compress(source.read_bytes(), mtime=0))
+
+
+def _digest(folder: Path) -> str:
+    content = b"".join(path.read_bytes() for path in sorted(folder.iterdir()))
+    return hashlib.sha256(content).hexdigest()[:10]
