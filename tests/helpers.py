@@ -1,6 +1,9 @@
 import textwrap
 
 import layout_explorer as lx
+from layout_explorer.output.figures import can_draw
+
+PICTURE = "svg" if can_draw() else "html"  # the tests run on WebAssembly too
 
 
 def mma():

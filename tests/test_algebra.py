@@ -275,6 +275,7 @@ def test_a_divide_links_each_cell_to_the_one_with_its_offset():
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.native
 def test_each_example_is_clean_and_can_be_saved(name):
     result = lx.algebra(EXAMPLES[name].expression)
     assert not result.findings

@@ -8,7 +8,7 @@ from layout_explorer.analysis.access.ops import OPS
 from layout_explorer.analysis.access.patterns import pattern
 from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.core.formulas.formula import Formula
-from tests.helpers import broken, codes, finding, mma
+from tests.helpers import PICTURE, broken, codes, finding, mma
 
 LANES = range(32)
 
@@ -185,7 +185,8 @@ def test_the_classic_swizzles_are_found(shape, size, store, load, swizzle, tmp_p
     )
     assert [lx.parse(text) for text in spellings.values()] == [best.layout] * 4
     assert (
-        f"Best: swizzle Sw&lt;{swizzle}&gt;" in lx.save(suggestion, tmp_path / "a.svg").read_text()
+        f"Best: swizzle Sw&lt;{swizzle}&gt;"
+        in lx.save(suggestion, tmp_path / f"a.{PICTURE}").read_text()
     )
 
 

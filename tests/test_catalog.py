@@ -139,6 +139,7 @@ def test_refusals(call, message):
         ("m8n8k4.col.row.f32", ["A warp runs four at once."]),
     ],
 )
+@pytest.mark.native
 def test_figures(name, words, tmp_path):
     figure = lx.save(lx.instruction(name), tmp_path / "a.svg").read_text()
     assert [word for word in words if word not in figure] == []

@@ -44,6 +44,7 @@ def test_exit_status_and_message(line, status, words):
     assert " ".join(words.split()) in " ".join(result.output.split())
 
 
+@pytest.mark.native
 def test_json_stays_clean_beside_a_file(tmp_path):
     report = json.loads(run(f"show {MMA} --slot j%2 --json -o {tmp_path}/a.svg").stdout)
     assert (report["ok"], report["tv"][1]) == (False, [2, 3])
@@ -56,6 +57,7 @@ def test_a_table_from_standard_input():
     assert (result.exit_code, json.loads(result.stdout)["mismatches"]) == (1, [3])
 
 
+@pytest.mark.native
 def test_the_command_line_does_not_import_the_widgets():
     command = [
         sys.executable,
@@ -140,6 +142,7 @@ def in_a_process(stdout, **environment):
     )
 
 
+@pytest.mark.native
 def test_a_narrow_code_page_still_gets_the_grid():
     done = in_a_process(subprocess.PIPE, PYTHONIOENCODING="cp1252")
     assert (done.returncode, b"T6" in done.stdout) == (0, True)

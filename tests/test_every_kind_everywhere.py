@@ -9,6 +9,7 @@ import layout_explorer as lx
 from layout_explorer.render.files import file_bytes
 from layout_explorer.views.registry import scene_of
 from tests import texts
+from tests.helpers import PICTURE
 
 _SPLIT = "order = [1, 0], CGALayout = [[1, 0], [0, 0]]"
 SHAPE = (128, 16)
@@ -47,7 +48,7 @@ def test_every_pair(question):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_every_file_and_every_panel(name):
     layout = LAYOUTS[name]
-    assert all(file_bytes(scene_of(layout), form) for form in ("png", "html", "txt", "csv"))
+    assert all(file_bytes(scene_of(layout), form) for form in (PICTURE, "html", "txt", "csv"))
     for panel in ("compare", "banks", "coalescing", "loops"):
         session = lx.explore(layout)._session
         session.edit("fragment", "notations", True)

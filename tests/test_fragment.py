@@ -247,9 +247,18 @@ def test_the_text_grid():
     assert "of 1024 x 1024" in repr(lx.distribute((1024, 1024), 256))
 
 
+@pytest.mark.native
 def test_the_engine_loads_no_plotting_library():
     code = (
         "import sys, layout_explorer as lx; repr(lx.distribute(8, 4));"
         "print(sorted({'bokeh', 'matplotlib', 'ipywidgets'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_over_8192_tiles_or_threads_of_one_slot_are_all_placed():
+    tiled = lx.Fragment((2, 4), "i, j").repeat([1, 10_000])
+    assert (tiled.ok, tiled.owners(1, 39_999)) == (True, [(1, 39_999)])
+    one_each = lx.Fragment((100, 100), "i * 100 + j, 0")
+    assert lx.parse("((100,100),1):((100,1),0)", (100, 100)) == one_each
+    assert lx.write(one_each, "cute") == "((100,100),1):((100,1),0)"

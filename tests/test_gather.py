@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import layout_explorer as lx
-from tests.helpers import codes, finding
+from tests.helpers import PICTURE, codes, finding
 
 
 def source(shape, dtype=np.int32):
@@ -104,7 +104,7 @@ def test_a_257x128_source_byte_for_byte(dtype, tmp_path):
     assert result.values.tobytes() == b"".join(src.tobytes()[o : o + 32] for o in offsets.ravel())
     assert result.ok
     row = 2 if dtype is np.float32 else 4  # a row of 512 bytes takes two registers
-    figure = lx.save(result, tmp_path / "a.svg", step=4).read_text()
+    figure = lx.save(result, tmp_path / f"a.{PICTURE}", step=4).read_text()
     assert f"The register for row {row}, from column 0" in figure
 
 
@@ -130,7 +130,7 @@ def test_findings(offsets, expected, defined):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((np.arange(8), [[0]], (1, 8)), "int64"),
+        ((np.arange(8, dtype=np.int64), [[0]], (1, 8)), "int64"),
         ((source(8), [[0.5]], (1, 8)), "whole numbers"),
         ((source(8), [[2**63 - 32]], (1, 8)), "32 bits"),
         ((source(8), "nan, 32\n0, 32", (2, 16)), "Row 1: 'nan'"),

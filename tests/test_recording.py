@@ -7,6 +7,7 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 import layout_explorer as lx
@@ -54,6 +55,7 @@ class CardThatDoesNothing:
         return lambda block, *arrays: arrays
 
 
+@pytest.mark.native
 def test_a_disagreement_is_reported(monkeypatch):
     monkeypatch.setattr(verify_verb, "Device", CardThatDoesNothing)
     result = CliRunner().invoke(main, ["verify", "--only", "matrix.sync"])

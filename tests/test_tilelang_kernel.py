@@ -135,6 +135,7 @@ def test_every_conflict_is_saved_and_reopened(name, tmp_path):
     assert lx.explore(state=lx.explore(report).state).result.findings == report.findings
 
 
+@pytest.mark.native
 def test_a_report_opens_without_importing_tilelang():
     code = (
         "import sys; sys.modules['tilelang'] = None\n"

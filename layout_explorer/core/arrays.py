@@ -1,7 +1,7 @@
 """Array types, and the few array idioms that several modules need."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,12 @@ def coordinates_of(element: int | np.integer[Any], shape: Sequence[int]) -> tupl
         rest, digit = divmod(rest, size)
         reversed_tail.append(digit)
     return (rest, *reversed(reversed_tail))
+
+
+def unravelled(numbers: Ints, shape: Sequence[int], order: Literal["C", "F"] = "C") -> list[Ints]:
+    """`np.unravel_index`. In numpy 2.4, that errs past 8,192 numbers if their last axis is 1."""
+    flat = np.unravel_index(numbers.ravel(), shape, order)
+    return [axis.reshape(numbers.shape) for axis in flat]
 
 
 def run_starts(*columns: Ints) -> Flags:

@@ -11,7 +11,7 @@ import numpy as np
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, whole_number
-from layout_explorer.core.arrays import Ints
+from layout_explorer.core.arrays import Ints, unravelled
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formulas.formula import Formula, coordinate_names, read_formulas
 from layout_explorer.core.formulas.tabulate import Rule, Tabulated, tabulate
@@ -115,7 +115,7 @@ class MemoryLayout(LayoutBase[MemoryTable]):
         """Of a CuTe coordinate tensor: each element's coordinates, along one more axis."""
         if not self.table.extents:
             raise _NotHereError(f"{self.name} gives offsets, and not points.")
-        return np.stack(np.unravel_index(self.offsets, self.table.extents, order="F"), axis=-1)
+        return np.stack(unravelled(self.offsets, self.table.extents, order="F"), axis=-1)
 
     @property
     def element_bytes(self) -> int | None:

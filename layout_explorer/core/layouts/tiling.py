@@ -9,6 +9,7 @@ import numpy as np
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, checked_sizes, whole_number
+from layout_explorer.core.arrays import unravelled
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import REPLICA, Formula, Formulas, coordinate_names
 from layout_explorer.core.formulas.recover import fused
@@ -42,7 +43,7 @@ def repeat(
 
     # Each array below has a row for each tile, and a column for each placement of the original.
     tile = np.arange(tiles, dtype=np.int64)[:, None]
-    tile_position = np.unravel_index(tile, counts, "C" if lower_dim_first else "F")
+    tile_position = unravelled(tile, counts, "C" if lower_dim_first else "F")
     within_tile = np.unravel_index(table.rows.element, table.shape)
     coordinates = [
         position * size + within

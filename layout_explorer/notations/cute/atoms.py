@@ -13,7 +13,7 @@ import numpy as np
 
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape
-from layout_explorer.core.arrays import Ints
+from layout_explorer.core.arrays import Ints, unravelled
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.target import NVIDIA
@@ -322,8 +322,8 @@ def _over_tiler(index: Ints, modes: list[Strided]) -> Fragment:
     copies = math.prod(copy_counts)
     limits.check_placements(index.size * copies, "The copy")
     # These broadcast to (thread, copy, value), and there is one of each for each dimension.
-    which_copy = np.unravel_index(np.arange(copies)[:, None], copy_counts, "F")
-    within_copy = np.unravel_index(index[:, None, :], tiler_shape, "F")
+    which_copy = unravelled(np.arange(copies)[:, None], copy_counts, "F")
+    within_copy = unravelled(index[:, None, :], tiler_shape, "F")
     coordinates = [
         pick[copy, within]
         for pick, copy, within in zip(picks, which_copy, within_copy, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from layout_explorer.core.arrays import Ints
+from layout_explorer.core.arrays import Ints, unravelled
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.formulas.digits import digits_by_axis
 from layout_explorer.core.layouts.fragment import Fragment
@@ -73,7 +73,7 @@ def thread_value_fragment(index: Ints, shape: tuple[int, ...]) -> Fragment:
     """From column-major indices by thread and value; -1 is an empty slot."""
     size = math.prod(shape)
     inside = (index >= 0) & (index < size)
-    point = np.unravel_index(np.where(inside, index, 0), shape, order="F")
+    point = unravelled(np.where(inside, index, 0), shape, order="F")
     fragment = Fragment.from_table(
         shape, np.where(inside, np.ravel_multi_index(point, shape), index)
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from layout_explorer.core.arrays import Ints, coordinates_of
+from layout_explorer.core.arrays import Ints, coordinates_of, unravelled
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.digits import Digit, axis_line, digits_by_axis, digits_of
 from layout_explorer.core.layouts.fragment import Fragment
@@ -22,7 +22,7 @@ _ENDS = 256
 def write(layout: Layout) -> str:
     values: Ints
     if isinstance(layout, Fragment):
-        point = np.unravel_index(full_table(layout, "CuTe"), layout.shape)
+        point = unravelled(full_table(layout, "CuTe"), layout.shape)
         values = np.asarray(np.ravel_multi_index(point, layout.shape, order="F"))
         axes = ["thread", "slot"]
     else:

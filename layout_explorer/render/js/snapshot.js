@@ -3,7 +3,7 @@ import { canvasOf } from "./bokeh.js";
 import { element } from "./dom.js";
 
 const MARGIN = 12;
-const SHOWN = ".lx-head, .lx-chosen-heading, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
+const SHOWN = ".lx-head, .lx-chooser, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
 const LEFT_OUT = ".lx-zoom, .lx-show";
 
 function copyWords(context, part) {
@@ -14,11 +14,14 @@ function copyWords(context, part) {
     if (node.parentElement.closest(LEFT_OUT)) continue;
     const { fontWeight, fontSize, fontFamily, color } = getComputedStyle(node.parentElement);
     Object.assign(context, { font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: color });
+    const frame = (node.parentElement.closest(".lx-scroll") ?? part).getBoundingClientRect();
     for (const letter of node.data.matchAll(/\S/gu)) {
       range.setStart(node, letter.index);
       range.setEnd(node, letter.index + letter[0].length);
       const { left, top, width, height } = range.getBoundingClientRect();
-      if (width) context.fillText(letter[0], left, top + height / 2);
+      const middle = top + height / 2;
+      const isScrolledAway = middle < frame.top || middle > frame.bottom || left < frame.left || left > frame.right;
+      if (width && !isScrolledAway) context.fillText(letter[0], left, middle);
     }
   }
 }

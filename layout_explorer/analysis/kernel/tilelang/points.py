@@ -8,7 +8,7 @@ import numpy as np
 
 from layout_explorer.analysis.kernel.capture import THREADS, Loop, Scope, Touch
 from layout_explorer.core.arguments import checked_shape, whole_number
-from layout_explorer.core.arrays import Flags, Ints
+from layout_explorer.core.arrays import Flags, Ints, unravelled
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import Formula, coordinate_names
 from layout_explorer.core.target import NVIDIA
@@ -120,4 +120,4 @@ def _thread_numbers(threads: Sequence[int], lanes: int) -> dict[str, Ints]:
         raise LayoutError("Its block does not have three sizes.")
     total = whole_number(math.prod(threads), "A block's size", 1, NVIDIA.max_block_threads)
     numbers = np.arange(total + -total % lanes) % total
-    return dict(zip(THREADS, np.unravel_index(numbers, threads, order="F"), strict=True))
+    return dict(zip(THREADS, unravelled(numbers, threads, order="F"), strict=True))
