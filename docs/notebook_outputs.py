@@ -1,6 +1,7 @@
 """Run the notebooks and save their pictures, so that they can be read without a kernel."""
 
 import base64
+import re
 from io import BytesIO
 from pathlib import Path
 
@@ -30,11 +31,11 @@ def refresh(path):
                 data["image/png"] = smaller(
                     data["image/png"], output.metadata["image/png"]["width"]
                 )
-        if "check_answer" in cell.source and cell.cell_type == "code":
+        if cell.cell_type == "code" and re.search(r"lx\.(check_answer|progress)", cell.source):
             cell.outputs, cell.execution_count = [], None
     nbformat.write(notebook, path)
 
 
 if __name__ == "__main__":
-    for path in sorted(Path(__file__).parents[1].glob("notebooks/0*.ipynb")):
+    for path in sorted(Path(__file__).parents[1].glob("notebooks/[0-9]*.ipynb")):
         refresh(path)

@@ -44,6 +44,9 @@ from .core.layouts.fragment import Fragment as Fragment
 from .core.layouts.memory import MemoryLayout as MemoryLayout
 from .course.feedback import Feedback as Feedback
 from .course.feedback import check_answer as check_answer
+from .course.progress import Progress as Progress
+from .course.progress import progress as progress
+from .course.texts import example as example
 from .notations.layouts import Layouts as Layouts
 from .notations.reading import parse as parse
 from .notations.reading import parse_all as parse_all

@@ -1,7 +1,8 @@
 """How deep a text nests, found without recursion.
 
-Python's own parsers recurse in C. In a browser that overflows JavaScript's stack, which raises no
-RecursionError: it ends Python. So the depth must be known before the text is parsed.
+Python's own parsers recurse in C, and so does freeing a tree. In a browser that overflows
+JavaScript's stack, which raises no RecursionError: it ends Python. So the depth must be known
+before the text is parsed.
 """
 
 import io
@@ -12,6 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+
+from layout_explorer.core import limits
+from layout_explorer.core.finding import LayoutError
 
 # From the loosest to the tightest. Signs, powers, dots and calls come last, together.
 _CHAINS = ("if", "not", "|", "^", "&", "<< >>", "+ -", "* / // % @")
@@ -44,6 +48,15 @@ class _Bracket:
     @property
     def depth(self) -> int:
         return _FOR_EACH_BRACKET + sum(self.longest) + self.lasting + self.deepest_inside
+
+
+def check_depth_in_browser(text: str) -> None:
+    if limits.IN_BROWSER and python_depth(text) > limits.MAX_DEPTH_IN_BROWSER:
+        raise LayoutError(
+            f"The text nests too deep for a browser, where the limit is "
+            f"{limits.MAX_DEPTH_IN_BROWSER} levels. An operator in a chain counts 1, and a bracket "
+            f"{_FOR_EACH_BRACKET + 1}."
+        )
 
 
 def python_depth(text: str) -> int:

@@ -1,18 +1,30 @@
 """`check_answer`: what a learner calls, and what comes back."""
 
+import html
 from dataclasses import dataclass, replace
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.course.exercises import LESSONS
+from layout_explorer.course.contents import LESSONS
+from layout_explorer.course.judges import Exercise
+from layout_explorer.course.progress import CORRECT, solved_in_this_kernel
+from layout_explorer.output import figures
 from layout_explorer.output.display import picture_bundle
-from layout_explorer.scene.model import Note, Scene
+from layout_explorer.scene.model import Scene
+
+_BESIDE = (
+    '<div style="display: flex; flex-wrap: wrap; align-items: flex-start; gap: 8px 24px">'
+    '<div style="flex: 1 1 240px; max-width: 420px; white-space: pre-wrap">{words}</div>'
+    '<img src="data:image/png;base64,{png}" alt="{titles}" width="{width}" style="margin: 0">'
+    "</div>"
+)
+_WIDEST_PICTURE = 680
 
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
-    """True if the answer is right. In a notebook, a wrong one is drawn."""
+    """True if the answer is right. In a notebook, a wrong one has a picture beside its words."""
 
     passed: bool
     message: str
@@ -25,7 +37,21 @@ class Feedback:
         return self.message
 
     def _repr_mimebundle_(self, **_: object) -> Any:
-        return picture_bundle(self._picture) if self._picture else {"text/plain": self.message}
+        text = {"text/plain": self.message}
+        if self._picture is None:
+            return text
+        if not figures.can_draw():  # a live picture's words are text already
+            verdict, _sign, hint = self.message.rpartition("\n")
+            data, metadata = picture_bundle(replace(self._picture, summary=verdict, caption=hint))
+            return data | text, metadata
+        data, metadata = picture_bundle(self._picture)
+        page = _BESIDE.format(
+            words=html.escape(self.message),
+            png=data["image/png"],
+            titles=html.escape("; ".join(grid.title for grid in self._picture.grids)),
+            width=min(metadata["image/png"]["width"], _WIDEST_PICTURE),
+        )
+        return data | text | {"text/html": page}, metadata
 
 
 def check_answer(exercise: str, answer: Any = ...) -> Feedback:
@@ -34,22 +60,27 @@ def check_answer(exercise: str, answer: Any = ...) -> Feedback:
     >>> check_answer("1.1", (1, 3))
     1.1: Correct.
     """
-    lesson, _, number = str(exercise).partition(".")
-    numbered = {str(n): build for n, build in enumerate(LESSONS, 1)}
-    exercises = dict(enumerate(numbered[lesson](), 1)) if lesson in numbered else {}
-    if number not in map(str, exercises):
-        raise LayoutError(f"There is no exercise {brief(exercise)}. They run from '1.1' to '9.4'.")
-    judge, hint = exercises[int(number)]
+    judge, hint = _numbered(str(exercise))
     if answer is ... or answer is None:
         return Feedback(
             False, f"{exercise}: Not answered yet. Replace the ... and run the cell again."
         )
     try:
-        picture = judge(answer)
+        objection = judge(answer)
     except LayoutError as error:
         return Feedback(False, f"{exercise}: Not yet. {error}\nHint: {hint}")
-    if picture is None:
-        return Feedback(True, f"{exercise}: Correct.")
-    summary = f"{exercise}: Not yet. {picture.summary}"
-    drawn = replace(picture, summary=summary, notes=(Note("hint", hint),))
-    return Feedback(False, f"{summary}\nHint: {hint}", drawn)
+    if objection is None:
+        solved_in_this_kernel.add(str(exercise))
+        return Feedback(True, f"{exercise}{CORRECT}")
+    message = f"{exercise}: Not yet. {objection.words}\nHint: {hint}"
+    return Feedback(False, message, objection.picture)
+
+
+def _numbered(exercise: str) -> Exercise:
+    for lesson in LESSONS:
+        if exercise in lesson.exercises:
+            return lesson.build()[lesson.exercises.index(exercise)]
+    first, last = LESSONS[0].exercises[0], LESSONS[-1].exercises[-1]
+    raise LayoutError(
+        f"There is no exercise {brief(exercise)}. They run from {first!r} to {last!r}."
+    )

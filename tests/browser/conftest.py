@@ -1,10 +1,9 @@
-import os
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from tests.browser.lab import NoBrowserError, chromium, jupyter_lab
+from tests.browser.lab import chromium_for_tests, jupyter_lab
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -17,13 +16,8 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="package")
 def browser():
-    with ExitStack() as stack:
-        try:
-            yield stack.enter_context(chromium())
-        except NoBrowserError as error:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(
-                f"BROWSER TESTS NOT RUN: {error}"
-            )
+    with chromium_for_tests() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="package")

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import nbformat
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import layout_explorer as lx
@@ -34,8 +36,24 @@ def chromium():
                 "no Chromium: put one on PATH, or run `playwright install chromium`"
             )
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        browser.with_profile = partial(
+            playwright.chromium.launch_persistent_context, executable_path=path, args=QUIET
+        )
         yield browser
         browser.close()
+
+
+def give_up(why):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
+@contextmanager
+def chromium_for_tests():
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(chromium())
+        except NoBrowserError as error:
+            give_up(f"BROWSER TESTS NOT RUN: {error}")
 
 
 @contextmanager
@@ -185,6 +203,27 @@ class Page:
             }""",
             code,
         )
+
+    def cells(self):
+        """Each cell of the open notebook, as it would be saved."""
+        return self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
+
+    def set_cell(self, number, source):
+        self.page.evaluate(
+            """([number, source]) => { const {model} = jupyterapp.shell.currentWidget;
+                                       model.cells.get(number).sharedModel.setSource(source); }""",
+            [number, source],
+        )
+
+    def go_to_cell(self, number):
+        self.page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {number}")
+        self.scroll_to(number)
+        return self.page.locator(".jp-Cell.jp-mod-active .jp-OutputArea")
+
+    def run_cell(self, number):
+        output = self.go_to_cell(number)
+        self.command("notebook:run-cell")
+        return output
 
     def explorer(self, number=0):
         return Explorer(self.page, self.page.locator(".lx-explorer").nth(number))

@@ -30,13 +30,13 @@ _BUFFER_BYTES = 2**24
 _SCRATCH_POINTERS = 2  # that newer releases add to a kernel's parameters
 
 
-def compile_all(folder):
+def compile_all(folder, named_cases=None):
     import triton
 
     from tests.kernels import cases
 
     ptxas = next(Path(triton.__file__).parent.rglob("ptxas"))
-    for number, (name, case) in enumerate(cases.CASES.items()):
+    for number, (name, case) in enumerate(named_cases or cases.CASES.items()):
         kernel = cases.compiled(case)
         stem = folder / f"{triton.__version__}-{number:03}"
         cubin = Path(f"{stem}.cubin")
@@ -62,7 +62,7 @@ def compile_all(folder):
         Path(f"{stem}.json").write_text(json.dumps([record, launch]))
 
 
-def _jobs(folder):
+def jobs(folder):
     for path in sorted(folder.glob("*.json")):
         record, launch = json.loads(path.read_text())
         grids = [size for size in (record["program"] + 1, record["program"]) if size]
@@ -74,7 +74,7 @@ def launch_all(folder):
     import numpy as np
 
     memory = cupy.cuda.alloc(8 * _BUFFER_BYTES)
-    for cubin, record, launch, grids in _jobs(folder):
+    for cubin, record, launch, grids in jobs(folder):
         function = cupy.RawModule(path=str(cubin)).get_function(launch["function"])
         function.max_dynamic_shared_size_bytes = launch["shared"]
         values = []
@@ -121,7 +121,7 @@ def profile_all(folder, out):
     loaded = ncu_report.load_report(str(report))
     actions = iter(loaded.range_by_idx(0))
     with lzma.open(out, "wt") as file:
-        for _, record, launch, grids in _jobs(folder):
+        for _, record, launch, grids in jobs(folder):
             action = next(actions)
             assert action.name() == launch["function"]
             counts = _counts(action)

@@ -70,20 +70,3 @@ class Visitor(Page):
     def open_lesson(self, name):
         self.page.goto(f"{self.address}course/lab/?path={name}")
         self.wait_for_kernel()
-
-    def cells(self):
-        """Each cell of the open notebook, as it would be saved."""
-        return self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
-
-    def set_cell(self, number, source):
-        self.page.evaluate(
-            """([number, source]) => { const {model} = jupyterapp.shell.currentWidget;
-                                       model.cells.get(number).sharedModel.setSource(source); }""",
-            [number, source],
-        )
-
-    def run_cell(self, number):
-        self.page.evaluate(f"jupyterapp.shell.currentWidget.content.activeCellIndex = {number}")
-        self.command("notebook:run-cell")
-        self.scroll_to(number)
-        return self.page.locator(".jp-Cell.jp-mod-active")

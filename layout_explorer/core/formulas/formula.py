@@ -10,7 +10,7 @@ from layout_explorer.core import limits
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas import evaluate
-from layout_explorer.core.nesting import python_depth
+from layout_explorer.core.nesting import check_depth_in_browser
 from layout_explorer.core.wording import brief, listing, pointer
 
 REPLICA = "rep"
@@ -41,11 +41,7 @@ def python_tree(
 ) -> ast.AST:
     """The syntax tree of `text`, or an error that points at the place."""
     limits.check_text(text, most)
-    if limits.IN_BROWSER and python_depth(text) > limits.MAX_DEPTH_IN_BROWSER:
-        raise LayoutError(
-            "The text nests too deep for a browser, whose limit is "
-            f"{limits.MAX_DEPTH_IN_BROWSER} levels: each operator in a chain is 1, and a bracket 6."
-        )
+    check_depth_in_browser(text)
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text, mode=mode)

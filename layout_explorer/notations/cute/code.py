@@ -15,6 +15,7 @@ from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import check_size, python_tree
 from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.nesting import check_depth_in_browser
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.syntax import Nest, Printed, leaves, strided
 from layout_explorer.notations.found import symbolic, unsupported
@@ -96,6 +97,7 @@ def _parser() -> lark.Lark:
 
 def read_code(source: str) -> ast.expr:
     if re.search(r"[<{]|::", source):
+        check_depth_in_browser(source)
         call: ast.expr = parsed(_parser, source, "CuTe", _TERMINALS)
     else:
         tree = python_tree(source)

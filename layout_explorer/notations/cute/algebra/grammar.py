@@ -13,6 +13,7 @@ import lark
 
 from layout_explorer.core import limits
 from layout_explorer.core.formulas.formula import check_size
+from layout_explorer.core.nesting import check_depth_in_browser
 from layout_explorer.notations.cute.algebra.terms import basis_stride
 from layout_explorer.notations.grammar import integer, parsed
 from layout_explorer.notations.python_calls import last_name
@@ -224,6 +225,7 @@ def _parser() -> lark.Lark:
 
 def read_expressions(source: str) -> list[ast.expr]:
     """A statement has one. Printing has one for each value."""
+    check_depth_in_browser(source)
     tree: ast.expr = parsed(_parser, source, "CuTe", _TERMINALS)
     check_size(tree)
     if isinstance(tree, ast.Call) and last_name(tree.func) in _PRINTS:

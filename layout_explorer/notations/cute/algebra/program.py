@@ -108,10 +108,14 @@ class Program:
         _check_nesting(value.strided.shape if isinstance(value, Term) else value)
         return value
 
+    def _values(self, nodes: list[ast.expr]) -> list[Any]:
+        """Not with `map`, which recurses in C, where a browser's stack is short."""
+        return [self._value(node) for node in nodes]
+
     def _unchecked_value(self, node: ast.expr) -> Any:
         match node:
             case ast.Tuple(items):
-                return tuple(map(self._value, items))
+                return tuple(self._values(items))
             case ast.Name(id=name):
                 return self._named(name)
             case ast.Attribute(owner, member) if member in QUERIES:
@@ -129,7 +133,7 @@ class Program:
             case ast.Call(ast.Call(ast.Name(id="make_tensor"), [_]), arguments):  # with a type
                 return self._layout_of_tensor(arguments)
             case ast.Call(ast.Call() as whole, coordinate):
-                return self._sliced(self._value(whole), "", list(map(self._value, coordinate)))
+                return self._sliced(self._value(whole), "", self._values(coordinate))
             case ast.Call(function) if last_name(function):
                 return self._called(last_name(function), node)
         raise LayoutError(f"Cannot evaluate {brief(ast.unparse(node))}.")
@@ -171,11 +175,11 @@ class Program:
     def _called(self, name: str, call: ast.Call) -> Any:
         name = _ALIASES.get(name, name)
         if name in self.values and not call.keywords:
-            return self._sliced(self._named(name), name, list(map(self._value, call.args)))
+            return self._sliced(self._named(name), name, self._values(call.args))
         if name in _TILED_COPIES:
             return self._tiled_copy(name, call)
         if name == "composition" and len(call.args) == 3:  # a swizzle, an offset and a layout
-            return self._chain(list(map(self._value, call.args)))
+            return self._chain(self._values(call.args))
         if name in FUNCTIONS:
             return self._operation(name, call)
         if name in QUERIES:
@@ -188,7 +192,7 @@ class Program:
             return _checked(Term.of(*map(self._printed_nest, call.args)))
         if call.keywords or not (name in _BUILT or _is_tuple(name)):
             raise _unknown(name)
-        return self._built(name, list(map(self._value, call.args)))
+        return self._built(name, self._values(call.args))
 
     def _tiled_copy(self, name: str, call: ast.Call) -> Term:
         """Its atom moves no element, so that is not read."""

@@ -1,0 +1,1 @@
+"""Each lesson's exercises: how an answer is judged, and the hint for a wrong one."""

@@ -1,0 +1,74 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from layout_explorer.course.contents import LESSONS
+from tests.lessons import cells_of, exercises_of
+
+FIRST = LESSONS[0].notebook
+WIDGET = "application/vnd.jupyter.widget-view+json"
+IS_SAVED = "() => !jupyterapp.shell.currentWidget.context.model.dirty"
+
+
+def outputs_after_running(visitor, notebook):
+    code = [place for place, (kind, _) in enumerate(cells_of(notebook)) if kind == "code"]
+    visitor.command("notebook:clear-all-cell-outputs")
+    visitor.run_all()
+    cells = visitor.cells()
+    assert all(cells[place]["outputs"] for place in code)
+    outputs = [output for place in code for output in cells[place]["outputs"]]
+    assert [each for each in outputs if "traceback" in each or each.get("name") == "stderr"] == []
+    for place in code:
+        if any(WIDGET in output.get("data", {}) for output in cells[place]["outputs"]):
+            expect(visitor.go_to_cell(place).locator(".lx-scene[data-revision]")).to_be_visible()
+    return [output.get("data", {}).get("text/plain") for output in outputs]
+
+
+@pytest.mark.parametrize("notebook", ["00_tour.ipynb", *(lesson.notebook for lesson in LESSONS)])
+def test_each_lesson_runs_and_its_solutions_pass(visit, notebook):
+    visitor = visit()
+    visitor.open_lesson(notebook)
+    exercises = exercises_of(notebook)
+    for exercise in exercises.values():
+        visitor.set_cell(exercise.cell, exercise.solved)
+    printed = outputs_after_running(visitor, notebook)
+    assert [number for number in exercises if f"{number}: Correct." not in printed] == []
+
+
+def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_path):
+    exercise = exercises_of(FIRST)["1.3"]
+    picture = next(n for n, (kind, _) in enumerate(cells_of(FIRST)) if kind == "code")
+    student = visit(browser.with_profile(tmp_path))
+    student.open_lesson(FIRST)
+    student.set_cell(exercise.cell, exercise.as_given.replace("...", "(1, 41)"))
+    output = student.run_cell(exercise.cell)
+    expect(output).to_contain_text("For warp, 1 is right. For lane, 41 is too large.")
+    expect(output.locator(".lx-title")).to_have_text("A block of 64 threads")
+    expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
+    expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
+    student.set_cell(exercise.cell, exercise.solved)
+    expect(student.run_cell(exercise.cell)).to_contain_text("1.3: Correct.")
+    student.page.wait_for_function(IS_SAVED)
+    student.page.context.close()
+
+    student = visit(browser.with_profile(tmp_path))
+    student.open_lesson(FIRST)
+    assert student.cells()[exercise.cell]["source"] == exercise.solved
+    output = student.go_to_cell(picture)
+    expect(output.locator(".lx-asleep")).to_be_visible()
+    expect(output).to_contain_text(re.compile("press Shift.Enter.*Error displaying widget"))
+    student.errors[:] = [error for error in student.errors if "model not found" not in error]
+    progress = student.run_cell(len(cells_of(FIRST)) - 2)
+    expect(progress).to_contain_text("still to do: 1.1, 1.2, 1.4")
+    expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
+    expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
+
+
+def test_what_needs_matplotlib_says_so(visit):
+    visitor = visit()
+    visitor.open_lesson(FIRST)
+    set_up = "import layout_explorer as lx; tile = lx.distribute((4, 4), 4)\n"
+    for call in ('lx.save(tile, "a.png")', "lx.plot_layout(tile)", "lx.plot_fragment_tv(tile)"):
+        assert "needs matplotlib" in visitor.python(set_up + call)
+    assert visitor.python(set_up + 'print(lx.save(tile, "a.html").stat().st_size > 1e5)') == "True"

@@ -1,0 +1,183 @@
+import io
+import re
+
+from PIL import Image
+from playwright.sync_api import expect
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select
+
+import layout_explorer as lx
+from layout_explorer.panels import stored
+from layout_explorer.panels.session import Session
+from layout_explorer.panels.states import PANEL_NAMES, ExplorerState
+from tests import texts
+from tests.browser.firefox import firefox
+from tests.browser.lab import kept_in
+from tests.test_state import link_of
+from tests.website import deep
+from tests.website.visitor import ROOT
+from website.front_page import UNUSED_FOLDERS
+
+CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
+PASTE = "arguments[0].focus(); document.execCommand('insertText', false, arguments[1]);"
+# It answers once Python has dealt with the address, whatever came of that.
+OPEN_AND_PING = """
+const [address, done] = arguments;
+const root = document.querySelector(".lx-explorer");
+const before = root.querySelector(".lx-messages").firstChild;
+const revision = root.querySelector(".lx-scene").dataset.revision;
+location.hash = address;
+const look = () => {
+  const stopped = document.getElementById("why").textContent;
+  const isNew = root.querySelector(".lx-messages").firstChild !== before;
+  if (stopped || isNew || root.querySelector(".lx-scene").dataset.revision !== revision) done(stopped);
+  else setTimeout(look, 10);
+};
+look();
+"""
+
+
+def test_a_picture_is_live_while_python_is_still_on_its_way(visit):
+    visitor = visit()
+    held = []
+    visitor.page.context.route("**/packages.bin", lambda route: held.append(route))
+    visitor.page.goto(visitor.address)
+    preview = visitor.preview()
+    preview.hover(0, 9, 5)
+    expect(preview.part("tooltip")).to_contain_text("thread 19")
+    stage = visitor.page.locator("#stage")
+    expect(stage).to_have_text(re.compile(r"Downloading Python: [67]\.\d of 1\d\.\d MB"))
+
+    held[0].continue_()
+    explorer = visitor.live_explorer()
+    expect(stage).to_be_hidden()
+    explorer.slide("Vector width", "ArrowLeft")
+    explorer.hover(0, 9, 5)
+    expect(explorer.part("tooltip")).to_contain_text("thread 6")
+    for name in PANEL_NAMES:
+        explorer.tab(re.compile(f"^{name}$", re.IGNORECASE))
+        expect(explorer.part("summary")).to_have_text(
+            Session(ExplorerState(name)).scene_as_seen().summary
+        )
+
+
+def test_a_failed_download_is_said(visit):
+    visitor = visit()
+    visitor.page.context.route("**/wasm.bin", lambda route: route.fulfill(status=404))
+    visitor.page.goto(visitor.address)
+    expect(visitor.page.get_by_role("alert")).to_contain_text("wasm.bin could not be downloaded")
+    visitor.errors.clear()
+
+
+def test_a_pasted_dump_is_shared_by_a_copied_link(visit):
+    sender = visit(**CLIPBOARD)
+    explorer = sender.open_explorer()
+    explorer.press("Paste")
+    explorer.control("Paste a layout").locator("textarea").fill(lx.example("slow transpose"))
+    expect(explorer.part("summary")).to_contain_text("slow_transpose")
+    with explorer.repainting():
+        explorer.part("chooser").get_by_text("global store").click()
+    seen = [explorer.part(name).inner_text() for name in ("summary", "chosen-heading")]
+    explorer.press("Copy link")
+    expect(explorer.part("banner")).to_contain_text("Copied.")
+    link = sender.page.evaluate("navigator.clipboard.readText()")
+
+    explorer = visit().open_explorer(link)
+    assert [explorer.part(name).inner_text() for name in ("summary", "chosen-heading")] == seen
+    assert kept_in(link, "kernel")["dump"] == lx.example("slow transpose")
+
+
+def test_files_come_in_and_go_out(visit):
+    visitor = visit()
+    explorer = visitor.open_explorer()
+    explorer.press("Paste")
+    with visitor.page.expect_file_chooser() as dialog:
+        explorer.press("Upload")
+    content = texts.MMA_TILELANG.encode()
+    with explorer.repainting():
+        dialog.value.set_files({"name": "a.txt", "mimeType": "text/plain", "buffer": content})
+
+    def downloaded(label):
+        with visitor.page.expect_download() as download:
+            explorer.press(label)
+        return download.value.path().read_bytes()
+
+    assert downloaded("CSV").splitlines()[1 + 9 * 8 + 5].startswith(b"9,5,6,3")
+    picture = Image.open(io.BytesIO(downloaded("PNG"))).convert("RGB")
+    assert sum(n for n, colour in picture.getcolors(2**20) if colour == (0x77, 0xAA, 0xDD)) > 2000
+    explorer.press("SVG")
+    expect(explorer.part("message")).to_contain_text("Writing SVG needs matplotlib")
+
+
+def test_a_link_is_never_run_and_never_unpacked_past_the_limit(visit):
+    visitor = visit()
+    explorer = visitor.open_explorer(f"{visitor.address}#state=broken")
+    script = "__import__('js').close()"
+    attack = lx.explore().state
+    attack["panels"]["fragment"] |= {"own_formulas": True, "thread_formula": script}
+    links = {
+        stored.as_link(stored.from_json(attack)): "not allowed in a formula",
+        link_of(b" " * 10**8): "over 25,000,000 characters",
+        link_of(b"[" * 10**6): "nests over 40",
+    }
+    expect(explorer.part("message")).to_contain_text("damaged")
+    for link, refusal in links.items():
+        visitor.page.goto(f"{visitor.address}#{link}")
+        expect(explorer.part("messages")).to_contain_text(refusal)
+    explorer.set("Preset", "m16n8k16 accumulator")
+
+
+def deep_links():
+    """Just under the limits, where the stack is fullest, and far past them."""
+    for depth in (30, 115, 1500):
+        for title, state in deep.views(depth):
+            if len(link := stored.as_link(state)) < 30_000:
+                yield f"{depth} {title}", link
+
+
+def test_no_text_is_deep_enough_to_end_python(visit):
+    visitor = visit()
+    visitor.open_explorer()
+    script = f"(link) => new Promise((done) => (function () {{ {OPEN_AND_PING} }})(link, done))"
+    for title, link in deep_links():
+        assert (title, visitor.page.evaluate(script, link)) == (title, "")
+
+
+def test_the_explorer_uses_nothing_that_the_build_leaves_out():
+    source = "".join(path.read_text() for path in (ROOT / "layout_explorer").rglob("*.py"))
+    names = [folder.replace("numpy/", "np.") for folder in UNUSED_FOLDERS]
+    assert [name for name in names if name in source] == []
+
+
+def test_the_front_page_in_firefox(host):
+    def wait_for_python():
+        window.until(lambda: not window.driver.find_elements(By.ID, "preview"))
+
+    with firefox() as window:
+        window.driver.get(host.address)
+        wait_for_python()
+        Select(window.box("Preset")).select_by_visible_text("m16n8k16 accumulator")
+        window.expect("caption", "thread 6")
+        window.click_cell(9, 5)
+        window.expect("tooltip", "thread 6")
+        window.expect("detail", "= 6")
+        window.press("Paste")
+        window.driver.execute_script(
+            PASTE, window.box("Paste a layout"), lx.example("slow transpose")
+        )
+        window.expect("summary", "slow_transpose")
+        window.press("Copy link")
+        window.expect("copied", "#state=")
+        link = window.text("copied")
+
+    with firefox() as window:
+        window.driver.get(link)
+        wait_for_python()
+        window.expect("summary", "slow_transpose")
+        for title, link in deep_links():
+            if title.startswith(("115 sum", "115 subscripts", "30 nested", "1500 sum")):
+                assert window.driver.execute_async_script(OPEN_AND_PING, link) == ""
+        outside = "return performance.getEntriesByType('resource').map((entry) => entry.name)"
+        requested = window.driver.execute_script(outside)
+        assert requested
+        assert [url for url in requested if not url.startswith((host.address, "blob:"))] == []

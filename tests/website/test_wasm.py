@@ -1,0 +1,30 @@
+"""The engine on 32-bit WebAssembly, under Node."""
+
+import json
+import subprocess
+
+from tests.website import extremes
+from tests.website.visitor import ROOT
+
+CHANGES_FOR_EACH_START = 8
+
+
+def printed_on_wasm(script, *arguments):
+    command = ["node", "website/pyodide/python.mjs", f"tests/website/{script}", *arguments]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-6000:] + run.stderr[-2000:]
+    return run.stdout
+
+
+def test_the_test_suite_passes(capsys):
+    verdict = printed_on_wasm("on_wasm.py", "--quiet").splitlines()[-1]
+    with capsys.disabled():
+        print(f"\nOn WebAssembly: {verdict}")
+    assert " passed" in verdict
+    assert "skipped" not in verdict
+
+
+def test_large_numbers_give_the_answers_that_64_bits_give():
+    theirs = json.loads(printed_on_wasm("extremes.py", str(CHANGES_FOR_EACH_START)))
+    assert len(theirs) > 500
+    assert theirs == extremes.answers(CHANGES_FOR_EACH_START)
