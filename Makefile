@@ -26,7 +26,7 @@ lint: $(VENV)/.dev node_modules
 oracles: $(VENV)/.oracles .venv-cute/.installed
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
 
-benchmarks: $(VENV)/.oracles
+benchmarks: $(VENV)/.oracles site
 	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: $(VENV)/.dev

@@ -14,6 +14,7 @@ ALL = (
     "kernels",
     "tilelang_kernels",
     "stress",
+    "site",
 )
 
 for name in sys.argv[1:] or ALL:

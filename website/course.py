@@ -16,7 +16,7 @@ _LOADED_AT_START = ["micropip", "piplite", "ipykernel", "layout-explorer"]
 _CONFIG = {
     "appName": "Layout explorer course",
     "exposeAppInBrowser": True,
-    # The default has the site's path in it, so that moving the site would hide students' answers.
+    # Students' answers are kept under this name, so it must never change.
     "contentsStorageName": "layout-explorer-course",
     "litePluginSettings": {
         f"{_KERNEL}:kernel": {

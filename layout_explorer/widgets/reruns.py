@@ -8,7 +8,7 @@ from IPython.core.getipython import get_ipython
 # panel.css hides it beside a live picture. It is saved with the notebook, and the picture is not.
 _WAY_BACK = (
     '<div class="lx-asleep"><b>To wake the picture below, click this cell and press '
-    'Shift+Enter.</b> It needs a running Python, and says "model not found" until then.</div>'
+    'Shift+Enter.</b> Until then it may say "Loading widget" or "model not found".</div>'
 )
 
 

@@ -20,18 +20,15 @@ from website.front_page import UNUSED_FOLDERS
 
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 PASTE = "arguments[0].focus(); document.execCommand('insertText', false, arguments[1]);"
-# It answers once Python has dealt with the address, whatever came of that.
-OPEN_AND_PING = """
-const [address, done] = arguments;
-const root = document.querySelector(".lx-explorer");
-const before = root.querySelector(".lx-messages").firstChild;
-const revision = root.querySelector(".lx-scene").dataset.revision;
-location.hash = address;
+# Once Python has opened a view, the page writes its address again, without the prefix.
+OPEN_ADDRESS = """
+const [link, done] = arguments;
+location.hash = `prefix&${link}`;
+const giveUp = Date.now() + 30000;
 const look = () => {
-  const stopped = document.getElementById("why").textContent;
-  const isNew = root.querySelector(".lx-messages").firstChild !== before;
-  if (stopped || isNew || root.querySelector(".lx-scene").dataset.revision !== revision) done(stopped);
-  else setTimeout(look, 10);
+  const stopped = Date.now() > giveUp ? "no answer" : document.getElementById("why").textContent;
+  if (stopped || location.hash.startsWith("#state=")) done(stopped);
+  else setTimeout(look, 60); // browsers limit how often an address may change
 };
 look();
 """
@@ -102,7 +99,7 @@ def test_files_come_in_and_go_out(visit):
             explorer.press(label)
         return download.value.path().read_bytes()
 
-    assert downloaded("CSV").splitlines()[1 + 9 * 8 + 5].startswith(b"9,5,6,3")
+    assert downloaded("CSV").splitlines()[1 + 9 * 8 + 5] == b"77,9,5,6,0,6,3"
     picture = Image.open(io.BytesIO(downloaded("PNG"))).convert("RGB")
     assert sum(n for n, colour in picture.getcolors(2**20) if colour == (0x77, 0xAA, 0xDD)) > 2000
     explorer.press("SVG")
@@ -138,7 +135,7 @@ def deep_links():
 def test_no_text_is_deep_enough_to_end_python(visit):
     visitor = visit()
     visitor.open_explorer()
-    script = f"(link) => new Promise((done) => (function () {{ {OPEN_AND_PING} }})(link, done))"
+    script = f"(link) => new Promise((done) => (function () {{ {OPEN_ADDRESS} }})(link, done))"
     for title, link in deep_links():
         assert (title, visitor.page.evaluate(script, link)) == (title, "")
 
@@ -176,7 +173,7 @@ def test_the_front_page_in_firefox(host):
         window.expect("summary", "slow_transpose")
         for title, link in deep_links():
             if title.startswith(("115 sum", "115 subscripts", "30 nested", "1500 sum")):
-                assert window.driver.execute_async_script(OPEN_AND_PING, link) == ""
+                assert window.driver.execute_async_script(OPEN_ADDRESS, link) == ""
         outside = "return performance.getEntriesByType('resource').map((entry) => entry.name)"
         requested = window.driver.execute_script(outside)
         assert requested

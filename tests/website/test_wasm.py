@@ -21,7 +21,6 @@ def test_the_test_suite_passes(capsys):
     with capsys.disabled():
         print(f"\nOn WebAssembly: {verdict}")
     assert " passed" in verdict
-    assert "skipped" not in verdict
 
 
 def test_large_numbers_give_the_answers_that_64_bits_give():

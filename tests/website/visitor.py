@@ -19,6 +19,7 @@ class Host:
     """Files alone, with no compression and no headers of its own. It counts what it sends."""
 
     def __init__(self, port):
+        self.origin = f"http://127.0.0.1:{port}/"
         self.address = f"http://127.0.0.1:{port}{SUB_PATH}"
         self.sent = []
 
@@ -39,6 +40,10 @@ def hosting():
         def log_message(self, *_):
             pass
 
+        def send_error(self, code, *details):
+            """A browser asks every host for an icon of its own accord."""
+            super().send_error(204 if self.path == "/favicon.ico" else code, *details)
+
     server = ThreadingHTTPServer(("127.0.0.1", 0), lambda *given: Handler(*given, directory=SITE))
     host = Host(server.server_port)
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -53,7 +58,7 @@ class Visitor(Page):
     """Each has a profile of its own, with nothing cached or stored."""
 
     def __init__(self, browser, host, **context):
-        super().__init__(browser, host.address, **context)
+        super().__init__(browser, host.origin, **context)
         self.address = host.address
 
     def open_explorer(self, address=None):
