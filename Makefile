@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 
-.PHONY: lab site test lint oracles benchmarks screenshots
+.PHONY: lab site test lint oracles benchmarks reference screenshots
 
 lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
@@ -29,7 +29,11 @@ oracles: $(VENV)/.oracles .venv-cute/.installed
 benchmarks: $(VENV)/.oracles site
 	$(BIN)/python -m benchmarks $(ARGS)
 
-screenshots: $(VENV)/.dev
+reference: $(VENV)/.dev
+	$(BIN)/python -m tests.surface
+	$(BIN)/python -m docs.reference
+
+screenshots: $(VENV)/.dev site
 	$(BIN)/python -m docs.screenshots
 	$(BIN)/python -m docs.notebook_outputs
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tests.browser.lab import chromium, jupyter_lab
 from tests.texts import ATTENTION_CONFLICT
 from tests.tilelang_kernels import captured
+from tests.website.visitor import Visitor, hosting
 
 IMAGES = Path(__file__).parent / "images"
 LAPTOP = {"width": 1366, "height": 768}
@@ -128,6 +129,18 @@ def draw_manual(lab):
             shoot(page.explorer(), name)
 
 
+def draw_front_page(browser):
+    with hosting() as host:
+        visitor = Visitor(browser, host, viewport=LAPTOP)
+        visitor.page.context.route("**/packages.bin", lambda _: None)  # so that it is still loading
+        visitor.page.goto(host.address)
+        visitor.preview().hover(0, 9, 5)
+        visitor.page.wait_for_timeout(1000)
+        visitor.page.screenshot(
+            path=IMAGES / "site.png", clip=LAPTOP | {"x": 0, "y": 0, "height": 620}
+        )
+
+
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -138,3 +151,4 @@ if __name__ == "__main__":
             draw_hardest_views(lab, Path(sys.argv[1]))
         else:
             draw_manual(lab)
+            draw_front_page(browser)

@@ -93,5 +93,6 @@ def returned_objects():
         results["election"].groups[0],
         lx.parse_all(_ROWS),
         lx.check_answer("1.1"),
+        lx.progress(),
         lx.explore(),
     ]

@@ -16,6 +16,8 @@ from tests.kernels import ir
 
 PINNED = Path(__file__).with_name("surface.txt")
 DOCS = Path(__file__).parents[1] / "docs"
+BUILT_BY_USERS = ("Finding", "Fragment", "MemoryLayout")
+_NOT_A_PROMISE = ("architecture.md", "api.md", "json.md", "glossary.md", "site.md")
 _MMA = "((4,8),(2,2)):((32,1),(16,8))"
 # A run of each verb, for each form that its JSON takes.
 _RUNS = {
@@ -58,22 +60,27 @@ def facts(is_wanted=lambda member: True):
     for name in lx.__all__:
         yield f"lx.{name}"
         thing = getattr(lx, name)
-        is_record = name not in ("Finding", "Fragment", "MemoryLayout") and inspect.isclass(thing)
+        is_record = name not in BUILT_BY_USERS and inspect.isclass(thing)
         if not is_record:  # a result is returned, and never built by the user
             yield from _parameters(f"lx.{name}", thing)
     for thing in examples.returned_objects():
         yield from _members(thing, is_wanted)
     for verb, command in main.commands.items():
         yield from _flags(verb, command)
-    for title, arguments in _RUNS.items():
-        verb = title.partition(",")[0]
-        run = CliRunner().invoke(main, [verb, *arguments, "--json"], input="0 1")
-        for path in _json_paths(json.loads(run.stdout)):
+    for title, output in json_outputs():
+        for path in _json_paths(output):
             yield f"layout-explorer {title}: JSON {path}"
 
 
+def json_outputs():
+    for title, arguments in _RUNS.items():
+        verb = title.partition(",")[0]
+        run = CliRunner().invoke(main, [verb, *arguments, "--json"], input="0 1")
+        yield title, json.loads(run.stdout)
+
+
 def _manual():
-    pages = [page for page in DOCS.glob("*.md") if page.name != "architecture.md"]
+    pages = [page for page in DOCS.glob("*.md") if page.name not in _NOT_A_PROMISE]
     return "\n".join(page.read_text() for page in pages)
 
 

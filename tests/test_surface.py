@@ -26,4 +26,4 @@ def test_no_released_function_needs_a_new_argument(name):
 def test_the_pinned_surface_names_every_verb_and_export():
     expected = {f"lx.{name}" for name in lx.__all__}
     expected |= {f"layout-explorer {verb}" for verb in main.commands}
-    assert expected - surface.pinned() == set(), "run python -m tests.surface"
+    assert expected - surface.pinned() == set(), "run make reference"

@@ -14,7 +14,7 @@ from layout_explorer.widgets.screen import Screen
 
 
 class Explorer:
-    """It shows itself at the end of a cell.
+    """The live explorer, which `explore` returns. It shows itself at the end of a cell.
 
     It holds its widget rather than being one, since widgets already have a `layout`.
     """

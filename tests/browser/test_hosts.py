@@ -61,6 +61,25 @@ def test_a_fresh_tour_is_live_after_a_save_and_a_reload(browser, tmp_path):
         works(page.explorer())
 
 
+def test_a_returning_student_is_told_how_to_wake_a_picture(notebook):
+    page = notebook("lx.explore()", "lx.check_answer('6.1', 1)")
+    page.explorer()
+    expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)
+    feedback = page.go_to_cell(1)
+    expect(feedback).to_contain_text("6.1: Not yet. 1 is too small.")
+    expect(feedback.get_by_role("img", name="Where lanes 0 to 5 read")).to_be_visible()
+
+    page.command("docmanager:save")
+    page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.page.reload()
+    page.wait_for_kernel()
+    expect(page.go_to_cell(0).locator(".lx-asleep")).to_be_visible()
+    page.run_cell(0)
+    works(page.explorer())
+    expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)
+    page.errors[:] = [error for error in page.errors if "model not found" not in error]
+
+
 def test_the_app_keeps_its_state_in_its_address_and_ends_its_kernels(browser, tmp_path):
     with serving([*COMMAND, "app", "--no-browser"], tmp_path) as (address, pid):
         page = Page(browser, address)

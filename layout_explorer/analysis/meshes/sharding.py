@@ -31,6 +31,8 @@ _PLACEMENT = re.compile(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sharding(Result):
+    """A tensor that is split over a mesh of devices."""
+
     shape: tuple[int, ...]
     mesh: Ints
     placements: tuple[str, ...]

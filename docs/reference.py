@@ -1,0 +1,149 @@
+"""Write the API and JSON pages from the code. `tests/surface.txt` says what is public."""
+
+import dataclasses
+import inspect
+import json
+import re
+import typing
+from pathlib import Path
+
+import layout_explorer as lx
+from layout_explorer.panels import states
+from tests import examples, surface
+
+DOCS = Path(__file__).parent
+_WRITTEN = "<!-- `make reference` writes this page from the code. -->"
+_COMMON_MEMBERS = ("findings", "ok", "assert_ok")
+_COMMON_FIELDS = ("ok", "summary", "findings")
+_KINDS = {
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "text",
+    list: "list",
+    dict: "object",
+}
+_LONGEST_EXAMPLE = 48
+
+
+def _signature(function):
+    parameters = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return re.sub(r"<function .*?>(?=[,)])|Ellipsis", "...", str(inspect.Signature(parameters)))
+
+
+def _description(thing):
+    """Its own docstring, less the examples. A record with none is given its fields as one."""
+    text = inspect.cleandoc(thing.__doc__ or "").partition(">>>")[0].strip()
+    return "" if text.startswith(f"{getattr(thing, '__name__', '')}(") else text
+
+
+def _member(kind, name):
+    member = inspect.getattr_static(kind, name, None)
+    function = getattr(member, "fget", None) or getattr(member, "func", None)
+    if callable(member) or isinstance(member, classmethod):
+        function = getattr(kind, name)
+        name += _signature(function)
+    words = " ".join(_description(function).split()) if function else ""
+    return f"`.{name}`", words
+
+
+def _members(kind):
+    pattern = re.compile(rf"{kind.__name__}\.(\w+)")
+    names = sorted(found[1] for found in map(pattern.fullmatch, surface.pinned()) if found)
+    members = [_member(kind, name) for name in names if name not in _COMMON_MEMBERS]
+    plain = ", ".join(title for title, words in members if not words)
+    described = [f"- {title}: {words}" for title, words in members if words]
+    return [plain and f"It has {plain}.", "\n".join(described)]
+
+
+def api_page():
+    things = {name: getattr(lx, name) for name in sorted(lx.__all__, key=str.lower)}
+    parts = [
+        "# API reference",
+        _WRITTEN,
+        "These are all the public names of `import layout_explorer as lx`. A layout or a result "
+        "also has `.findings`, `.ok` and `.assert_ok()`. The other pages have examples.",
+        "## Functions",
+    ]
+    for name, thing in things.items():
+        if not inspect.isclass(thing):
+            parts += [f"### {name}", f"`lx.{name}{_signature(thing)}`", _description(thing)]
+    parts.append("## Types")
+    returned = {type(thing).__name__: type(thing) for thing in examples.returned_objects()}
+    kinds = returned | {name: thing for name, thing in things.items() if inspect.isclass(thing)}
+    for name, kind in sorted(kinds.items()):
+        is_built = name in surface.BUILT_BY_USERS
+        call = f"`lx.{name}{_signature(kind)}`" if is_built else ""
+        parts += [f"### {name}", call, _description(kind), *_members(kind)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _example(value):
+    text = json.dumps(value, ensure_ascii=False).replace("|", "\\|").replace("`", "'")
+    return f"`{text[:_LONGEST_EXAMPLE]}{'…' if len(text) > _LONGEST_EXAMPLE else ''}`"
+
+
+def _fields(value, path=""):
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields(item, f"{path}.{key}")
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield from _fields(value[0], f"{path}[]")
+    else:
+        yield [f"`{path[1:]}`", _KINDS.get(type(value), "may be null"), _example(value)]
+
+
+def _state_fields(kind):
+    hints = typing.get_type_hints(kind)
+    for name, default in dataclasses.asdict(kind()).items():
+        hint = hints[name]
+        if typing.get_origin(hint) is typing.Literal:
+            takes = ", ".join(map(_example, typing.get_args(hint)))
+        else:
+            inner = next(iter(typing.get_args(hint)), hint)
+            takes = _KINDS.get(inner, inner.__name__)
+            takes = f"list of {takes}" if typing.get_origin(hint) is tuple else takes
+        yield [f"`{name}`", takes, _example(default)]
+
+
+def json_page():
+    outputs = dict(surface.json_outputs())
+    faulty = outputs["check, with a fault"]
+    header = ["Field", "Kind", "Example"]
+    parts = [
+        "# JSON reference",
+        _WRITTEN,
+        "## What `--json` prints",
+        "Each table is from one run of [the command](command-line.md). `[]` stands for each item "
+        "of a list. Every verb gives these fields, unless its input is refused:",
+        _table(header, _fields({name: faulty[name] for name in _COMMON_FIELDS})),
+    ]
+    for title, output in outputs.items():
+        own = {name: value for name, value in output.items() if name not in _COMMON_FIELDS}
+        if rows := list(_fields(own)):
+            parts += [f"### {title}", _table(header, rows)]
+    parts += [
+        "## The explorer's state",
+        "These are the boxes of each panel, under `panels` in [a saved view](state.md).",
+    ]
+    records = typing.get_type_hints(states.Panels)
+    records |= {kind.__name__: kind for kind in (states.Source, states.PackedLayout, states.Remark)}
+    for name, kind in records.items():
+        parts += [f"### {name}", _table(["Field", "Takes", "Default"], _state_fields(kind))]
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {"api.md": api_page, "json.md": json_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (DOCS / name).write_text(page(), encoding="utf-8")
