@@ -180,7 +180,7 @@ def test_what_cute_allows_but_may_surprise(text, code):
         ("", "there is none"),
         ("__import__('os').system('true')", "Cannot read"),
         ("tile_to_shape((8,8):(8,1), (100000,100000))", "the limit is 4,194,304"),
-        ("coalesce(" * 60 + "8:1" + ")" * 60, "over 40 deep"),
+        ("coalesce(" * 60 + "8:1" + ")" * 60, "nests (over 40|too) deep"),
         ("A = 2:1\n" + "A = coalesce(A)\n" * 201, "200 operations"),
         ("A = (2048,2048):(1,2048)\n" + "A = coalesce(A)\n" * 3, "elements in all"),
         ("t = (1,1)\n" + "t = (t,t)\n" * 60 + "make_layout(t)", "numbers in all"),

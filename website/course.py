@@ -4,12 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+import zipfile
+from pathlib import Path, PurePosixPath
 
+from website import in_node
 from website.folders import PROJECT, PYODIDE, WORK, emptied
 from website.lock import lock_file
+from website.wheels import PYTHON_VERSION, unpacked
 
-_RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
+_RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
+_BYTECODE_TAG = f"cpython-{PYTHON_VERSION.replace('.', '')}"
 _KERNEL = "@jupyterlite/pyodide-kernel-extension"
 _KERNEL_WHEELS = Path(sys.prefix, "share", "jupyter", "labextensions", _KERNEL, "static", "pypi")
 _LOADED_AT_START = ["micropip", "piplite", "ipykernel", "layout-explorer"]
@@ -52,9 +56,22 @@ def build(folder: Path, wheels: list[Path]) -> None:
 def _add_pyodide(folder: Path, wheels: list[Path]) -> None:
     own = [wheel for wheel in _KERNEL_WHEELS.glob("*.whl") if "widgets" not in wheel.name]
     wheels = [*wheels, *sorted(own)]
-    for path in (*wheels, *(PYODIDE / name for name in _RUNTIME)):
+    bytecode = in_node.prepared("for_course", unpacked(wheels, WORK / "kernel"))
+    for path in (bytecode / "python_stdlib.zip", *(PYODIDE / name for name in _RUNTIME)):
         shutil.copy(path, folder)
-    (folder / "pyodide-lock.json").write_text(json.dumps(lock_file(wheels)))
+    copies = [Path(shutil.copy(wheel, folder)) for wheel in wheels]
+    for wheel in copies:
+        _add_bytecode(wheel, bytecode)
+    (folder / "pyodide-lock.json").write_text(json.dumps(lock_file(copies)))
+
+
+def _add_bytecode(wheel: Path, bytecode: Path) -> None:
+    with zipfile.ZipFile(wheel, "a") as archive:
+        for source in map(PurePosixPath, archive.namelist()):
+            cached = source.parent / "__pycache__" / f"{source.stem}.{_BYTECODE_TAG}.pyc"
+            if source.suffix == ".py" and (bytecode / cached).exists():
+                content = (bytecode / cached).read_bytes()
+                archive.writestr(zipfile.ZipInfo(str(cached)), content, zipfile.ZIP_DEFLATED)
 
 
 def _add_notebooks(folder: Path) -> None:

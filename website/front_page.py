@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 from string import Template
 
-from website import wheels
-from website.folders import HERE, PROJECT, PYODIDE, WORK, emptied
+from website import in_node, wheels
+from website.folders import HERE, PYODIDE, WORK, emptied
 
 # A student's own code may want these, but the explorer does not.
 UNUSED_FOLDERS = (
@@ -27,7 +27,8 @@ def build(site: Path, explorer_wheels: list[Path]) -> None:
     for unused in UNUSED_FOLDERS:
         shutil.rmtree(packages / unused)
     _bundle(assets, packages)
-    prepared = _prepared_by_pyodide(packages)
+    shutil.copy(HERE / "pyodide" / "host.py", packages)
+    prepared = in_node.prepared("for_front_page", packages)
     for name in ("picture.json", "bokeh.bin"):
         shutil.copy(prepared / name, assets)
     shutil.copy(PYODIDE / "pyodide.mjs", assets / "pyodide.js")  # not every host knows .mjs
@@ -53,15 +54,6 @@ def _bundle(assets: Path, packages: Path) -> None:
     options = ["--bundle", "--minify", "--format=esm", "--log-level=warning", f"--outdir={assets}"]
     esbuild = HERE / "node_modules" / ".bin" / "esbuild"
     subprocess.run([esbuild, *sources, *options], check=True)
-
-
-def _prepared_by_pyodide(packages: Path) -> Path:
-    shutil.copy(HERE / "pyodide" / "host.py", packages)
-    prepared = emptied(WORK / "prepared")
-    paths = (HERE / "pyodide" / "prepare.py", packages, prepared)
-    arguments = [path.relative_to(PROJECT) for path in paths]
-    subprocess.run(["node", HERE / "pyodide" / "python.mjs", *arguments], check=True)
-    return prepared
 
 
 def _compress(source: Path, target: Path) -> int:

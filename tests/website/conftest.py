@@ -8,9 +8,9 @@ from tests.website.visitor import SITE, Visitor, hosting
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all of these, while the other takes the notebooks' browser tests."""
+    """One worker takes those with a browser, while the other takes the notebooks' own."""
     for item in items:
-        if item.path.parent == Path(__file__).parent:
+        if item.path.parent == Path(__file__).parent and "host" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("website"))
 
 

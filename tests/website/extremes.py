@@ -9,6 +9,8 @@ import sys
 import zlib
 from dataclasses import replace
 
+from tests.website.on_wasm import PACKAGES
+
 LARGE = (46_341, 65_536, 2**24, 2**27, 2**29, 2**30, 2**31 - 32, 2**31 - 1, 2**31, 2**32, 2**40)
 
 
@@ -81,5 +83,5 @@ def answers(each):
 
 
 if __name__ == "__main__":
-    sys.path[:0] = ["/project", "/project/build/site-work/for-tests"]
+    sys.path.append(PACKAGES)
     print(json.dumps(answers(int(sys.argv[1]))))

@@ -15,11 +15,11 @@ LEFT_OUT = (
     "docs/screenshots.py",
     *(f"layout_explorer/render/{name}.py" for name in ("figure", "figure_grid", "png", "sheet")),
 )
+PACKAGES = "/project/build/site-work/for-tests"  # the checkout comes first
 OPTIONS = ("--capture=sys", "-pno:faulthandler", "-pno:cacheprovider")
 
 if __name__ == "__main__":
-    # The checkout comes first, so that an edit is tested without building the site again.
-    sys.path[:0] = ["/project", "/project/build/site-work/for-tests"]
+    sys.path.append(PACKAGES)
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = "/tmp/hypothesis"
     import pytest
 

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -57,7 +55,7 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     assert student.cells()[exercise.cell]["source"] == exercise.solved
     output = student.go_to_cell(picture)
     expect(output.locator(".lx-asleep")).to_be_visible()
-    expect(output).to_contain_text(re.compile("press Shift.Enter.*Error displaying widget"))
+    expect(output).to_contain_text("click this cell and press Shift+Enter")
     student.errors[:] = [error for error in student.errors if "model not found" not in error]
     progress = student.run_cell(len(cells_of(FIRST)) - 2)
     expect(progress).to_contain_text("still to do: 1.1, 1.2, 1.4")

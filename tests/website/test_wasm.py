@@ -3,9 +3,12 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.website import extremes
 from tests.website.visitor import ROOT
 
+pytestmark = pytest.mark.xdist_group("wasm")  # a group is started early, and these are long
 CHANGES_FOR_EACH_START = 8
 
 
@@ -16,11 +19,9 @@ def printed_on_wasm(script, *arguments):
     return run.stdout
 
 
-def test_the_test_suite_passes(capsys):
+def test_the_test_suite_passes():
     verdict = printed_on_wasm("on_wasm.py", "--quiet").splitlines()[-1]
-    with capsys.disabled():
-        print(f"\nOn WebAssembly: {verdict}")
-    assert " passed" in verdict
+    assert int(verdict.partition(" passed")[0]) > 2000
 
 
 def test_large_numbers_give_the_answers_that_64_bits_give():

@@ -17,6 +17,7 @@ import runpy
 import sys
 
 sys.argv = arguments
+sys.path.insert(0, "/project")
 sys.dont_write_bytecode = True
 status = 0
 try:

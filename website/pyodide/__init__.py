@@ -1,0 +1,1 @@
+"""What runs on Pyodide: under Node while the site is built, and in the front page."""
