@@ -12,7 +12,7 @@ import pytest
 import layout_explorer as lx
 from layout_explorer.course import progress
 from layout_explorer.course.contents import LESSONS
-from layout_explorer.course.lessons.finale import edited_dump
+from layout_explorer.course.lessons.finale import edited_dump, layouts_in
 from tests import texts
 from tests.helpers import broken, mma
 from tests.kernels import agreement
@@ -24,6 +24,10 @@ def blocked(size, lanes, warps, order):
     return f"#ttg.blocked<{{{fields}, order = {order}}}>"
 
 
+def dump_with(answer):
+    return edited_dump(layouts_in(answer, ""))
+
+
 def as_given(exercise):
     return run_alone(EXERCISES[exercise].as_given)["answer"]
 
@@ -32,6 +36,8 @@ def solution(exercise):
     return run_alone(EXERCISES[exercise].solved)["answer"]
 
 
+ALL_THREE = "".join(map(solution, ("14.2", "14.3", "14.4")))
+VECTORS = blocked([1, 4], [2, 16], [4, 1], [1, 0])
 TYPICAL_MISTAKES = {
     "1.1": (3, 1), "1.2": [(3, 0), (3, 1), (3, 2), (3, 3)], "1.3": (9, 1),
     "1.4": lx.Fragment((4, 8), "i * 2 + j % 2, j // 2"),
@@ -111,8 +117,17 @@ def test_no_answer_and_nonsense_fail_without_raising(exercise):
         pytest.param("7.4", (3, 2, 3), id="a swizzle's numbers"),
         pytest.param("8.1", lx.Fragment(16, "rep, i", replicate=32), id="full replication"),
         pytest.param("12.2", 32, id="a width alone"),
-        pytest.param("14.2", blocked([1, 4], [2, 16], [4, 1], [1, 0]), id="vectors, and no name"),
-        pytest.param("14.4", edited_dump(solution("14.4"), ""), id="the whole dump"),
+        pytest.param("14.2", VECTORS, id="vectors, and no name"),
+        pytest.param("14.2", f"tensor<64x64xf32, {VECTORS}>", id="a whole type"),
+        pytest.param("14.3", "gl.BlockedLayout([4, 1], [16, 2], [1, 4], [0, 1])", id="Gluon"),
+        pytest.param("14.4", "gl.SwizzledSharedLayout(1, 1, 32, [1, 0])", id="Gluon's swizzle"),
+        pytest.param("14.4", f"# mine\n{solution('14.4')}", id="a comment"),
+        pytest.param("13.4", "Sw<2,4,3>", id="a swizzle with the numbers of one on bytes"),
+        pytest.param("10.4", lx.parse("(8,4):(4,1)"), id="a parsed layout"),
+        pytest.param("12.2", "32x32", id="a box as text"),
+        pytest.param("1.1", "T1 V3", id="a cell's label"),
+        pytest.param("5b.4", "1,008", id="thousands"),
+        pytest.param("14.4", dump_with(ALL_THREE), id="the whole dump"),
     ],
 )
 def test_answers_are_judged_by_meaning(exercise, answer):
@@ -133,8 +148,11 @@ def test_answers_are_judged_by_meaning(exercise, answer):
         ("5b.3", "i * 8 + j, 0", "takes 256 threads"),
         ("10.2", "coalesce((2,(3,4)):(4,(8,1)))", "a shape and a stride"),
         ("14.2", blocked([1, 1], [1, 16], [4, 1], [1, 0]), "must multiply to 32"),
+        ("14.2", blocked([1, 1], [1, 32], [1, 4], [1, 0]), "1,024 sectors, where 512 would do"),
+        ("14.4", f"#blocked = {VECTORS}{solution('14.4')}", "try leaving yours out"),
+        ("11.4", "(4,8):(8,1)", "your thread layout is 4x8"),
         ("14.4", solution("14.4") + "tt.return", "Only the lines that define"),
-        ("14.4", edited_dump(solution("14.4"), "").replace("tt.store", "// "), "Only the lines"),
+        ("14.4", dump_with(ALL_THREE).replace("tt.store", "// "), "Only the lines"),
     ],
 )
 def test_feedback_names_what_is_wrong(exercise, answer, words):
@@ -188,10 +206,10 @@ def test_progress_is_what_was_saved_and_what_this_kernel_judged(tmp_path, monkey
 def test_the_finale_counts_what_an_h100_counted_after_each_repair():
     with lzma.open(Path(__file__).parent / "recordings" / "finale.jsonl.xz", "rt") as file:
         records = list(map(json.loads, file))
-    answers = ["", solution("14.2"), solution("14.2") + solution("14.3"), solution("14.4")]
+    answers = [as_given("14.2"), solution("14.2"), solution("14.2") + solution("14.3"), ALL_THREE]
     measured = []
     for record, answer in zip(records, answers, strict=True):
-        report = lx.inspect_kernel(edited_dump(answer, ""), {"n": 8192})
+        report = lx.inspect_kernel(dump_with(answer), {"n": 8192})
         pairs = agreement.compared(report, record).values()
         assert [pair.ours for pair in pairs] == [pair.measured for pair in pairs]
         measured.append(sum(pair.measured for pair in pairs))

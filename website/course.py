@@ -7,6 +7,8 @@ import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 
+import nbformat
+
 from website import in_node
 from website.folders import PROJECT, PYODIDE, WORK, emptied
 from website.lock import lock_file
@@ -76,6 +78,7 @@ def _add_bytecode(wheel: Path, bytecode: Path) -> None:
 
 def _add_notebooks(folder: Path) -> None:
     for path in (PROJECT / "notebooks").glob("[0-9]*.ipynb"):
-        notebook = json.loads(path.read_bytes())
+        # It joins each text's lines, between which JupyterLite would put commas.
+        notebook = nbformat.read(path, as_version=4)
         notebook["metadata"]["kernelspec"]["name"] = "python"  # or a dialog asks for the kernel
         (folder / path.name).write_text(json.dumps(notebook))

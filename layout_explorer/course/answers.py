@@ -12,6 +12,7 @@ from layout_explorer.core.formulas.formula import read_formulas
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.reading import parse
 
@@ -20,10 +21,12 @@ _SWIZZLE_ALONE = re.compile(
     r"\s*(\d+)\s*,\s*(\d+)\s*,\s*(-?\d+)\s*[>)]?(?:\{\})?\s*",
     re.IGNORECASE,
 )
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d) ?x ?(?=\d)|(?<![ ,])[ ,]*\b[TV](?=\d)")  # 8x4, or T1 V3
+_THOUSANDS = re.compile(r"(?<=^\d),(?=\d{3}$)")
 
 
 def numbers(answer: Any, rank: int | None, form: str) -> Any:
-    """Plain nested lists of whole numbers, `rank` deep. 64.0 and "1, 9" will do."""
+    """Plain nested lists of whole numbers, `rank` deep. 64.0, "1, 9" and "8x4" will do."""
     array = np.array(None)
     with suppress(ValueError, TypeError):
         array = np.array(_listed(answer))
@@ -33,7 +36,7 @@ def numbers(answer: Any, rank: int | None, form: str) -> Any:
         array.dtype.kind in "iuf" and (abs(array) <= limits.MAX_ID).all() and not (array % 1).any()
     )
     if not is_whole or rank not in (None, array.ndim):
-        raise LayoutError(f"The answer should be {form}, but it is {brief(answer)}.")
+        raise LayoutError(f"The answer should be {form}, but it is {described(answer)}.")
     return array.astype(np.int64).tolist()
 
 
@@ -41,8 +44,14 @@ def _listed(answer: Any) -> Any:
     if isinstance(answer, set | frozenset):
         return sorted(answer)
     if isinstance(answer, str):
-        return [formula and int(formula({})) for formula in read_formulas(answer, ())]
+        text = _BETWEEN_NUMBERS.sub(",", _THOUSANDS.sub("", answer)).strip(" ,")
+        return [formula and int(formula({})) for formula in read_formulas(text, ())]
     return answer
+
+
+def described(answer: Any) -> str:
+    """A layout's own repr is a whole grid."""
+    return f"a {type(answer).__name__}" if isinstance(answer, Result) else brief(answer)
 
 
 def is_formula(answer: Any) -> bool:
@@ -69,5 +78,5 @@ def _memory(shape: tuple[int, ...], answer: Any) -> Layout:
         return MemoryLayout(shape, f"i * {pitch} + j")
     text = ",".join(map(str, answer)) if isinstance(answer, tuple | list) else answer
     if isinstance(text, str) and (swizzle := _SWIZZLE_ALONE.fullmatch(" ".join(text.split()))):
-        return parse(f"Sw<{','.join(swizzle.groups())}> o ({rows},{columns}):({columns},1)")
+        answer = f"Sw<{','.join(swizzle.groups())}> o ({rows},{columns}):({columns},1)"
     return MemoryLayout(shape, answer) if is_formula(answer) else parse(answer)

@@ -178,7 +178,12 @@ def achieves(
 
     def judge(answer: Any) -> Objection | None:
         result = attempt(answer)
-        problems = [finding for finding in result.findings if finding.severity != "note"]
+        problems = [
+            finding
+            for finding in result.findings
+            # The course's swizzles are on elements, so their unit is in no doubt.
+            if finding.severity != "note" and finding.code != "swizzle_unit"
+        ]
         if not (words := _diagnosis(problems[0]) if problems else objection(result)):
             return None
         yours = scene_of(result)

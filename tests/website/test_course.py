@@ -63,9 +63,10 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
 
 
-def test_what_needs_matplotlib_says_so(visit):
+def test_saved_printouts_are_whole_and_what_needs_matplotlib_says_so(visit):
     visitor = visit()
-    visitor.open_lesson(FIRST)
+    visitor.open_lesson("05b_coalescing.ipynb")
+    expect(visitor.go_to_cell(1)).to_have_text("4 sectors 32 sectors")
     set_up = "import layout_explorer as lx; tile = lx.distribute((4, 4), 4)\n"
     for call in ('lx.save(tile, "a.png")', "lx.plot_layout(tile)", "lx.plot_fragment_tv(tile)"):
         assert "needs matplotlib" in visitor.python(set_up + call)

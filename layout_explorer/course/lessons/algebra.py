@@ -5,26 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.algebra import algebra
+from layout_explorer.analysis.algebra import Algebra, algebra
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.distribute import distribute
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.wording import brief
+from layout_explorer.core.wording import times
 from layout_explorer.course import judges
+from layout_explorer.course.answers import described
 from layout_explorer.course.judges import Exercise, Objection
 from layout_explorer.course.pictures import PLAIN, labelled, sketch
 from layout_explorer.notations.reading import parse
+from layout_explorer.notations.writing import write
 
 _MATRIX = "(4,8):(8,1)"
 
 
 def _written_out(answer: Any) -> str:
     """A `shape:stride`, with no call that would do the exercise's work."""
+    if isinstance(answer, Algebra) and not answer.steps:
+        answer = answer.text
+    elif isinstance(answer, MemoryLayout):
+        answer = write(answer, "cute")
     if not isinstance(answer, str) or ":" not in answer or re.search(r"[^\d\s(),:_-]", answer):
         raise LayoutError(
             f'The answer should be a shape and a stride in quotes, such as "(2,3):(3,1)", but it '
-            f"is {brief(answer)}."
+            f"is {described(answer)}."
         )
     return " ".join(answer.split())
 
@@ -74,7 +80,8 @@ def _coalesced(answer: Any) -> Objection | None:
         return Objection(f"Your layout has {len(yours)} elements, not {len(right)}.", picture)
     if yours != right:
         index = int(np.argmax(np.not_equal(yours, right)))
-        return Objection(f"Index {index} has offset {yours[index]}, not {right[index]}.", picture)
+        words = f"At index {index}, yours gives {yours[index]}, and the original {right[index]}."
+        return Objection(words, picture)
     if len(re.findall(r"\d+", text.partition(":")[0])) > 2:
         return Objection("The offsets are right, but fewer sizes will do.", picture)
     return None
@@ -120,5 +127,10 @@ def tiling() -> list[Exercise]:
 
 
 def _copying_in_order(answer: Any) -> Objection | None:
-    copy = algebra(f"make_layout_tv({_written_out(answer)}, (1,4):(4,1))").layout
+    text = _written_out(answer)
+    if (shape := parse(text).shape) != (8, 4):
+        raise LayoutError(f"The tile has 8x4 patches, but your thread layout is {times(shape)}.")
+    if sorted(_in_index_order(text)) != list(range(32)):
+        raise LayoutError("A thread layout must give each of the numbers 0 to 31 to one place.")
+    copy = algebra(f"make_layout_tv({text}, (1,4):(4,1))").layout
     return judges.same_layout(distribute((8, 16), 32, vector=4))(copy)

@@ -1,7 +1,8 @@
 """Lesson 14: the learner edits the three layouts of a real kernel's IR."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from layout_explorer.analysis.kernel.operation import Operation
@@ -15,11 +16,16 @@ from layout_explorer.course.judges import Exercise, Judge, Objection
 from layout_explorer.course.pictures import PLAIN, labelled, sketch
 from layout_explorer.course.texts import example
 from layout_explorer.notations.reading import parse
+from layout_explorer.notations.writing import write
 
 _TILE = (64, 64)
 _THREADS = 128
 _NAMES = ("#blocked", "#blocked1", "#shared")
-_DEFINITION = re.compile(r"(#\w+) *= *(#ttg\.\w+<[^<>]*>)")
+_IDEAL_SECTORS = 64 * 64 * 4 // 32
+_IDEAL_WAVEFRONTS = 64 * 64 * 4 // 128
+_ENCODING = r"#ttg\.\w+<[^<>]*>"
+_DEFINITION = re.compile(rf"(#\w+) *= *({_ENCODING})")
+_COMMENT = re.compile(r"(?://|# ).*")
 _EVERY_ACCESS = ("global_load", "global_store", "shared_store", "shared_load")
 
 
@@ -31,8 +37,10 @@ def slow_kernel() -> list[Exercise]:
         lambda _: None,
         lambda n: 0 if n < 8 else PLAIN,
     )
+    slow = dict(_DEFINITION.findall(example("slow transpose")))
+    exchanged = {"#blocked": slow["#blocked1"], "#blocked1": slow["#blocked"]}
     return [
-        Exercise(judges.a_number(64 * 64 * 4 // 32, row), "Count the tile's bytes first."),
+        Exercise(judges.a_number(_IDEAL_SECTORS, row), "Count the tile's bytes first."),
         Exercise(
             _repairs("#blocked", ["global_load"]),
             "In x, neighbours along a row are neighbours in memory. Run the lanes that way.",
@@ -42,19 +50,26 @@ def slow_kernel() -> list[Exercise]:
             "Element (i, j) goes to y + j * n + i. Which of i and j moves the address by one?",
         ),
         Exercise(
-            _repairs("#shared", _EVERY_ACCESS),
+            _repairs("#shared", _EVERY_ACCESS, done=exchanged),
             "A column's 32 floats need 32 banks, so 32 rows must each be shuffled differently.",
         ),
     ]
 
 
-def _repairs(name: str, kinds: Sequence[str]) -> Judge:
-    """The accesses of these kinds must be ideal. A layout with no name replaces `name`."""
+def _repairs(name: str, kinds: Sequence[str], done: Mapping[str, str] = {}) -> Judge:
+    """The accesses of these kinds must be ideal. `done` stands in for layouts that are left out."""
 
     def judge(answer: Any) -> Objection | None:
-        report = inspect_kernel(edited_dump(answer, name), {"n": 8192})
+        given = layouts_in(answer, name)
+        report = inspect_kernel(edited_dump({**done, **given}), {"n": 8192})
         by_kind = {row.kind: row for row in report.rows}
-        return next(filter(None, (_objection_to(by_kind[kind]) for kind in kinds)), None)
+        objection = next(filter(None, (_objection_to(by_kind[kind]) for kind in kinds)), None)
+        if objection and any(given.get(alias, ours) != ours for alias, ours in done.items()):
+            way_out = (
+                "Not every pair of blocked layouts has a perfect swizzle: try leaving yours out."
+            )
+            return objection._replace(words=f"{objection.words} {way_out}")
+        return objection
 
     return judge
 
@@ -63,31 +78,39 @@ def _objection_to(access: Operation) -> Objection | None:
     what = f"The {access.kind.replace('_', ' ')} on line {access.line}"
     if access.cost is None:
         raise LayoutError(f"{what} cannot be counted. {access.reason}")
-    if access.cost == access.ideal:
+    if access.kind.startswith("global"):
+        unit, ideal, title = "sectors", _IDEAL_SECTORS, "One request. Pink is fetched and not used"
+    else:
+        unit, ideal, title = "wavefronts", _IDEAL_WAVEFRONTS, "The tile by bank, and one request"
+    if access.cost <= ideal:
         return None
-    unit = "sectors" if access.kind.startswith("global") else "wavefronts"
-    picture = labelled(access.result, "One request, with your layouts")
-    words = f"{what} takes {access.cost:,} {unit}, where {access.ideal:,} would do."
-    return Objection(words, picture)
+    words = f"{what} takes {access.cost:,} {unit}, where {ideal:,} would do."
+    return Objection(words, replace(labelled(access.result, title), legend=()))
 
 
-def edited_dump(answer: Any, name: str) -> str:
-    """The lesson's IR with the answer's layouts. The answer is some of its lines, or all of it."""
-    if not isinstance(answer, str):
-        raise LayoutError(f"The answer should be a line of the IR, but it is {brief(answer)}.")
+def layouts_in(answer: Any, name: str) -> dict[str, str]:
+    """Encodings by alias, from some lines of the IR or all of it. A layout alone is `name`'s."""
     dump = example("slow transpose")
-    limits.check_text(answer, 2 * len(dump))
-    text = f"{name} = {answer}" if answer.lstrip().startswith("#ttg.") else answer
-    rest = _DEFINITION.sub("", text).split()
-    if rest and rest != _DEFINITION.sub("", dump).split():
+    if isinstance(answer, str):
+        limits.check_text(answer, 2 * len(dump))
+    if not isinstance(answer, str) or not _DEFINITION.search(answer):
+        written = write(parse(answer, _TILE if isinstance(answer, str) else None), "triton")
+        answer = f"{name} = {re.findall(_ENCODING, written)[0]}"
+    text = " ".join(_COMMENT.sub("", answer).split())
+    if _DEFINITION.sub("", text).split() not in ([], _DEFINITION.sub("", dump).split()):
         raise LayoutError(
             f"Only the lines that define {listing(_NAMES)} may change, and each must keep the form "
             f"{name} = #ttg...<{{...}}>."
         )
-    given = dict(_DEFINITION.findall(" ".join(text.split())))
+    given = dict(_DEFINITION.findall(text))
     for alias, encoding in given.items():
         _check_usable(alias, encoding)
-    return _DEFINITION.sub(lambda line: f"{line[1]} = {given.get(line[1], line[2])}", dump)
+    return given
+
+
+def edited_dump(layouts: Mapping[str, str]) -> str:
+    dump = example("slow transpose")
+    return _DEFINITION.sub(lambda line: f"{line[1]} = {layouts.get(line[1], line[2])}", dump)
 
 
 def _check_usable(alias: str, encoding: str) -> None:

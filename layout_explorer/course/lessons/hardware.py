@@ -13,11 +13,11 @@ from layout_explorer.course.lessons.memory import first_lanes, fits
 from layout_explorer.course.pictures import PLAIN, first_threads, sketch
 
 _TENSOR = (1024, 1024)
-_STAGES = 3
+_ACCUMULATORS = 3
 
 
 def blackwell() -> list[Exercise]:
-    byte = 2 * int(tma_box(_TENSOR, (8, 64), 2, swizzle=128).layout.offsets[5, 16])
+    byte = 8 * int(tma_box(_TENSOR, (8, 16), 8, swizzle=128).layout.offsets[5, 4])
     chunks = sketch(
         "Which chunk lies where, in the first rows",
         (8, 8),
@@ -45,20 +45,22 @@ def blackwell() -> list[Exercise]:
         ),
         Exercise(
             judges.achieves(_boxed, _not_32_rows),
-            "The limit is in bytes, and these elements are twice as large as the example's.",
+            "The widest row is exactly as wide as the swizzle, which counts bytes.",
         ),
         Exercise(
             judges.named_numbers({"lane": lane, "warp": lane // 32}, first_rows),
             "Each run of 16 rows starts a new quarter. The lane counts from 0 to 127.",
         ),
         Exercise(
-            judges.a_number(512 // _STAGES // 16 * 16, columns),
-            "A float takes one column, so a stage takes N of them. Round the right way.",
+            judges.a_number(512 // _ACCUMULATORS // 16 * 16, columns),
+            "A float takes one column, so an accumulator takes N of them. Round the right way.",
         ),
     ]
 
 
 def _boxed(answer: Any) -> TmaBox:
+    if isinstance(answer, TmaBox):
+        answer = answer.request.box
     sizes = numbers(answer, None, "a box, such as (32, 64)")
     return tma_box(_TENSOR, (32, sizes) if isinstance(sizes, int) else sizes, 4, swizzle=128)
 
@@ -89,7 +91,7 @@ def amd() -> list[Exercise]:
             "Lanes 0 and 32 want one bank. Are they in one group?",
         ),
         Exercise(
-            fits(operand, 2, "ld.b128", spare=256),
+            fits(operand, 2, "ld.b128", spare=512),
             "Every row must start on a multiple of 16 bytes. Try those paddings in turn.",
         ),
     ]
