@@ -24,6 +24,47 @@ _KINDS = {
     dict: "object",
 }
 _LONGEST_EXAMPLE = 48
+# The page that explains a type, by the start of its module's name.
+_PAGE_OF_MODULE = {
+    "analysis.algebra": "algebra",
+    "analysis.banks": "banks",
+    "analysis.coalescing": "coalescing",
+    "analysis.compare": "notations",
+    "analysis.gather": "gather",
+    "analysis.kernel": "kernels",
+    "analysis.loops": "loops",
+    "analysis.meshes": "meshes",
+    "analysis.tma": "tma",
+    "analysis.warps": "warps",
+    "catalog": "instructions",
+    "core.layouts.memory": "notations",
+    "core": "fragments",
+    "course": "course",
+    "notations": "notations",
+    "widgets": "explorer",
+}
+# The type whose members each verb prints, and what it prints besides.
+_VERBS = {
+    "show": ("Fragment", "`thread_range` is the first thread, and one past the last."),
+    "show, of memory": ("MemoryLayout", ""),
+    "check": ("Fragment", "[The command line](command-line.md) explains the last fields."),
+    "check, with a fault": None,
+    "check, refused": None,
+    "compare": ("Comparison", "`from` and `to` name the two sides."),
+    "convert": ("Fragment", "Each notation's name has the layout in that notation."),
+    "algebra": ("Algebra", ""),
+    "banks": ("BankConflicts", "`narrowed` says which accesses had to use narrower vectors."),
+    "coalescing": ("Coalescing", ""),
+    "tma": ("TmaBox", "`offsets` are those of its layout."),
+    "descriptor": ("Descriptor", ""),
+    "kernel": ("KernelReport", "`kernel` is its name."),
+    "instruction": ("Instruction", "Each operand is given as its `tv` table."),
+    "elect": ("Election", ""),
+    "elect, with a table": ("Validation", ""),
+    "loop": ("LoopCheck", ""),
+    "gather": ("Gather", "`source_elements` numbers the source of each element, or has -1."),
+    "reshard": ("Resharding", ""),
+}
 
 
 def _signature(function):
@@ -57,7 +98,14 @@ def _members(kind):
     members = [_member(kind, name) for name in names if name not in _COMMON_MEMBERS]
     plain = ", ".join(title for title, words in members if not words)
     described = [f"- {title}: {words}" for title, words in members if words]
-    return [plain and f"It has {plain}.", "\n".join(described)]
+    module = kind.__module__.removeprefix("layout_explorer.")
+    page = next(page for start, page in _PAGE_OF_MODULE.items() if module.startswith(start))
+    explained = f"See [{_title_of(page)}]({page}.md)."
+    return [f"It has {plain}. {explained}" if plain else explained, "\n".join(described)]
+
+
+def _title_of(page):
+    return (DOCS / f"{page}.md").read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
 
 
 def api_page():
@@ -78,7 +126,7 @@ def api_page():
     for name, kind in sorted(kinds.items()):
         is_built = name in surface.BUILT_BY_USERS
         call = f"`lx.{name}{_signature(kind)}`" if is_built else ""
-        parts += [f"### {name}", call, _description(kind), *_members(kind)]
+        parts += [f"### class {name}", call, _description(kind), *_members(kind)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -124,13 +172,17 @@ def json_page():
         _WRITTEN,
         "## What `--json` prints",
         "Each table is from one run of [the command](command-line.md). `[]` stands for each item "
-        "of a list. Every verb gives these fields, unless its input is refused:",
+        "of a list. A verb whose input is refused gives only `ok`, and the reason as `error`. "
+        "Otherwise it gives these fields:",
         _table(header, _fields({name: faulty[name] for name in _COMMON_FIELDS})),
     ]
     for title, output in outputs.items():
         own = {name: value for name, value in output.items() if name not in _COMMON_FIELDS}
-        if rows := list(_fields(own)):
-            parts += [f"### {title}", _table(header, rows)]
+        if _VERBS[title]:
+            kind, besides = _VERBS[title]
+            link = f"[{kind}](api.md#class-{kind.lower()})"
+            meaning = f"The fields mean what they do in {link}. {besides}"
+            parts += [f"### {title}", meaning.strip(), _table(header, _fields(own))]
     parts += [
         "## The explorer's state",
         "These are the boxes of each panel, under `panels` in [a saved view](state.md).",

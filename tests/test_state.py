@@ -185,6 +185,11 @@ def test_a_bad_state_is_refused(state, cause):
         lx.explore(state=state)
 
 
+def test_an_overlong_link_is_refused_as_a_link():
+    with pytest.raises(lx.LayoutError, match=r"link was not opened.*limit is 2,000,000"):
+        stored.from_address("#state=" + "A" * 2_000_000)
+
+
 def test_an_oversized_state_is_refused_before_it_is_unpacked(monkeypatch):
     monkeypatch.setattr(stored, "MAX_STATE_CHARACTERS", 1000)
     with pytest.raises(lx.LayoutError, match="over 1,000 characters"):

@@ -34,7 +34,7 @@ class Progress:
     @property
     def _headline(self) -> str:
         total = len(self.solved) + len(self.unsolved)
-        return f"{len(self.solved)} of {total} exercises solved, as the notebooks were last saved."
+        return f"{len(self.solved)} of {total} exercises solved. Save a lesson to keep its count."
 
     def __repr__(self) -> str:
         rows = [f"{each.number}. {each.title}: {self._standing(each)}" for each in self._lessons]

@@ -1,4 +1,4 @@
-"""Whether figures can be drawn. In a browser they cannot: it has no build of matplotlib."""
+"""Whether figures can be drawn. In the site they cannot, since it has no matplotlib."""
 
 from importlib.util import find_spec
 
@@ -13,9 +13,9 @@ def can_draw() -> bool:
 def check_can_draw(what: str) -> None:
     if not can_draw():
         raise LayoutError(
-            f"{what} needs matplotlib and isal, which this Python lacks: a browser has no build "
-            "of them. Here, the PNG button under a live picture downloads it, and HTML, TXT and "
-            "CSV work. For the rest, install layout_explorer on your own computer."
+            f"{what} needs matplotlib and its helpers, which this Python does not include. Here, "
+            "the PNG button under a live picture downloads it, and HTML, TXT and CSV work. For "
+            "the rest, install layout_explorer on your own computer."
         )
 
 

@@ -60,9 +60,12 @@ def from_json(stored: Any) -> ExplorerState:
 
 def from_address(fragment: str) -> ExplorerState:
     """From what follows the `#` of an address, which anybody may have written."""
-    if len(fragment) > MAX_LINK_CHARACTERS + len("#"):
-        raise LayoutError(f"This link is over {MAX_LINK_CHARACTERS:,} characters, the limit.")
-    return from_json(fragment)
+    try:
+        limits.check_text(fragment.removeprefix("#"), MAX_LINK_CHARACTERS)
+        return from_json(fragment)
+    except LayoutError as error:
+        message = f"The link was not opened, so the view below is not the one in it. {error}"
+        raise LayoutError(message) from None
 
 
 def as_link(state: ExplorerState) -> str:

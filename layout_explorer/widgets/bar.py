@@ -47,9 +47,11 @@ class Bar(Carried):
         value = message.get("value")
         if request == "ping":
             self.send({"answer": request})
+        elif request == "link":
+            self.send({"answer": request, "asker": value, "link": self.now["link"]})
         elif request == "code":
             code = stored.as_code(self._session.state, alone=not self.groups)
-            self.send({"answer": request, "asker": value, "text": code})
+            self.send({"answer": request, "asker": value, "link": self.now["link"], "text": code})
         elif request == "upload":
             self._on_request(request, (value, bytes(buffers[0]) if buffers else b""))
         else:

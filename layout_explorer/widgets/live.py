@@ -11,7 +11,7 @@ from layout_explorer.widgets.picture import Picture
 class LivePicture:
     def __init__(self, scene: Scene) -> None:
         self._outcome = Outcome(scene=scene)
-        self._scene = scene
+        self._chooser = scene.chooser
         self._pinned: tuple[int, ...] = ()
         self.widget = Picture(self._pin, self._choose, self._as_seen)
         self.widget.add_class("lx-panel")
@@ -25,8 +25,8 @@ class LivePicture:
         self.widget.show("", self._outcome, self._pinned, "")
 
     def _choose(self, row: int) -> None:
-        if self._scene.chooser:
-            self._outcome = Outcome(scene=self._scene.chooser.scene_for(row))
+        if self._chooser:
+            self._outcome = Outcome(scene=self._chooser.scene_for(row))
             self._pin(())
 
     def _as_seen(self) -> Scene:

@@ -9,7 +9,7 @@ from selenium.webdriver.support.ui import Select
 import layout_explorer as lx
 from layout_explorer.panels import stored
 from layout_explorer.panels.session import Session
-from layout_explorer.panels.states import PANEL_NAMES, ExplorerState
+from layout_explorer.panels.states import PANEL_NAMES, ExplorerState, with_value
 from tests import texts
 from tests.browser.firefox import firefox
 from tests.browser.lab import kept_in
@@ -66,6 +66,18 @@ def test_a_failed_download_is_said(visit):
     visitor.errors.clear()
 
 
+def test_an_exception_in_python_leaves_no_verdict_and_a_way_back(visit):
+    visitor = visit()
+    explorer = visitor.open_explorer()
+    explorer.set("Shape", "4x4")
+    explorer.view("(view) => view.onSelect({choice: 'no number'}, view.scene.revision)")
+    expect(visitor.page.locator("#why")).to_contain_text("may be out of date. ValueError")
+    expect(visitor.page.locator("#live")).to_have_css("opacity", "0.3")
+    with visitor.page.expect_navigation():
+        visitor.page.get_by_role("button", name="Reload the last view").click()
+    expect(visitor.live_explorer().part("summary")).to_contain_text("(4x4)")
+
+
 def test_a_pasted_dump_is_shared_by_a_copied_link(visit):
     sender = visit(**CLIPBOARD)
     explorer = sender.open_explorer()
@@ -82,6 +94,25 @@ def test_a_pasted_dump_is_shared_by_a_copied_link(visit):
     explorer = visit().open_explorer(link)
     assert [explorer.part(name).inner_text() for name in ("summary", "chosen-heading")] == seen
     assert kept_in(link, "kernel")["dump"] == lx.example("slow transpose")
+
+
+def test_slow_work_is_shown_and_neither_a_link_nor_back_gives_an_old_view(visit):
+    visitor = visit(**CLIPBOARD)
+    explorer = visitor.open_explorer()
+    heavy = stored.as_link(with_value(ExplorerState(), "panels.fragment.shape", "2048x2048"))
+    visitor.page.goto(f"{visitor.address}#{heavy}")
+    expect(visitor.page.get_by_text("Working…")).to_be_visible()
+    expect(explorer.part("summary")).to_contain_text("(2048x2048)")
+    visitor.page.go_back()
+    expect(explorer.part("summary")).to_contain_text("(16x8)")
+
+    explorer.control("Shape").locator("input").fill("1024x1024")
+    explorer.press("Copy link")
+    expect(explorer.part("summary")).to_contain_text("(1024x1024)")
+    expect(explorer.part("banner")).to_contain_text("Copied.")
+    link = visitor.page.evaluate("navigator.clipboard.readText()")
+    assert kept_in(link, "fragment")["shape"] == "1024x1024"
+    expect(visitor.page.get_by_text("Working…")).to_be_hidden()
 
 
 def test_files_come_in_and_go_out(visit):

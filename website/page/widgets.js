@@ -40,14 +40,20 @@ class Manager extends ManagerBase {
   send(content, callbacks, buffers) {
     const number = String(++this.sent);
     this.unanswered.set(number, callbacks);
+    this.showWhetherBusy();
     this.worker.postMessage({ number, content, buffers });
     return number;
+  }
+
+  showWhetherBusy() {
+    document.body.toggleAttribute("data-busy", this.unanswered.size > 0);
   }
 
   async hear({ kind, id, number, data, metadata, buffers }) {
     if (kind === "idle") {
       this.unanswered.get(number)?.iopub?.status?.({ content: { execution_state: "idle" } });
       this.unanswered.delete(number);
+      this.showWhetherBusy();
       return;
     }
     const message = { content: { comm_id: id, data }, metadata, buffers: buffers.map((buffer) => new DataView(buffer)), parent_header: { msg_id: number } };

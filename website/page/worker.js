@@ -1,7 +1,6 @@
 // Python, off the page's thread, so that hovering never waits for it.
 import { asset, fetched } from "./assets.js";
 
-const SITE_PACKAGES = "/lib/python3.14/site-packages";
 const BYTES_BETWEEN_REPORTS = 100_000;
 
 /** The files, inflated, by name. The page hears how many bytes have come. */
@@ -53,7 +52,8 @@ async function start(address) {
   const files = await download(sizes);
   const pyodide = await loadPython(files, info);
   postMessage({ kind: "starting", text: "Starting the explorer" });
-  pyodide.unpackArchive(await files.packages.arrayBuffer(), "zip", { extractDir: SITE_PACKAGES });
+  const extractDir = pyodide.pyimport("sysconfig").get_path("purelib");
+  pyodide.unpackArchive(await files.packages.arrayBuffer(), "zip", { extractDir });
   const host = pyodide.pyimport("host").Host(post);
   self.onmessage = ({ data: { number, content, buffers } }) => {
     answering = number;

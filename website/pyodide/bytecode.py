@@ -2,13 +2,14 @@
 
 import marshal
 import sys
+import sysconfig
 import zipfile
 from collections.abc import Iterable
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
-SITE_PACKAGES = "/lib/python3.14/site-packages"
-STANDARD_LIBRARY = "/lib/python314.zip"
+SITE_PACKAGES = sysconfig.get_path("purelib")
+STANDARD_LIBRARY = f"/lib/python{sysconfig.get_config_var('py_version_nodot')}.zip"
 _NEVER_CHECKED = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)  # see PEP 552
 
 

@@ -29,7 +29,7 @@ def _stand_in_for_ipython() -> None:
 
 
 class Host(logging.Handler):
-    """`post` takes a message to the page, as JSON and its buffers."""
+    """`post` takes a message to the page, as JSON and its buffers. Logged exceptions go too."""
 
     def __init__(self, post: Post) -> None:
         super().__init__(logging.WARNING)

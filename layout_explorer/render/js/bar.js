@@ -4,6 +4,9 @@ import { watchKernel, watchTyping } from "./health.js";
 import { keepLink, keptLink } from "./keeping.js";
 import { watchUploads } from "./uploads.js";
 
+const OPENING_STATE = '{"version": 1}';
+const NO_LINK = "This view is too large to be kept in a link, or after a restart. Use Copy as code.";
+
 const titleOf = (name) => (name === "tma" ? "TMA" : name[0].toUpperCase() + name.slice(1));
 
 class Bar {
@@ -14,7 +17,7 @@ class Bar {
     this.redo = button("lx-tool", "Redo", "Redo", () => this.ask("redo"));
     const actions = element("div", "lx-bar-actions", this.undo, this.redo,
       button("lx-tool", "Copy as code", "A cell that reopens this view", () => this.ask("code", this.asker)));
-    if (this.isApp) actions.append(button("lx-tool", "Copy link", "An address that reopens this view", () => this.copyLink()));
+    if (this.isApp) actions.append(button("lx-tool", "Copy link", "An address that reopens this view", () => this.ask("link", this.asker)));
     const tabs = element("div", "lx-tabs", ...model.get("groups").map((group) => this.group(...group)));
     tabs.setAttribute("role", "tablist");
     tabs.dataset.lmSuppressShortcuts = "true";
@@ -48,12 +51,21 @@ class Bar {
     const { signal } = this;
     this.root = root;
     watchTyping(root, signal);
-    this.answered = watchKernel(root, () => this.ask("ping"), signal);
-    watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), (why) => this.say(why), signal);
+    this.kernel = watchKernel(root, () => this.ask("ping"), signal);
+    watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), () => this.sayTooLarge(), signal);
     if (!this.isApp) return this.offerKept();
-    const openAddress = () => location.hash.includes("state=") && this.ask("restore", location.hash);
-    window.addEventListener("hashchange", openAddress, { signal });
-    openAddress();
+    window.addEventListener("hashchange", () => this.openAddress(), { signal });
+    if (location.hash.includes("state=")) this.openAddress();
+  }
+
+  /** An address with no state, as after Back, is the opening view. */
+  openAddress() {
+    this.ask("restore", location.hash.includes("state=") ? location.hash : OPENING_STATE);
+    this.kernel.awaited();
+  }
+
+  sayTooLarge() {
+    this.say(`The file is over 10 MB, so nothing has changed. ${this.isApp ? "Paste its text instead." : "Pass its text to lx.explore."}`);
   }
 
   update() {
@@ -64,11 +76,11 @@ class Bar {
     this.undo.disabled = !now.canUndo;
     this.redo.disabled = !now.canRedo;
     if (!before?.panel) return;
-    this.answered?.();
-    this.said.replaceChildren();
+    this.kernel?.answered();
+    if (now.link !== this.copiedAt) this.said.replaceChildren(); // its news may come after the copy
     if (this.isApp) history.replaceState(null, "", `#${now.link}`);
     else if (this.model.get("place") && (now.canUndo || now.canRedo)) keepLink(this.model.get("place"), now.link);
-    if (!now.link) this.say("This view is too large to be kept in a link, or after a restart. Use Copy as code.");
+    if (!now.link) this.say(NO_LINK);
     if (before.panel !== now.panel) this.arriveAt(now.panel);
   }
 
@@ -101,8 +113,10 @@ class Bar {
     this.said.replaceChildren(...content, button("lx-tool", "Close", "", () => this.said.replaceChildren()));
   }
 
-  copyLink() {
-    if (this.now.link) this.copy(`${location.href.split("#")[0]}#${this.now.link}`);
+  /** The link comes from Python, since the last edit may still be on its way there. */
+  copyLink(link) {
+    if (link) this.copy(`${location.href.split("#")[0]}#${link}`);
+    else this.say(NO_LINK);
   }
 
   /** The text is shown too, since a browser may keep its clipboard closed. */
@@ -112,8 +126,11 @@ class Bar {
   }
 
   hear(message) {
-    if (message?.answer === "ping") this.answered?.();
-    if (message?.answer === "code" && message.asker === this.asker) this.copy(message.text);
+    if (message?.answer === "ping") this.kernel?.answered();
+    if (message?.asker !== this.asker) return;
+    this.copiedAt = message.link;
+    if (message.answer === "code") this.copy(message.text);
+    else this.copyLink(message.link);
   }
 }
 

@@ -73,18 +73,19 @@ export function watchTyping(root, signal) {
 /** A kernel that is gone, or busy. If using a control brings no reply, it is asked for one. */
 export function watchKernel(root, ping, signal) {
   let timer = null;
-  const ask = (event) => {
-    if (timer || !event.target.closest(".lx-controls, .lx-bar")) return;
-    timer = setTimeout(() => {
+  const awaited = () => {
+    timer ??= setTimeout(() => {
       timer = setTimeout(() => root.toggleAttribute("data-silent", true), PATIENCE_MS - QUICK_REPLY_MS);
       ping();
     }, QUICK_REPLY_MS);
   };
-  for (const type of ["change", "click", "keyup"]) root.addEventListener(type, ask, { signal });
+  const hear = (event) => event.target.closest(".lx-controls, .lx-bar, .lx-actions") && awaited();
+  for (const type of ["change", "click", "keyup"]) root.addEventListener(type, hear, { signal });
   signal.addEventListener("abort", () => clearTimeout(timer));
-  return function answered() {
+  const answered = () => {
     clearTimeout(timer);
     timer = null;
     delete root.dataset.silent;
   };
+  return { awaited, answered };
 }

@@ -4,7 +4,21 @@ import { element } from "./dom.js";
 
 const MARGIN = 12;
 const SHOWN = ".lx-head, .lx-chooser, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
+const FILLED = "span.lx-swatch, .lx-mark, .lx-error-line, .lx-note";
 const LEFT_OUT = ".lx-zoom, .lx-show";
+
+function isInView(node, part, x, y) {
+  const frame = (node.closest(".lx-scroll") ?? part).getBoundingClientRect();
+  return x >= frame.left && x <= frame.right && y >= frame.top && y <= frame.bottom;
+}
+
+function copyBackgrounds(context, part) {
+  for (const node of part.querySelectorAll(FILLED)) {
+    const { left, top, width, height } = node.getBoundingClientRect();
+    context.fillStyle = getComputedStyle(node).backgroundColor;
+    if (isInView(node, part, left, top + height / 2)) context.fillRect(left, top, width, height);
+  }
+}
 
 function copyWords(context, part) {
   const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
@@ -14,14 +28,12 @@ function copyWords(context, part) {
     if (node.parentElement.closest(LEFT_OUT)) continue;
     const { fontWeight, fontSize, fontFamily, color } = getComputedStyle(node.parentElement);
     Object.assign(context, { font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: color });
-    const frame = (node.parentElement.closest(".lx-scroll") ?? part).getBoundingClientRect();
     for (const letter of node.data.matchAll(/\S/gu)) {
       range.setStart(node, letter.index);
       range.setEnd(node, letter.index + letter[0].length);
       const { left, top, width, height } = range.getBoundingClientRect();
       const middle = top + height / 2;
-      const isScrolledAway = middle < frame.top || middle > frame.bottom || left < frame.left || left > frame.right;
-      if (width && !isScrolledAway) context.fillText(letter[0], left, middle);
+      if (width && isInView(node.parentElement, part, left, middle)) context.fillText(letter[0], left, middle);
     }
   }
 }
@@ -29,15 +41,10 @@ function copyWords(context, part) {
 /** The swatch's place is read before the wait, during which the page may scroll. */
 async function copySwatch(context, swatch) {
   const { left, top, width, height } = swatch.getBoundingClientRect();
-  if (swatch instanceof SVGElement) {
-    const image = new Image(width, height);
-    image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(swatch))}`;
-    await image.decode();
-    context.drawImage(image, left, top, width, height);
-  } else {
-    context.fillStyle = swatch.style.background;
-    context.fillRect(left, top, width, height);
-  }
+  const image = new Image(width, height);
+  image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(swatch))}`;
+  await image.decode();
+  context.drawImage(image, left, top, width, height);
 }
 
 function copyPane(context, pane) {
@@ -64,8 +71,9 @@ export async function snapshot(view) {
   context.scale(ratio, ratio);
   context.translate(MARGIN - left, MARGIN - top);
   context.textBaseline = "middle";
+  parts.forEach((part) => copyBackgrounds(context, part));
   parts.forEach((part) => copyWords(context, part));
   view.panes.forEach((pane) => copyPane(context, pane));
-  await Promise.all([...view.root.querySelectorAll(".lx-swatch")].map((swatch) => copySwatch(context, swatch)));
+  await Promise.all([...view.root.querySelectorAll("svg.lx-swatch")].map((swatch) => copySwatch(context, swatch)));
   return new Promise((resolve) => canvas.toBlob(resolve));
 }

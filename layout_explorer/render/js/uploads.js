@@ -12,7 +12,7 @@ export function watchUploads(root, deliver, refuse, signal) {
     chooser.type = "file";
     chooser.addEventListener("change", async () => {
       const [file] = chooser.files;
-      if (file.size > MOST_BYTES) return refuse("The file is over 10 MB, so nothing has changed. Pass its text to lx.explore.");
+      if (file.size > MOST_BYTES) return refuse();
       deliver(name.slice(UPLOAD_CLASS.length).replaceAll("-", "."), await file.arrayBuffer());
     });
     chooser.click();
