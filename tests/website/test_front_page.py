@@ -153,6 +153,9 @@ def test_a_link_is_never_run_and_never_unpacked_past_the_limit(visit):
         visitor.page.goto(f"{visitor.address}#{link}")
         expect(explorer.part("messages")).to_contain_text(refusal)
     explorer.set("Preset", "m16n8k16 accumulator")
+    overtaken = "() => { location.hash = 'state=broken'; history.replaceState(null, '', '#'); }"
+    visitor.page.evaluate(overtaken)
+    expect(explorer.part("message")).to_contain_text("The link was not opened")
 
 
 def deep_links():

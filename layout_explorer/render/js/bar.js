@@ -54,13 +54,14 @@ class Bar {
     this.kernel = watchKernel(root, () => this.ask("ping"), signal);
     watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), () => this.sayTooLarge(), signal);
     if (!this.isApp) return this.offerKept();
-    window.addEventListener("hashchange", () => this.openAddress(), { signal });
-    if (location.hash.includes("state=")) this.openAddress();
+    // Not `location`, which a late reply may have written over since the change.
+    window.addEventListener("hashchange", ({ newURL }) => this.openAddress(new URL(newURL).hash), { signal });
+    if (location.hash.includes("state=")) this.openAddress(location.hash);
   }
 
   /** An address with no state, as after Back, is the opening view. */
-  openAddress() {
-    this.ask("restore", location.hash.includes("state=") ? location.hash : OPENING_STATE);
+  openAddress(hash) {
+    this.ask("restore", hash.includes("state=") ? hash : OPENING_STATE);
     this.kernel.awaited();
   }
 
