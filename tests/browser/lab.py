@@ -176,8 +176,12 @@ class Page:
         )
 
     def command(self, name, **arguments):
+        """Playwright would wait for ever for one that does not end."""
         self.page.evaluate(
-            "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args); }",
+            """([name, args]) => new Promise((resolve, reject) => {
+                 setTimeout(() => reject(new Error(`${name} did not end`)), 180000);
+                 window.jupyterapp.commands.execute(name, args).then(() => resolve(), reject);
+               })""",
             [name, arguments],
         )
 

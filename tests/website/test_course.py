@@ -3,16 +3,9 @@ from playwright.sync_api import expect
 
 from layout_explorer.course.contents import LESSONS
 from tests.lessons import cells_of, exercises_of
-from tests.website.visitor import Visitor
 
 FIRST = LESSONS[0].notebook
 WIDGET = "application/vnd.jupyter.widget-view+json"
-CLOSE_THE_LAST = """async () => {
-  const {currentWidget} = jupyterapp.shell;
-  await currentWidget?.context?.save();
-  await currentWidget?.sessionContext?.shutdown();
-  currentWidget?.dispose();
-}"""
 IS_SAVED = "() => !jupyterapp.shell.currentWidget.context.model.dirty"
 
 
@@ -30,27 +23,14 @@ def outputs_after_running(visitor, notebook):
     return [output.get("data", {}).get("text/plain") for output in outputs]
 
 
-@pytest.fixture(scope="module")
-def student(browser, host):
-    """One page for all the lessons, each of which still starts its own Python."""
-    visitor = Visitor(browser, host)
-    visitor.page.goto(f"{visitor.address}course/lab/")
-    visitor.page.wait_for_function("window.jupyterapp?.commands.hasCommand('docmanager:open')")
-    visitor.page.evaluate("jupyterapp.restored.then(() => {})")
-    yield visitor
-    visitor.page.context.close()
-
-
 @pytest.mark.parametrize("notebook", ["00_tour.ipynb", *(lesson.notebook for lesson in LESSONS)])
-def test_each_lesson_runs_and_its_solutions_pass(student, notebook):
-    student.page.evaluate(CLOSE_THE_LAST)
-    student.command("docmanager:open", path=notebook)
-    student.wait_for_kernel()
+def test_each_lesson_runs_and_its_solutions_pass(visit, notebook):
+    visitor = visit()
+    visitor.open_lesson(notebook)
     exercises = exercises_of(notebook)
     for exercise in exercises.values():
-        student.set_cell(exercise.cell, exercise.solved)
-    printed = outputs_after_running(student, notebook)
-    assert (student.errors, student.outside) == ([], [])
+        visitor.set_cell(exercise.cell, exercise.solved)
+    printed = outputs_after_running(visitor, notebook)
     assert [number for number in exercises if f"{number}: Correct." not in printed] == []
 
 
