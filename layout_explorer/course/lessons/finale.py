@@ -93,11 +93,10 @@ def layouts_in(answer: Any, name: str) -> dict[str, str]:
     dump = example("slow transpose")
     if isinstance(answer, str):
         limits.check_text(answer, 2 * len(dump))
-    if not isinstance(answer, str) or not _DEFINITION.search(answer):
-        written = write(parse(answer, _TILE if isinstance(answer, str) else None), "triton")
-        answer = f"{name} = {re.findall(_ENCODING, written)[0]}"
-    text = " ".join(_COMMENT.sub("", answer).split())
-    if _DEFINITION.sub("", text).split() not in ([], _DEFINITION.sub("", dump).split()):
+    lines = _as_definitions(answer, name)
+    text = " ".join(_COMMENT.sub("", lines).split())
+    rest = _words_besides_definitions(text)
+    if rest and rest != _words_besides_definitions(dump):
         raise LayoutError(
             f"Only the lines that define {listing(_NAMES)} may change, and each must keep the form "
             f"{name} = #ttg...<{{...}}>."
@@ -106,6 +105,20 @@ def layouts_in(answer: Any, name: str) -> dict[str, str]:
     for alias, encoding in given.items():
         _check_usable(alias, encoding)
     return given
+
+
+def _as_definitions(answer: Any, name: str) -> str:
+    """A layout alone, in any notation, becomes the line that defines `name`."""
+    is_text = isinstance(answer, str)
+    if is_text and _DEFINITION.search(answer):
+        return str(answer)
+    layout = parse(answer, _TILE if is_text else None)
+    encoding = re.findall(_ENCODING, write(layout, "triton"))[0]
+    return f"{name} = {encoding}"
+
+
+def _words_besides_definitions(text: str) -> list[str]:
+    return _DEFINITION.sub("", text).split()
 
 
 def edited_dump(layouts: Mapping[str, str]) -> str:
