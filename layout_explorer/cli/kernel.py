@@ -1,10 +1,12 @@
 """The verb `kernel`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
+from layout_explorer.analysis.kernel.operation import Operation, base_name
 from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport
 from layout_explorer.analysis.kernel.sources import inspect_kernel, report_on
 from layout_explorer.analysis.kernel.tilelang.handover import SECONDS
@@ -34,7 +36,7 @@ _FIELDS = (
 @click.option(
     "--seconds", default=float(SECONDS), help="The time to explain and fix a TileLang conflict."
 )
-@click.option("--allow-unknown", is_flag=True, help="Exit 0 even if an access is not counted.")
+@click.option("--allow-unknown", is_flag=True, help="Exit 0 even if the count is partial.")
 def kernel(
     source: str,
     args: tuple[str, ...],
@@ -47,8 +49,9 @@ def kernel(
 ) -> Report:
     """List what each line of a kernel asks of global and shared memory, the worst first.
 
-    SOURCE is Triton's .ttgir file, its text, or - for standard input. Arguments that are not
-    given are assumed, and the report says how. The counts are for one program, and not times.
+    SOURCE is Triton's .ttgir file, its text, or - for standard input. A verdict that depends on
+    an argument that was not given is left open, and exits 2. The counts are for one program, and
+    not times.
 
     SOURCE may also be a TileLang kernel, as file.py:name. That RUNS file.py, so give only a file
     that you trust. If the kernel's layouts conflict, the report names the lines and tries fixes.
@@ -81,7 +84,15 @@ def _facts(report: KernelReport) -> dict[str, Any]:
         "threshold": report.threshold,
         "complete": report.complete,
         "arguments": [argument._asdict() for argument in report.arguments],
-        "operations": [{name: getattr(row, name) for name in _FIELDS} for row in report.rows],
+        "operations": [_fields(row) for row in report.rows],
         "conflict_lines": report.conflict_lines,
         "fixes": [asdict(fix) for fix in report.fixes],
     }
+
+
+def _fields(row: Operation) -> dict[str, Any]:
+    """The file is named from the working folder, since the output may be published."""
+    path = Path(row.file)
+    is_below = path.is_relative_to(Path.cwd())
+    file = path.relative_to(Path.cwd()).as_posix() if is_below else base_name(row.file)
+    return {name: getattr(row, name) for name in _FIELDS} | {"file": file}

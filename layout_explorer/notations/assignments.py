@@ -12,12 +12,13 @@ _NAME = re.compile(r"""["']?%?([A-Za-z_][\w.]{0,200})["']? *[=:]""")
 _SEPARATORS = " \t\r\n,;{}"
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
 _TRUTHS = {"true": 1, "false": 0}
+NOT_GIVEN = "?"
 _LONGEST = 20_000
 
 
 def assignments(text: str, argument: str) -> dict[str, Number | float]:
     """
-    >>> assignments("{'n': 1,024, 'scale': 0.5}; num_programs = 4x2", "args")
+    >>> assignments("{'n': 1,024, 'scale': 0.5}; stride=?, num_programs = 4x2", "args")
     {'n': 1024, 'scale': 0.5, 'num_programs': (4, 2)}
     """
     limits.check_text(text, _LONGEST)
@@ -27,6 +28,8 @@ def assignments(text: str, argument: str) -> dict[str, Number | float]:
         raise LayoutError(message, argument=argument)
     values: dict[str, Number | float] = {}
     for name, typed in zip(parts[::2], parts[1::2], strict=True):
+        if typed.strip(_SEPARATORS) == NOT_GIVEN:
+            continue
         value = _value(typed.strip(_SEPARATORS), name, argument)
         if values.setdefault(name, value) != value:
             raise LayoutError(f"{name} is given two values. Keep one.", argument=argument)
@@ -55,6 +58,6 @@ def numbers(typed: str, name: str, argument: str) -> Number:
     return found[0] if len(found) == 1 else tuple(found)
 
 
-def as_typed(values: Mapping[str, Number]) -> str:
+def as_typed(values: Mapping[str, Number | str]) -> str:
     texts = {name: times(x) if isinstance(x, tuple) else x for name, x in values.items()}
     return ", ".join(f"{name}={text}" for name, text in texts.items())

@@ -10,13 +10,15 @@ from typing import Any
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
+from layout_explorer.analysis.kernel.listing import shared_source
 from layout_explorer.analysis.kernel.operation import Detail
+from layout_explorer.analysis.kernel.privacy import ShortNames, shared_dump
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.kernel.sources import report_on
 from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.assignments import as_typed, assignments, numbers
+from layout_explorer.notations.assignments import NOT_GIVEN, as_typed, assignments, numbers
 from layout_explorer.notations.triton.ir.reading import is_dump, read_module
 from layout_explorer.panels import reopening
 from layout_explorer.panels.outcome import Outcome, own_keys
@@ -47,6 +49,8 @@ def examine(state: KernelState) -> Outcome:
         outcome.hidden |= {"python", "upload.python", "arch"}
         if not state.capture.scalars:
             outcome.placeholders["args"] = "All of them are built in."
+        if not state.capture.scalars and not state.args.strip():
+            outcome.disabled.add("args")
     with outcome.blaming("dump", own_keys(state) | {"num_programs": "args"}):
         report = _report(replace(state, operation=0, layout=""))
         outcome.scene = kernel_scene(report, operation=_chosen(state, report))
@@ -54,8 +58,7 @@ def examine(state: KernelState) -> Outcome:
         if not state.dump.strip() and not state.capture:
             outcome.scene = replace(outcome.scene, summary=f"Example: {outcome.scene.summary}")
         if not state.args.strip():
-            assumed = {each.name: each.value for each in report.arguments if not each.is_pointer}
-            outcome.shown["args"] = as_typed(assumed)
+            outcome.shown["args"] = typed_arguments(report)
         outcome.placeholders["arch"] = report.arch
         if home := _HOMES.get(type(_detail(state, report).result)):
             outcome.hidden.discard(f"send.{home}")
@@ -66,6 +69,12 @@ def examine(state: KernelState) -> Outcome:
             outcome.shown["layout"] = wanted if wanted in names else names[0]
             outcome.hidden -= {"layout", "send.fragment"}
     return outcome
+
+
+def typed_arguments(report: KernelReport) -> str:
+    """A guess is never written in the box, where it would pass for the user's own value."""
+    numbers = (each for each in report.arguments if not each.is_pointer)
+    return as_typed({each.name: NOT_GIVEN if each.assumed else each.value for each in numbers})
 
 
 @lru_cache(maxsize=1)  # choosing another operation does not run the kernel again
@@ -85,6 +94,16 @@ def _report(state: KernelState) -> KernelReport:
         _example("txt") if is_example else state.python,
         _threshold(state.threshold),
     )
+
+
+@lru_cache(maxsize=1)  # the link is made anew after every edit, in any panel
+def shared_texts(dump: str, python: str) -> tuple[str, str]:
+    """Without the log around the dump, the names of folders, and the rest of the source file."""
+    module = None
+    with suppress(LayoutError):
+        module = _module(dump)
+    shown = shared_dump(module) if module else ShortNames().in_dump(dump)
+    return shown, shared_source(module, python)
 
 
 def _threshold(typed: str) -> float:

@@ -70,6 +70,20 @@ class Session:
         pinned = tuple(outcome.pin or self.state.pinned)
         return pinned if outcome.holds(pinned) else ()
 
+    @property
+    def shared_state(self) -> ExplorerState:
+        """For links and files, which get published. Of a kernel, only the kernel itself goes."""
+        own = self.state.panels.kernel
+        if not (own.dump or own.python):
+            return self.state
+        from layout_explorer.panels.kernel import shared_texts
+
+        dump, python = shared_texts(own.dump, own.python)
+        state = with_value(self.state, "panels.kernel", replace(own, dump=dump, python=python))
+        if state.panels.fragment.paste.text == own.dump:
+            state = with_value(state, "panels.fragment.paste.text", dump)
+        return state
+
     def scene_as_seen(self) -> Scene:
         return self.outcome().scene_as_seen(self.pinned)
 

@@ -10,23 +10,24 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.kernel import verdicts
 from layout_explorer.analysis.kernel.operation import (
-    ACCESSES,
     CONFLICT,
     Detail,
     Operation,
+    base_name,
     is_costly,
-    line_in,
+    is_open,
 )
+from layout_explorer.analysis.kernel.questions import question_about
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
-from layout_explorer.core.wording import count, named
 from layout_explorer.scene.model import Chooser, Note, Scene, TextTable
 from layout_explorer.scene.table import Table
 from layout_explorer.views import banks, coalescing
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.kernel_headline import headline
 from layout_explorer.views.kernel_rows import choices_of, header_of
 from layout_explorer.views.legends import notes
 from layout_explorer.views.memory import memory_scene
@@ -55,10 +56,11 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
         picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
         own = _about(row, report) if row else ()
-        told = (*own, *(note for note in told if note.severity != "error"))
+        others = (note for note in told if note.severity != "error" and note not in own)
+        told = (*own, *others)
     return replace(
         picture,
-        summary=_summary(report),
+        summary=headline(report),
         caption="" if report.conflict_lines else _CAPTION,
         data=_data(report),
         notes=told,
@@ -81,37 +83,6 @@ def _layout_picture(report: KernelReport, name: str) -> Scene:
     except LayoutError as error:
         return Scene(str(error), "", (), Table({}))
     return fragment_scene(layout) if isinstance(layout, Fragment) else memory_scene(layout)
-
-
-def _summary(report: KernelReport) -> str:
-    if places := sorted({(x.line, x.file) for x in report.operations if x.kind == CONFLICT}):
-        lines = [line_in(file, line, report.listing.file) for line, file in places]
-        verdict = "cannot agree on a layout" if len(lines) > 1 else "cannot be laid out"
-        return f"{report.name} does not compile for {report.arch}: {named('line', lines)} {verdict}"
-    accesses = [row for row in report.rows if row.kind in (*ACCESSES, "other")]
-    costly = sum(is_costly(row, report.threshold) for row in accesses)
-    unknown = sum(row.is_unknown for row in accesses)
-    idle = sum(row.is_idle for row in accesses)
-    program = report.program if any(report.program[1:]) else report.program[0]
-    of = count(len(accesses), "access", "accesses")
-    if not accesses:
-        verdict = "no access that goes lane by lane"
-    elif len(accesses) == 1:
-        outcome = (
-            "could not be counted" if unknown else "is not reached" if idle else "is not costly"
-        )
-        verdict = f"its one access {'is costly' if costly else outcome}"
-    elif unknown == len(accesses) and not costly:
-        verdict = f"none of {of} could be counted"
-    elif idle == len(accesses):
-        verdict = f"none of {of} is reached"
-    else:
-        judged = sum(row.ratio is not None or not row.is_unknown for row in accesses)
-        of = of if judged == len(accesses) else count(judged, "counted access", "counted accesses")
-        verdict = f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
-        verdict += f"; {unknown:,} could not be counted" if unknown else ""
-        verdict += f"; {count(idle, 'is', 'are')} not reached" if idle else ""
-    return f"{report.name} on {report.arch}, program {program}: {verdict}"
 
 
 def _picture(detail: Detail) -> Scene:
@@ -145,6 +116,8 @@ def _heading(row: Operation, picture: Scene) -> str:
 
 
 def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:
+    if is_open(row, report.threshold):
+        return notes([question_about(row, report.threshold)])
     if not row.ratio or row.ratio == 1:
         return ()
     severity = "error" if is_costly(row, report.threshold) else "warning"
@@ -164,7 +137,7 @@ def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
         marked = sorted({line for choice in choices for line in choice.lines} & lines.keys())
         lines = {number: lines[number] for number in marked[:_MOST_LINES]}
     shown = tuple((number, _shortened(text)) for number, text in lines.items())
-    name = report.listing.file.replace("\\", "/").rpartition("/")[2] or "The IR"
+    name = base_name(report.listing.file) or "The IR"
     return Chooser(
         title, header_of(report), choices, chosen, heading, name, shown, partial(_chosen, report)
     )
@@ -185,5 +158,6 @@ def _data(report: KernelReport) -> Table:
         *("sectors", "wavefronts", "ideal", "verdict", "reason"),
     )
     values = {name: [getattr(row, name) for row in report.rows] for name in names}
+    values["file"] = [base_name(file) for file in values["file"]]
     words = {name: ["" if x is None else str(x) for x in own] for name, own in values.items()}
     return Table(dict.fromkeys(names, np.arange(len(report.rows))), words)

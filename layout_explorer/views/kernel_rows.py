@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 
 from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import CONFLICT, Operation, is_costly, place_of
+from layout_explorer.analysis.kernel.operation import (
+    CONFLICT,
+    Operation,
+    is_costly,
+    is_open,
+    place_of,
+)
 from layout_explorer.analysis.kernel.report import KernelReport
-from layout_explorer.core.wording import count
+from layout_explorer.core.wording import count, listing
 from layout_explorer.scene.model import Choice
 
 _HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "verdict")
@@ -45,9 +51,11 @@ def _of_operation(row: Operation, report: KernelReport) -> Choice:
         _UNKNOWN if row.executions is None else f"{row.executions:,}",
         "" if row.cost is None else count(row.cost, row.unit),
         "" if row.ideal is None else f"{row.ideal:,}",
-        _verdict(row),
+        _verdict(row, report.threshold),
     )
     lines = _lines(row, report)
+    if is_open(row, report.threshold):
+        return Choice(cells, lines, "?", "warning")
     if row.ratio and row.ratio > 1:
         severity = "error" if is_costly(row, report.threshold) else "warning"
         return Choice(cells, lines, verdicts.ratio_text(row.ratio), severity)
@@ -56,7 +64,9 @@ def _of_operation(row: Operation, report: KernelReport) -> Choice:
     return Choice(cells, lines, "✓" if row.cost else "·")
 
 
-def _verdict(row: Operation) -> str:
+def _verdict(row: Operation, threshold: float) -> str:
+    if is_open(row, threshold):
+        return f"depends on {listing(row.guesses, most=3) if row.guesses else 'the program'}"
     if row.executions == 0:
         return "not reached"
     if row.verdict == "identical":

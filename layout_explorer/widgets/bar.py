@@ -14,7 +14,7 @@ from layout_explorer.widgets.carrier import Carried
 class Bar(Carried):
     """`place` names the cell that shows it. `link` is empty if the state is too long for one."""
 
-    groups: traitlets.List[Any] = traitlets.List().tag(sync=True)
+    groups: "traitlets.List[Any]" = traitlets.List().tag(sync=True)
     is_app = traitlets.Bool().tag(sync=True)
     place = traitlets.Unicode().tag(sync=True)
     now = traitlets.Dict().tag(sync=True)
@@ -34,7 +34,7 @@ class Bar(Carried):
 
     def follow(self) -> None:
         session = self._session
-        link = stored.as_link(session.state)
+        link = stored.as_link(session.shared_state)
         self.now = {
             "panel": session.state.panel,
             "canUndo": session.can_undo,
@@ -50,7 +50,7 @@ class Bar(Carried):
         elif request == "link":
             self.send({"answer": request, "asker": value, "link": self.now["link"]})
         elif request == "code":
-            code = stored.as_code(self._session.state, alone=not self.groups)
+            code = stored.as_code(self._session.shared_state, alone=not self.groups)
             self.send({"answer": request, "asker": value, "link": self.now["link"], "text": code})
         elif request == "upload":
             self._on_request(request, (value, bytes(buffers[0]) if buffers else b""))

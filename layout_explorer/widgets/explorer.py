@@ -36,7 +36,7 @@ class Explorer:
     @property
     def state(self) -> dict[str, Any]:
         """What stands in every panel's boxes, ready for JSON. Assign a state or a link to it."""
-        return stored.as_json(self._session.state)
+        return stored.as_json(self._session.shared_state)
 
     @state.setter
     def state(self, state: Any) -> None:

@@ -1,68 +1,67 @@
 """The text that costs are marked on: the kernel's Python if we were given it, and else its IR."""
 
-import re
-from collections.abc import Sequence
-
-from layout_explorer.analysis.kernel.operation import Operation
+from layout_explorer.analysis.kernel.functions import Function, Functions
+from layout_explorer.analysis.kernel.privacy import own_lines
 from layout_explorer.analysis.kernel.report import Listing
+from layout_explorer.analysis.kernel.triton.positions import first_misfit, sites_in
 from layout_explorer.core import limits
 from layout_explorer.core.finding import Finding
 from layout_explorer.notations.triton.ir.model import Module
 
-_AROUND = 2  # lines of a helper function that are shown on each side of an operation
+
+def kernel_in(functions: Functions, module: Module) -> Function | None:
+    start = module.kernel.frames[0].line if module.kernel.frames else 1
+    return functions.nearest(module.name, start)
 
 
-def of(
-    module: Module, python: str, operations: Sequence[Operation]
-) -> tuple[Listing, tuple[Finding, ...]]:
-    """Only the kernel's own lines are kept, so that a report does not give away the whole file."""
+def of(module: Module, python: str) -> tuple[Listing, tuple[Finding, ...]]:
+    """Only the kernel's own functions are kept, so that a report gives away nothing else."""
     if not python.strip():
         return _of_ir(module), ()
-    limits.check_text(python)
-    lines = re.split(r"\r\n|\r|\n", python)
-    heading = re.compile(rf"\s*def\s+{re.escape(module.name)}\s*\(")
-    headings = [number for number, line in enumerate(lines, 1) if heading.match(line)]
     if not module.kernel.frames:
         return _of_ir(module), (_mismatch("The IR has no source positions"),)
-    if not headings:
-        return _of_ir(module), (_mismatch(f"The source has no `def {module.name}`"),)
+    functions = Functions(python)
+    kernel = kernel_in(functions, module)
+    if kernel is None or not kernel.span:
+        return _of_ir(module), (_mismatch(f"The source has no whole `def {module.name}`"),)
     file, start, _ = module.kernel.frames[0]
-    shift = min(headings, key=lambda number: abs(number - start)) - start
-    body = _body(lines, start + shift)
-    used = {each.line + shift for each in operations if each.file == file}
-    if shift:  # the kernel alone was pasted, or the file has changed, so no other line is sure
-        return Listing(file, {number - shift: lines[number - 1] for number in body}), ()
-    near = {n for line in used - set(body) for n in range(line - _AROUND, line + _AROUND + 1)}
-    shown = sorted(near.union(body) & set(range(1, len(lines) + 1)))
-    return Listing(file, {number: lines[number - 1] for number in shown}), ()
-
-
-def _body(lines: list[str], heading: int) -> range:
-    """The line numbers of the function whose `def` is in that line."""
-    indent = _indent(lines[heading - 1])
-    last = heading
-    for number, line in enumerate(lines[heading:], heading + 1):
-        if line.strip() and not line.lstrip().startswith(("#", ")")) and _indent(line) <= indent:
-            break
-        if line.strip():
-            last = number
-    return range(heading, last + 1)
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    shift = kernel.heading - start
+    # If the kernel alone was pasted, or has moved in its file, then no other line is sure.
+    helpers = [] if shift else functions.called_from(kernel)
+    sites = sites_in(module, file, shift)
+    used = {site.line for site in sites}
+    shown = [kernel, *(each for each in helpers if not used.isdisjoint(each.span))]
+    if line := first_misfit(shown, sites):
+        how = f"Line {line} of the source is not what this IR was compiled from"
+        return _of_ir(module), (_mismatch(how),)
+    numbers = sorted({number for each in shown for number in each.span})
+    return Listing(file, {number - shift: functions.line(number) for number in numbers}), ()
 
 
 def _of_ir(module: Module) -> Listing:
-    lines = {number: module.lines[number - 1] for number in module.span}
+    lines = own_lines(module)
     return Listing("", {n: x for n, x in lines.items() if x and not x.lstrip().startswith("#loc")})
 
 
 def _mismatch(how: str) -> Finding:
-    return Finding("other_source", "warning", f"{how}, so the IR is shown instead.")
+    message = f"{how}, so the IR is shown instead."
+    return Finding("other_source", "warning", message, "Give the source that was compiled.")
 
 
 def as_text(shown: Listing) -> str:
     """A source that gives this listing again."""
-    last = min(max(shown.lines), limits.MAX_TEXT_CHARACTERS // 2)
+    last = min(max(shown.lines, default=0), limits.MAX_TEXT_CHARACTERS // 2)
     return "\n".join(shown.lines.get(number, "") for number in range(1, last + 1))
+
+
+def shared_source(module: Module | None, python: str) -> str:
+    """The kernel's own functions. If they cannot be told, it is those that Triton compiles."""
+    if module and (shown := of(module, python)[0]).file:
+        return as_text(shown)
+    functions = Functions(python)
+    kernel = kernel_in(functions, module) if module else None
+    kept = [kernel] if kernel else list(functions.jit_functions())
+    kept += [each for each in functions.called_from(kernel) if each.is_jit] if kernel else []
+    numbers = {number for each in kept for number in each.span}
+    numbers |= {each.heading - 1 for each in kept if each.is_jit}
+    return as_text(Listing("", {number: functions.line(number) for number in numbers}))

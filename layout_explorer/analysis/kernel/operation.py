@@ -10,11 +10,14 @@ from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.compare.levels import LEVELS
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.wording import listing
 
 IR = "<ir>"  # the file of an operation that has no source position
 CONFLICT = "conflict"  # the kind of a line that keeps a kernel from compiling
 ACCESSES = ("global_load", "global_store", "global_atomic", "shared_load", "shared_store")
 VERDICTS = [level.verdict for level in LEVELS]
+PROGRAM_AXES = ("program_id(0)", "program_id(1)", "program_id(2)")
+Number = int | tuple[int, ...]  # a grid is several
 _COUNTS = ("executions", "requests", "sectors", "wavefronts", "ideal")
 
 
@@ -37,6 +40,31 @@ class Sample(NamedTuple):
 
     cost: int = 0
     ideal: int = 0
+
+    def exceeds(self, threshold: float) -> bool:
+        return self.cost > threshold * self.ideal
+
+    def plus(self, other: "Sample") -> "Sample":
+        return Sample(self.cost + other.cost, self.ideal + other.ideal)
+
+
+class Inputs(NamedTuple):
+    """The arguments and `PROGRAM_AXES` that decide where an access goes, and whether it happens."""
+
+    address: frozenset[str] = frozenset()
+    reach: frozenset[str] = frozenset()
+
+    @property
+    def all(self) -> frozenset[str]:
+        return self.address | self.reach
+
+
+class Trial(NamedTuple):
+    """An operation's cost with other values of some arguments, or else in another program."""
+
+    changes: tuple[tuple[str, Number], ...]
+    program: tuple[int, ...]
+    sample: Sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +94,9 @@ class Operation:
     reason: str | None = None
     sample: Sample = field(default_factory=Sample)
     detail: Callable[[], Detail] = Detail
+    is_hidden: bool = False  # it may use memory by instructions that its IR does not show
+    inputs: Inputs = field(default_factory=Inputs)
+    trials: tuple[Trial, ...] = ()
 
     @property
     def cost(self) -> int | None:
@@ -81,9 +112,19 @@ class Operation:
         return self.sample.cost / self.sample.ideal if self.sample.ideal else None
 
     @property
+    def moves_data(self) -> bool:
+        """Whether it may touch global or shared memory."""
+        return self.kind in (*ACCESSES, "other") or self.is_hidden
+
+    @property
     def is_unknown(self) -> bool:
         """Whether it touches memory in a way that was not counted."""
-        return self.kind in (*ACCESSES, "other") and self.cost is None and self.executions != 0
+        return self.moves_data and self.cost is None and self.executions != 0
+
+    @property
+    def guesses(self) -> list[str]:
+        """The arguments that it depends on, and whose values are not certain."""
+        return list(dict.fromkeys(name for trial in self.trials for name, _ in trial.changes))
 
     @property
     def is_idle(self) -> bool:
@@ -120,9 +161,20 @@ class Operation:
         return f"<{self.label} at {self.place}: {outcome}>"
 
 
+def base_name(file: str) -> str:
+    return file.replace("\\", "/").rpartition("/")[2]
+
+
 def place_of(file: str, line: int) -> str:
-    name = file.replace("\\", "/").rpartition("/")[2]
-    return f"line {line} of the IR" if file == IR else f"{name}:{line}"
+    return f"line {line} of the IR" if file == IR else f"{base_name(file)}:{line}"
+
+
+def places_of(rows: Iterable[Operation]) -> str:
+    return listing(list(dict.fromkeys(f"the {row.label} at {row.place}" for row in rows)))
+
+
+def program_text(program: tuple[int, ...]) -> str:
+    return str(program if any(program[1:]) else program[0])
 
 
 def line_in(file: str, line: int, kernel_file: str) -> str:
@@ -131,7 +183,16 @@ def line_in(file: str, line: int, kernel_file: str) -> str:
 
 
 def is_costly(operation: Operation, threshold: float) -> bool:
-    return (operation.ratio or 0) > threshold
+    """Whatever the arguments that we guessed."""
+    by_guess = (trial.sample for trial in operation.trials if trial.changes)
+    return all(sample.exceeds(threshold) for sample in (operation.sample, *by_guess))
+
+
+def is_open(operation: Operation, threshold: float) -> bool:
+    """Whether it is costly only for some values of our guesses, or only in another program."""
+    samples = (operation.sample, *(trial.sample for trial in operation.trials))
+    is_ever_costly = any(sample.exceeds(threshold) for sample in samples)
+    return is_ever_costly and not is_costly(operation, threshold)
 
 
 def merged(operations: Iterable[Operation], threshold: float) -> Iterator[Operation]:
@@ -145,12 +206,17 @@ def merged(operations: Iterable[Operation], threshold: float) -> Iterator[Operat
         groups[position, each.label, each.instruction, each.verdict].append(each)
     for copies in groups.values():
         whole = _sum(copies)
-        costly = [each for each in copies if is_costly(each, threshold)]
-        if costly and not is_costly(whole, threshold):
-            yield _sum(costly)
-            yield _sum([each for each in copies if not is_costly(each, threshold)])
+        by_concern = defaultdict(list)
+        for each in copies:
+            by_concern[_concern(each, threshold)].append(each)
+        if max(by_concern) > _concern(whole, threshold):
+            yield from map(_sum, by_concern.values())
         else:
             yield whole
+
+
+def _concern(operation: Operation, threshold: float) -> tuple[bool, bool]:
+    return is_costly(operation, threshold), is_open(operation, threshold)
 
 
 def _sum(copies: Sequence[Operation]) -> Operation:
@@ -162,5 +228,17 @@ def _sum(copies: Sequence[Operation]) -> Operation:
         ir_lines=tuple(sorted(line for each in copies for line in each.ir_lines)),
         reason=next((each.reason for each in copies if each.reason), None),
         sample=Sample(*map(sum, zip(*(each.sample for each in copies), strict=True))),
+        inputs=Inputs(
+            frozenset().union(*(each.inputs.address for each in copies)),
+            frozenset().union(*(each.inputs.reach for each in copies)),
+        ),
+        trials=_summed_trials(copies),
         **totals,
     )
+
+
+def _summed_trials(copies: Sequence[Operation]) -> tuple[Trial, ...]:
+    sums: dict[Any, Sample] = defaultdict(Sample)
+    for changes, program, sample in (trial for each in copies for trial in each.trials):
+        sums[changes, program] = sums[changes, program].plus(sample)
+    return tuple(Trial(changes, program, sample) for (changes, program), sample in sums.items())

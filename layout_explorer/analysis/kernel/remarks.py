@@ -10,6 +10,10 @@ from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.wording import listing
 
 _MEASURED = "sm90"
+NOT_BY_LANES = "The hardware moves this data itself, and not lane by lane."
+BY_TENSOR_CORE = "The tensor core reads its operands from shared memory itself."
+TENSOR_MEMORY = "Tensor memory has neither banks nor sectors."
+SCRATCH = "Threads may exchange values through shared memory that the IR does not show."
 COPY_LOWER_BOUND = Finding(
     "copy_lower_bound",
     "note",

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from layout_explorer.analysis.kernel import verdicts
 from layout_explorer.analysis.kernel.capture import Capture, Fix
-from layout_explorer.analysis.kernel.operation import CONFLICT, Operation, merged
+from layout_explorer.analysis.kernel.operation import CONFLICT, Number, Operation, merged
+from layout_explorer.analysis.kernel.questions import questions
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.result import Result
 from layout_explorer.notations.layouts import Layouts
@@ -19,7 +20,7 @@ class Argument(NamedTuple):
     """A pointer's value is its address in bytes."""
 
     name: str
-    value: int | tuple[int, ...]
+    value: Number
     assumed: bool
     is_pointer: bool = False
 
@@ -44,7 +45,7 @@ class Question(NamedTuple):
 class KernelReport(Result):
     """`operations` has one entry for each operation of the IR, the worst first.
 
-    An operation is costly if it takes over `threshold` times its ideal.
+    An operation is costly if it takes over `threshold` times its ideal, whatever we guess.
     """
 
     name: str
@@ -76,11 +77,11 @@ class KernelReport(Result):
 
     @property
     def complete(self) -> bool:
-        """Whether every load and store was counted, and the text held no other kernel."""
+        """Whether all its traffic was counted, and no verdict rests on a guess."""
         return not any(finding.code in verdicts.GAPS for finding in self.findings)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        has_guesses = any(each.assumed and not each.is_pointer for each in self.arguments)
-        found = (*verdicts.findings(self.rows, self.threshold, has_guesses), *self.remarks)
+        asked = questions(self.rows, self.threshold)
+        found = (*asked, *verdicts.findings(self.rows, self.threshold), *self.remarks)
         return tuple(sorted(found, key=lambda f: ("error", "warning", "note").index(f.severity)))

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from layout_explorer.analysis.kernel import listing as listings
+from layout_explorer.analysis.kernel.functions import Functions
+from layout_explorer.analysis.kernel.privacy import shared_dump
 from layout_explorer.analysis.kernel.remarks import on_assumptions
 from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport, Question
 from layout_explorer.analysis.kernel.tilelang import handover
@@ -41,7 +43,7 @@ def inspect_kernel(
     """What each operation of one program asks of global and shared memory.
 
     `source` is the text of a .ttgir file, its path, or a compiled Triton kernel. `args` gives
-    scalar arguments by name; the others are assumed, and the report says how. `python` is the
+    scalar arguments by name; a verdict that rests on a missing one is a question. `python` is the
     kernel's source, as text or a `Path`, to be shown beside the costs. An operation that takes
     over `threshold` times its ideal is an error.
 
@@ -85,11 +87,13 @@ def report_on(
     if not target and re.search(r"#\w+\.amd_(?:mfma|wmma|rotating)|\bamdg(?:pu)?\.", text):
         message = "The dump is AMD's, but names no target. Give arch, such as 'gfx942'."
         raise LayoutError(message, argument="arch")
-    inspection = Inspection(module, args or {}, place, target or "sm90")
+    written = listings.kernel_in(Functions(python), module)
+    signature = written.run_time_parameters() if written else []
+    inspection = Inspection(module, args or {}, place, target or "sm90", signature)
     assumed = () if target else (_ASSUMED_TARGET,)
     operations = worst_first(inspection.operations(), threshold)
     arguments = inspection.arguments()
-    shown, mismatches = listings.of(module, python, operations)
+    shown, mismatches = listings.of(module, python)
     layouts = layouts_by_value(module)
     return KernelReport(
         name=module.name,
@@ -102,7 +106,9 @@ def report_on(
         threshold=threshold,
         remarks=(*assumed, *on_assumptions(arguments), *inspection.remarks(), *mismatches),
         listing=shown,
-        question=Question(text, checked_arch(arch), listings.as_text(shown) if shown.file else ""),
+        question=Question(
+            shared_dump(module), checked_arch(arch), listings.shared_source(module, python)
+        ),
     )
 
 

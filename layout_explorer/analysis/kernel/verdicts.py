@@ -11,12 +11,17 @@ from layout_explorer.analysis.kernel.operation import (
     VERDICTS,
     Operation,
     is_costly,
+    is_open,
+    places_of,
 )
 from layout_explorer.core.finding import Finding, LayoutError
-from layout_explorer.core.wording import brief, count, listing
+from layout_explorer.core.wording import brief, count
 
 # Findings that leave the verdict short of the whole.
-GAPS = ("not_counted", "other_kernels", "assumed_away", "none_reached", "layout_conflict")
+GAPS = (
+    *("not_counted", "other_kernels", "assumed_away", "none_reached", "layout_conflict"),
+    *("depends_on_guess", "other_program", "argument_order", "other_specialisation", "other_arch"),
+)
 _MOST_EXPLAINED = 10  # each takes a search for a fix
 
 
@@ -31,6 +36,7 @@ def worst_first(operations: Iterable[Operation], threshold: float) -> tuple[Oper
     def badness(operation: Operation) -> tuple[int, ...]:
         return (
             is_costly(operation, threshold),
+            is_open(operation, threshold),
             operation.sample.cost - operation.sample.ideal,
             operation.is_unknown,
             operation.executions != 0,
@@ -55,8 +61,8 @@ def cost_sentence(operation: Operation) -> str:
     )
 
 
-def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> Iterator[Finding]:
-    """`rows` come worst first. `has_guesses` says that a number among the arguments is ours."""
+def findings(rows: Sequence[Operation], threshold: float) -> Iterator[Finding]:
+    """`rows` come worst first."""
     costly = [row for row in rows if is_costly(row, threshold)]
     for rank, row in enumerate(costly):
         code = "uncoalesced" if row.unit == "sector" else "bank_conflict"
@@ -67,8 +73,10 @@ def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> 
             )
         else:
             yield Finding(code, "error", cost_sentence(row))
-    if wasteful := [row for row in rows if 1 < (row.ratio or 0) <= threshold]:
-        message = f"Above the ideal, but within {ratio_text(threshold)} of it: {_places(wasteful)}."
+    settled = [row for row in rows if not is_open(row, threshold)]
+    if wasteful := [row for row in settled if 1 < (row.ratio or 0) <= threshold]:
+        limit = ratio_text(threshold)
+        message = f"Above the ideal, but within {limit} of it: {places_of(wasteful)}."
         yield Finding("within_threshold", "note", message)
     by_reason = defaultdict(list)
     for row in rows:
@@ -76,20 +84,6 @@ def findings(rows: Sequence[Operation], threshold: float, has_guesses: bool) -> 
             by_reason[row.is_unknown, row.reason].append(row)
     for (is_unknown, reason), group in by_reason.items():
         if is_unknown:
-            yield Finding("not_counted", "warning", f"Not counted: {_places(group)}. {reason}")
+            yield Finding("not_counted", "warning", f"Not counted: {places_of(group)}. {reason}")
         else:
-            yield Finding("no_cost", "note", f"No cost is given for {_places(group)}. {reason}")
-    idle = [row for row in rows if row.is_idle]
-    if has_guesses and any(row.kind in ACCESSES for row in idle):
-        message = f"Not reached, or wholly masked off, with the assumed arguments: {_places(idle)}."
-        yield Finding("assumed_away", "warning", message, "Give your own arguments.")
-    elif idle and all(row.is_idle for row in rows if row.kind in ACCESSES):
-        message = f"Nothing was counted, since no access is reached: {_places(idle)}."
-        yield Finding("none_reached", "warning", message, "Try other arguments or programs.")
-    elif idle:
-        message = f"Not reached, or wholly masked off, with these arguments: {_places(idle)}."
-        yield Finding("not_reached", "note", message, "Try other arguments, or another program.")
-
-
-def _places(rows: Sequence[Operation]) -> str:
-    return listing(list(dict.fromkeys(f"the {row.label} at {row.place}" for row in rows)))
+            yield Finding("no_cost", "note", f"No cost is given for {places_of(group)}. {reason}")

@@ -17,6 +17,15 @@ from layout_explorer.core.wording import brief
 TESTED = "0.1.16"
 SECONDS = 60
 _DEFAULT_ARCH = "sm80"
+_LAUNCHERS = {
+    "cutlass": "CuTe DSL",
+    "torch": "PyTorch",
+    "jax": "JAX",
+    "jaxlib": "JAX",
+    "numba": "Numba",
+    "taichi": "Taichi",
+    "warp": "Warp",
+}
 _PASTE = "paste TileLang's error or its printed layouts into the explorer, which needs no compiler"
 
 
@@ -42,6 +51,7 @@ def captured(
     if not (isinstance(seconds, Real) and float(seconds) >= 0):
         message = f"seconds must be a number from 0 up, but it is {brief(seconds)}."
         raise LayoutError(message, argument="seconds")
+    _check_not_launched_by_a_call(thing)
     check_installed()
     try:
         from layout_explorer.analysis.kernel.tilelang.live import capturing, kernels
@@ -57,7 +67,26 @@ def captured(
         if _version().partition("+")[0] == TESTED:
             raise
         raise _other_version(error) from error
-    return replace(capture, arch_is_assumed=not chosen), kernel.unused
+    if capture.failure:  # no run-time value has a part in a conflict
+        kernels.check_scalars(kernel)
+    return replace(capture, arch_is_assumed=not chosen), {} if capture.failure else kernel.unused
+
+
+def _check_not_launched_by_a_call(thing: Any) -> None:
+    """We call a plain function to build its kernel, but some decorators return one that runs it."""
+
+    def library_of(function: Any) -> str:
+        module = getattr(function, "__globals__", {}).get("__name__") or type(function).__module__
+        return _LAUNCHERS.get(str(module).partition(".")[0], "")
+
+    if not inspect.isfunction(thing):
+        return
+    if library := library_of(inspect.unwrap(thing, stop=library_of)):
+        raise LayoutError(
+            f"{thing.__name__} is a {library} function, which runs when it is called, so it was "
+            "not called. Only Triton's and TileLang's kernels are inspected. The layouts that it "
+            "prints can be pasted into the explorer."
+        )
 
 
 def _arch_in(target: str) -> str | None:

@@ -14,6 +14,7 @@ from layout_explorer.core.formulas.formula import Formula, coordinate_names
 from layout_explorer.core.target import NVIDIA
 
 MAX_POINTS = 2**22  # for one access
+FEW_POINTS = 2**15  # enough to show a pattern
 _MOST_LOOPS = 24
 
 
@@ -47,7 +48,9 @@ class Points:
         threads: Sequence[int],
         constants: Mapping[str, int],
         lanes: int,
+        most: int = MAX_POINTS,
     ) -> None:
+        self._most = most
         loops = (*outer.loops, *inner.loops)
         if len(loops) > _MOST_LOOPS:
             raise LayoutError(f"It is inside more than {_MOST_LOOPS} loops, the limit.")
@@ -100,7 +103,7 @@ class Points:
             return np.array(most > 0)
         later = [x for x in loops[axis + 1 :] if x.variable in self._used and self._is_fixed(x)]
         reserved = math.prod(max(int(self.values(each.trips).max()), 1) for each in later)
-        room = max(MAX_POINTS // (self.size * reserved), 1)
+        room = max(self._most // (self.size * reserved), 1)
         self.is_cut_short |= most > room
         self.shape[axis] = max(min(most, room), 1)
         counter = np.arange(self.shape[axis]).reshape(-1, *[1] * (len(loops) - axis))

@@ -5,6 +5,7 @@ from typing import Any
 
 from layout_explorer.analysis.kernel import remarks
 from layout_explorer.analysis.kernel.capture import Capture
+from layout_explorer.analysis.kernel.privacy import shared_capture, with_plain_messages
 from layout_explorer.analysis.kernel.report import KernelReport, Listing, Question
 from layout_explorer.analysis.kernel.tilelang.conflict import Conflict
 from layout_explorer.analysis.kernel.tilelang.handover import TESTED
@@ -20,9 +21,10 @@ def report_on_capture(
 ) -> KernelReport:
     threshold = checked_threshold(threshold)
     place = three_axes(program, "program", 0)
+    capture = with_plain_messages(capture)
     layouts = layouts_of(capture, capture.layouts)
     inspection = Inspection(capture, layouts, args, place)
-    operations = list(inspection.operations())
+    operations = inspection.operations()
     told = [*remarks.on_assumptions(inspection.arguments), *inspection.remarks()]
     if capture.failure:
         conflict = Conflict(capture, capture.failure, layouts)
@@ -39,7 +41,7 @@ def report_on_capture(
         threshold=threshold,
         remarks=(*told, *_on_capture(capture)),
         listing=Listing(capture.file, {line.number: line.text for line in capture.source}),
-        question=Question(capture=capture),
+        question=Question(capture=shared_capture(capture)),
         layout_lines={name: line for name, line in lines_of(capture).items() if name in layouts},
         fixes=capture.failure.fixes if capture.failure else (),
     )

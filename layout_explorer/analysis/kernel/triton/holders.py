@@ -57,3 +57,9 @@ def first_run(held: Ints, shape: tuple[int, ...]) -> tuple[int, int]:
     while run < min(len(held), shape[axis]) and held[run] == run * step:
         run *= 2
     return axis, run
+
+
+def spans_warps(fragment: Fragment, axis: int) -> bool:
+    """Whether the elements along that dimension are in more than one warp."""
+    firsts = fragment.tv[:: fragment.table.warp_size, 0]
+    return bool(np.any(np.unravel_index(firsts, fragment.shape)[axis % len(fragment.shape)]))

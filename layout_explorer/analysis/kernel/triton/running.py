@@ -4,6 +4,8 @@ Only what an address, a mask or a branch depends on is computed. Code behind a c
 cannot be known is still visited, so that its accesses are seen, but they are not counted.
 """
 
+import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +14,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from layout_explorer.analysis.kernel.triton.arithmetic import Datum, Rule, Unknown, rule_for
-from layout_explorer.analysis.kernel.triton.launch import AXES, Launch
+from layout_explorer.analysis.kernel.triton.launch import Launch
+from layout_explorer.analysis.kernel.triton.parameters import AXES
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.grammar import MAX_NESTING
 from layout_explorer.notations.triton.ir.flows import FOR_BOUNDS
@@ -60,6 +63,8 @@ def needed_values(
 
 
 class Runner:
+    """A loop is summarised after `most_trips`, or sooner if it would take too many steps."""
+
     def __init__(
         self,
         module: Module,
@@ -67,6 +72,7 @@ class Runner:
         watchers: Mapping[Op, Watcher],
         needed: set[Value],
         where: Callable[[Op], str],
+        most_trips: float = math.inf,
     ) -> None:
         self.summarised: dict[Op, str] = {}
         self._module = module
@@ -74,6 +80,7 @@ class Runner:
         self._watchers = watchers
         self._needed = needed
         self._where = where
+        self._most_trips = most_trips
         self._data: dict[Value, Datum] = {}
         self._steps = 0
         self._depth = 0
@@ -225,14 +232,18 @@ class Runner:
             with self._with(self._doubting(f"Its loop's length depends on {unknown.source}.")):
                 self._region(body, [start, *carried])
             return [unknown] * len(carried)
-        if start.ndim + stop.ndim + step.ndim or step <= 0:
+        if start.ndim + stop.ndim + step.ndim:
+            raise op.malformed("has bounds that are not single numbers")
+        if start >= stop:  # the card tests this whatever the step's sign, unlike Python
+            return carried
+        if step <= 0:
             message = f"The loop at {self._where(op)} has a step of {step}, so it would not end."
             raise LayoutError(message, argument="args")
-        trips = max(-((int(start) - int(stop)) // int(step)), 0)
+        trips = -((int(start) - int(stop)) // int(step))
         began = self._steps
         for trip in range(trips):
             to_come = (self._steps - began) // trip * (trips - trip) if trip else 0
-            if self._steps + to_come > MAX_STEPS:
+            if self._steps + to_come > MAX_STEPS or trip >= self._most_trips:
                 return self._summarise(op, trips, trips - trip)
             counter = np.array(int(start) + trip * int(step), start.dtype)
             carried = self._region(body, [counter, *carried])
@@ -255,11 +266,11 @@ class Runner:
         carried = self._read(op.operands)
         # Its length is not known beforehand, so it may not use up what other loops need.
         allowed = (self._steps + MAX_STEPS) // 2
-        while True:
+        for trip in itertools.count():
             condition, *passed = self._region(test, carried) or [_NOT_COMPUTED]
             if not isinstance(condition, Unknown) and not condition.all():
                 return passed
-            if isinstance(condition, Unknown) or self._steps > allowed:
+            if isinstance(condition, Unknown) or self._steps > allowed or trip >= self._most_trips:
                 break
             carried = self._region(body, passed)
         unknown = condition if isinstance(condition, Unknown) else self._cut_short(op, "A loop")

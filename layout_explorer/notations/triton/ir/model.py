@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.notations.triton.ir.places import Place
 from layout_explorer.notations.triton.ir.types import Type
 
+# How a dump shows its age: Triton 3.1 and 3.2 print `triton_gpu`, and up to 3.4 no names.
+OLD_DIALECT, UNNAMED, NAMED = "3.1 or 3.2", "3.3 or 3.4", "3.5 or later"
 _INTEGERS = re.compile(r"(?:dense<\[?|array<i\d+:)?((?: *+-?[0-9]{1,20}+ *+,?){1,32}+)\]?>?")
 
 
@@ -98,6 +101,15 @@ class Module:
         """Like "sm90" or "gfx942"; empty if the module does not say."""
         vendor, _, model = self.attributes.get("target", "").partition(":")
         return f"sm{model}" if vendor == "cuda" else model or vendor
+
+    @cached_property
+    def era(self) -> str:
+        if any('"triton_gpu.num-warps"' in self.lines[number - 1] for number in self.span):
+            return OLD_DIALECT
+        has_places = bool(self.kernel.frames)
+        is_numbered = all(each.name.startswith("arg") for each in self.parameters)
+        is_named = any(each.variable for each in self.parameters)
+        return UNNAMED if has_places and is_numbered and not is_named else NAMED
 
     def number(self, attribute: str, default: int) -> int:
         return next(iter(integers(self.attributes.get(attribute, ""))), default)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from layout_explorer.analysis.access.ops import COPY, WIDEST
+from layout_explorer.analysis.kernel import remarks
 from layout_explorer.analysis.kernel.capture import Access, Loop, Scope
 from layout_explorer.analysis.kernel.tilelang.live import nodes
 from layout_explorer.analysis.kernel.tilelang.live.expressions import OpaqueError
@@ -19,7 +20,6 @@ _WIDEST_GLOBAL = 32  # bytes; TileLang goes beyond 16 only for a card that can
 _ATOMIC = re.compile(r"atomic_(?:add|max|min|or)(?:x(\d))?_")
 _BY_DESCRIPTOR = ("descriptor", "wgmma", "tcgen05_mma")
 _NO_DATA = ("barrier", "prefetch", "fence")
-_NOT_BY_LANES = "The hardware moves this data itself, and not lane by lane."
 
 
 class Context(Protocol):
@@ -145,7 +145,7 @@ class Accesses:
         if reaching := [pointer for pointer in pointers if pointer and pointer.space]:
             self._with_pointers(name, arguments, reaching, scope)
         if name.startswith(("tcgen05_ld", "tcgen05_st")):
-            self._list("tensor_memory", reason="Tensor memory has neither banks nor sectors.")
+            self._list("tensor_memory", reason=remarks.TENSOR_MEMORY)
 
     def _with_pointers(
         self, name: str, arguments: list[Node], pointers: list[_Pointer], scope: Scope
@@ -171,11 +171,11 @@ class Accesses:
         elif name.startswith("tma_"):
             shared = next((each for each in pointers if each.space == "shared"), first)
             kind = "tma_load" if "load" in name else "tma_store"
-            self._list(kind, self._name(shared), _NOT_BY_LANES)
+            self._list(kind, self._name(shared), remarks.NOT_BY_LANES)
         elif any(word in name for word in _NO_DATA) or name.startswith("create_tma"):
             pass
         elif any(word in name for word in _BY_DESCRIPTOR):
-            self._list("dot", reason="The tensor core reads its operands itself.")
+            self._list("dot", reason=remarks.BY_TENSOR_CORE)
         elif "AllReduce" in name:
             self.uses_scratch = True
         else:

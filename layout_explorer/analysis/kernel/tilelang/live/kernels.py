@@ -47,6 +47,16 @@ def kernel_of(thing: Any, args: Any) -> Kernel:
     )
 
 
+def check_scalars(kernel: Kernel) -> None:
+    """Each argument that did not build it must be a parameter, or a size of a tensor."""
+    function = kernel.function
+    sizes = (x for each in function.buffer_map.values() for x in (*each.shape, *each.strides))
+    known = {each.name for each in function.params} | set(re.findall(r"\w+", str([*sizes])))
+    if strangers := [brief(key) for key in kernel.unused if key not in known]:
+        message = f"{kernel.name} has no parameter or size called {listing(strangers, last='or')}."
+        raise LayoutError(message, argument="args")
+
+
 def _built(build: Any, signature: inspect.Signature, name: str, args: Any) -> Kernel:
     parameters = signature.parameters
     if isinstance(args, Mapping):

@@ -1,0 +1,86 @@
+"""What a report asks of the user, where a verdict rests on a guess or on the choice of program."""
+
+from collections.abc import Iterator, Sequence
+
+from layout_explorer.analysis.kernel.operation import (
+    PROGRAM_AXES,
+    Operation,
+    Sample,
+    Trial,
+    is_open,
+    places_of,
+    program_text,
+)
+from layout_explorer.core.finding import Finding
+from layout_explorer.core.wording import count, listing, times
+
+
+def questions(rows: Sequence[Operation], threshold: float) -> Iterator[Finding]:
+    yield from (question_about(row, threshold) for row in rows if is_open(row, threshold))
+    idle = [row for row in rows if row.is_idle and row.moves_data and not is_open(row, threshold)]
+    if guessed := [row for row in idle if row.guesses]:
+        names = list(dict.fromkeys(name for row in guessed for name in row.guesses))
+        message = (
+            f"Not reached, or wholly masked off, with the assumed arguments: {places_of(guessed)}."
+        )
+        yield Finding("assumed_away", "warning", message, _give(names))
+    yield from _on_unreached([row for row in idle if not row.guesses], rows)
+
+
+def _on_unreached(idle: Sequence[Operation], rows: Sequence[Operation]) -> Iterator[Finding]:
+    by_program = [row for row in idle if not row.inputs.reach.isdisjoint(PROGRAM_AXES)]
+    followed = [row for row in by_program if any(trial.sample.ideal for trial in row.trials)]
+    if unseen := [row for row in by_program if row not in followed]:
+        message = f"Not counted, since no program that was tried gets there: {places_of(unseen)}."
+        yield Finding("other_program", "warning", message, "Give a program that does.")
+    if followed:
+        message = (
+            f"This program skips {places_of(followed)}. Another was followed there, and was not "
+            "costly."
+        )
+        yield Finding("not_reached", "note", message)
+    never = [row for row in idle if row not in by_program]
+    if never and all(row.is_idle for row in rows if row.moves_data):
+        message = f"Nothing was counted, since no access is reached: {places_of(never)}."
+        yield Finding("none_reached", "warning", message, "Try other arguments.")
+    elif never:
+        message = f"With these arguments, no program reaches {places_of(never)}."
+        yield Finding("not_reached", "note", message)
+
+
+def question_about(row: Operation, threshold: float) -> Finding:
+    """For an operation that is open."""
+    is_costly = row.sample.exceeds(threshold)
+    differing = [each for each in row.trials if each.sample.exceeds(threshold) != is_costly]
+    by_guess = [each for each in differing if each.changes]
+    trial = (by_guess or differing)[0]
+    names = [name for name, _ in trial.changes]
+    cause = listing(names, most=12) if names else "the program"
+    message = (
+        f"{row.place}: whether the {row.label} is costly depends on {cause}. As it was counted, "
+        f"it {_outcome(row.sample, row.unit)}. {_setting(trial)}, it "
+        f"{_outcome(trial.sample, row.unit)}."
+    )
+    if names:
+        return Finding("depends_on_guess", "warning", message, _give(names))
+    hint = f"Give program={program_text(trial.program)} to see it."
+    return Finding("other_program", "warning", message, hint)
+
+
+def _setting(trial: Trial) -> str:
+    if not trial.changes:
+        return f"In program {program_text(trial.program)}"
+    texts = (f"{name} = {times(x) if isinstance(x, tuple) else x}" for name, x in trial.changes)
+    return f"With {listing(list(texts), most=12)}"
+
+
+def _outcome(sample: Sample, unit: str) -> str:
+    if not sample.ideal:
+        return "is not reached"
+    if sample.cost == sample.ideal:
+        return "takes its ideal"
+    return f"takes {count(sample.cost, unit)} for every {sample.ideal:,} that it needs"
+
+
+def _give(names: Sequence[str]) -> str:
+    return f"Give {listing(names, most=12)} among the arguments."
