@@ -195,7 +195,8 @@ def test_a_dump_as_people_paste_it(paste):
 
 
 def test_of_several_passes_the_last_is_inspected():
-    report = lx.inspect_kernel(f"{LOOP}\n// -----// IR Dump After X //----- //\n{STRIDED_COPY}")
+    text = f"{LOOP}\n// -----// IR Dump After X //----- //\n{STRIDED_COPY}"
+    report = lx.inspect_kernel(text, {"n": 1000})
     assert (report.rows[0].sectors, report.complete) == (32, True)
     assert "2 modules" in finding(report, "other_modules").message
 
@@ -277,7 +278,8 @@ def test_a_pasted_dump_opens_in_the_kernel_panel_with_index_tensors_last():
 
 def test_cheap_copies_of_a_line_do_not_hide_a_costly_one():
     cheap = ir.load("%lane", 2).replace("%from2", "%near").replace("%value2", "%cheap")
-    report = lx.inspect_kernel(ir.kernel(ir.STRIDED + ir.load("%strided", 2) + ir.loop(cheap)))
+    text = ir.kernel(ir.STRIDED + ir.load("%strided", 2) + ir.loop(cheap))
+    report = lx.inspect_kernel(text, {"n": 1000})
     assert [(row.sectors, row.ideal) for row in report.rows] == [(32, 4), (4000, 4000)]
     assert not report.ok
 

@@ -57,7 +57,8 @@ def test_layouts_have_their_names_and_lines():
         **{"loop at line 69": 69, "loop at line 72": 72},
     }
     assert report.layouts["rows"].shape == (4, 1024)
-    assert "lines 68 and 71" in finding(report, "scratch_memory").message
+    assert sorted(row.line for row in report.rows if row.is_unknown) == [68, 71]
+    assert not report.complete
     assert "2 stages" in finding(captured.report("matmul").layouts["left"], "one_stage").message
 
 

@@ -26,6 +26,7 @@ def _address(text: str) -> int:
 @click.option("--shared-address", type=_address, default="0", metavar="BYTES", help="The box's.")
 @click.option("--global-address", type=_address, default="0", metavar="BYTES", help="The tensor's.")
 @click.option("--padded", is_flag=True, help="Give each sixteen 4-bit elements 16 bytes.")
+@click.option("--store", is_flag=True, help="Copy from shared to global memory.")
 def tma(tensor: str, box: str, **given: Any) -> Report:
     """Draw where a TMA copy puts a BOX of a TENSOR, or name the constraint that it breaks.
 

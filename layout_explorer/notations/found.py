@@ -26,6 +26,7 @@ class Hints(NamedTuple):
     warp_size: int | None = None
     memory: bool = False
     dynamic: tuple[int, ...] = ()
+    arch: str = ""
 
 
 class Span(NamedTuple):

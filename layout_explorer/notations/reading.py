@@ -203,6 +203,8 @@ def builder(entry: Entry) -> Build:
             raise LayoutError(message, argument="warp_size")
         if entry.found.label:
             layout = layout.with_name(entry.found.label)
+        if entry.hints.arch:
+            layout = layout.with_arch(entry.hints.arch)
         return with_lanes(layout, lanes)
 
     return finished

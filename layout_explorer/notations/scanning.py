@@ -9,6 +9,7 @@ import bisect
 import re
 from collections.abc import Iterator, Mapping
 
+from layout_explorer.core.arch import SOME_AMD, checked_arch
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.limits import MAX_FORMULA_CHARACTERS
@@ -44,7 +45,7 @@ _MAY_BE_ALGEBRA = re.compile(
 )
 _STATED = re.compile(
     r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?"
-    r"(?:,? element_bytes=([1248]))?\s*"
+    r"(?:,? element_bytes=([1248]))?(?:,? arch=(\w{1,20}))?\s*"
 )
 
 
@@ -217,9 +218,10 @@ def _with_stated(stated: re.Match[str] | None, hints: Hints) -> Hints:
     """`// read with shape=16x8, warp_size=64` supplies what the caller did not."""
     if stated is None:
         return hints
-    shape, lanes, size = stated.groups()
+    shape, lanes, size, arch = stated.groups()
     return hints._replace(
         shape=hints.shape or (checked_shape(shape) if shape else None),
         warp_size=hints.warp_size or (int(lanes) if lanes else None),
         element_bytes=hints.element_bytes or (int(size) if size else None),
+        arch=arch if arch == SOME_AMD else checked_arch(arch),
     )

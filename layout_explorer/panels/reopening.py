@@ -116,6 +116,7 @@ def _tma_box(result: TmaBox) -> TmaState:
         shared_address=str(request.shared_address or ""),
         global_address=str(request.global_address or ""),
         padded=request.padded,
+        store=request.store,
     )
     state = with_value(state, "swizzle", request.mode.name)
     return with_value(state, "element_bytes", int(request.size))

@@ -178,6 +178,7 @@ class TmaState:
     descriptor: str = ""
     major: Literal["K", "MN"] = "K"
     rows: str = "64"
+    store: bool = False
 
 
 @dataclass(frozen=True)

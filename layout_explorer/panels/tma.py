@@ -22,7 +22,8 @@ EXAMPLES = {
     "A descriptor": TmaState(descriptor="0x4000004000010000", rows="16"),
 }
 _OF_THE_BOX = {
-    *("tensor", "box", "swizzle", "strides", "at", "shared_address", "global_address", "padded")
+    *("tensor", "box", "swizzle", "strides", "at"),
+    *("shared_address", "global_address", "padded", "store"),
 }
 _OF_THE_DESCRIPTOR = {"major", "rows"}
 
@@ -67,6 +68,7 @@ def _box(state: TmaState) -> TmaBox:
         shared_address=_address(state.shared_address, "shared_address"),
         global_address=_address(state.global_address, "global_address"),
         padded=state.padded and not state.element_bytes,
+        store=state.store,
     )
 
 

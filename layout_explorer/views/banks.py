@@ -90,7 +90,7 @@ class _Step:
     def tile(self) -> Grid:
         memory = self.result.memory
         tile = Tile(self.result.memory.shape)
-        address = bytes_at(memory.offsets.ravel(), self.result.element_bytes)
+        address = self.result.start + bytes_at(memory.offsets.ravel(), self.result.element_bytes)
         return Grid(
             f"{self.side}The tile, by bank",
             self._table(address, element=np.arange(memory.size), **tile.columns, **self._keys()),
@@ -111,12 +111,12 @@ class _Step:
         memory = self.result.memory
         size = self.result.element_bytes
         tile = Tile(self.result.memory.shape)
-        spanned = math.ceil(memory.span * size / self.model.row_bytes)
+        spanned = math.ceil((self.result.start + memory.span * size) / self.model.row_bytes)
         lines: Ints = np.arange(min(spanned, _MOST_LINES))
         if spanned > _MOST_LINES:
             lines = np.unique(self.addresses[self.addresses >= 0] // self.model.row_bytes)
         lines = lines if len(lines) else np.zeros(1, int)
-        starts = bytes_at(memory.offsets.ravel(), size)
+        starts = self.result.start + bytes_at(memory.offsets.ravel(), size)
         near = np.flatnonzero(np.isin(starts // self.model.row_bytes, lines))
         words = starts[near, None] // self.model.bank_bytes + np.arange(
             math.ceil(size / self.model.bank_bytes)

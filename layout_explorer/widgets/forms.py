@@ -191,6 +191,7 @@ _TMA = (
         Menu("element_bytes", "Element", options=_ELEMENTS),
         Menu("swizzle", "Swizzle", "medium"),
         Text("at", "Box's corner", hint="0, 0"),
+        Check("store", "Store"),
         Check("padded", "Padded"),
         Toggle(f"{FOLD}more", "More"),
     ),

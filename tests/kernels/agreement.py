@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import layout_explorer as lx
+from layout_explorer.analysis.kernel import remarks
 
 RECORDING = Path(__file__).parents[1] / "recordings" / "h100_kernels.jsonl.xz"
 LOADS, STORES, ATOMICS = "sectors loaded", "sectors stored", "sectors of atomics"
@@ -57,7 +58,7 @@ def compared(report, record):
         COPIES: Pair(ours("shared_store", copies=True), _wavefronts(record, "LDGSTS")),
     }
     # The profiler cannot tell a conversion's or a reduction's traffic from the IR's own.
-    if not any(remark.code == "scratch_memory" for remark in report.remarks):
+    if not any(remarks.SCRATCH in (each.reason or "") for each in report.operations):
         found[SHARED_LOADS] = Pair(ours("shared_load"), _wavefronts(record, "LDS"))
         found[SHARED_STORES] = Pair(ours("shared_store", copies=False), _wavefronts(record, "STS"))
     return {measure: pair for measure, pair in found.items() if pair != (0, 0)}

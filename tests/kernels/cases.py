@@ -214,12 +214,14 @@ if VERSION in ((3, 3), (3, 6), (3, 9)):
 
 def from_text(source, name):
     """A kernel whose IR names the file `name`.py, with no folder."""
-    from triton.experimental import gluon
-    from triton.experimental.gluon import language as gl
-
     file = f"{name}.py"
     linecache.cache[file] = (len(source), None, source.splitlines(True), file)
-    names = {"triton": triton, "tl": triton.language, "gluon": gluon, "gl": gl, "__name__": name}
+    names = {"triton": triton, "tl": triton.language, "__name__": name}
+    if "gluon" in source:  # older versions have none
+        from triton.experimental import gluon
+        from triton.experimental.gluon import language as gl
+
+        names |= {"gluon": gluon, "gl": gl}
     exec(compile(source, file, "exec"), names)  # noqa: S102 - our own text
     return names[name]
 

@@ -4,12 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from layout_explorer.analysis.access.clusters import within_one_cta
+from layout_explorer.analysis.access.stages import by_stages
 from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError, errors
-from layout_explorer.core.formulas.digits import axis_line
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.spaces import COORDINATES, GLOBAL, SHARED, TENSOR
@@ -19,7 +17,8 @@ from layout_explorer.notations.reading import as_fragment, parse
 
 HALF_BYTE = 0.5
 ELEMENT_SIZES = (HALF_BYTE, 1, 2, 4, 8, 16)
-FITTING = ("repeated", "one_stage", "element_size", "one_cta")  # remarks that `checked_pair` adds
+# The remarks that `checked_pair` adds.
+FITTING = ("repeated", "one_stage", "all_stages", "element_size", "one_cta")
 _WRONG_SPACE = {
     GLOBAL: "is in global memory, which has no banks. Its cost is in sectors: use coalescing",
     SHARED: "is in shared memory, which has no sectors. Use bank_conflicts",
@@ -43,7 +42,11 @@ def checked_pair(
     if stored.table.cells:  # it was only assumed to be in tensor memory
         remarks = tuple(x for x in stored.remarks if x.code != "assumed_tensor_memory")
         stored = MemoryLayout.of(replace(stored.table, cells=None), stored.name, remarks)
-    held, stored = _fitted(_fragment_for(fragment, stored), stored)
+    held = _fragment_for(fragment, stored)
+    whole = stored.shape
+    if len(whole) == len(held.shape) + 1:
+        held, stored = by_stages(held, stored, given or size_of(stored) or size or 1, space)
+    held, stored = _fitted(held, stored, whole)
     if held.table.by_cta:
         raise LayoutError(
             f"No thread holds {held.name}: the hardware moves it for a whole CTA, and not lane by "
@@ -139,10 +142,9 @@ def _fragment_for(source: Any, memory: MemoryLayout) -> Fragment:
     return as_fragment(source, "fragment", shape=memory.shape)
 
 
-def _fitted(fragment: Fragment, memory: MemoryLayout) -> tuple[Fragment, MemoryLayout]:
-    whole = memory.shape
-    if len(whole) == len(fragment.shape) + 1:
-        memory = _one_stage(memory, fragment.shape)
+def _fitted(
+    fragment: Fragment, memory: MemoryLayout, whole: tuple[int, ...]
+) -> tuple[Fragment, MemoryLayout]:
     if not _fills(fragment.shape, memory.shape):
         raise LayoutError(
             f"The fragment is {times(fragment.shape)}, but the memory {times(whole)}. The memory "
@@ -162,19 +164,3 @@ def _fills(tile: tuple[int, ...], shape: tuple[int, ...]) -> bool:
     if len(tile) != len(shape):
         return False
     return all(side % part == 0 for side, part in zip(shape, tile, strict=True))
-
-
-def _one_stage(memory: MemoryLayout, tile: tuple[int, ...]) -> MemoryLayout:
-    """CuTe puts the stages last, and TileLang first. They are furthest apart in memory."""
-
-    def reach(axis: int) -> float:
-        line = axis_line(memory.offsets, axis)
-        return abs(int(line[1] - line[0])) if len(line) > 1 else np.inf
-
-    axis = max((0, len(tile)), key=reach)
-    table = memory.table.part((*[slice(None)] * axis, 0))
-    message = (
-        f"Dimension {axis} of the {times(memory.shape)} buffer is taken to number its stages, "
-        "and only stage 0 is counted."
-    )
-    return memory.with_table(table).with_remarks(Finding("one_stage", "note", message))

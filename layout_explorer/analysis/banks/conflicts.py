@@ -9,7 +9,7 @@ import numpy as np
 
 from layout_explorer.analysis.access.ops import OPS, spelling
 from layout_explorer.analysis.access.pairs import FITTING, checked_pair
-from layout_explorer.analysis.access.plan import Plan, plan
+from layout_explorer.analysis.access.plan import Place, Plan, plan
 from layout_explorer.analysis.banks.model import BankModel
 from layout_explorer.analysis.banks.rules import check_known, check_vendor, judged_as, model_for
 from layout_explorer.core.arch import warp_size_of
@@ -17,7 +17,9 @@ from layout_explorer.core.arrays import Ints, coordinates_of, read_only
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
+from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.result import Result
+from layout_explorer.core.target import LINE_BYTES
 from layout_explorer.core.wording import count, listing, named, span
 
 
@@ -41,6 +43,11 @@ class BankConflicts(Result):
     def evidence(self) -> str:
         """Whose rule this is, and how it is known."""
         return self.model.evidence
+
+    @property
+    def start(self) -> int:
+        """The address of offset 0, from the start of its row of banks."""
+        return _start_of(self.memory)
 
     @property
     def wavefronts(self) -> int:
@@ -104,8 +111,9 @@ def bank_conflicts(
     op: str | None = None,
     arch: str | None = None,
 ) -> BankConflicts:
-    """The cost of moving all of `fragment` to or from `memory`, which starts at bank 0.
+    """The cost of moving all of `fragment` to or from `memory`.
 
+    The memory starts at its own pointer, or else at bank 0.
     `element_bytes` may be left out if the memory layout knows it, or else the fragment.
     `op` is an instruction of `wavefronts`; or "ld" (the default), "st", "ldmatrix", "stmatrix"
     or "cp.async" for the widest legal one of that family. Triton's layouts are moved as Triton
@@ -125,7 +133,11 @@ def plan_for_banks(fragment: Fragment, memory: MemoryLayout, size: float, op: st
     check_known(arch)
     if "matrix" in spelling(op):  # says so if the card has none
         model_for(arch, OPS[f"{spelling(op).partition('.')[0]}.x4"])
-    return plan(fragment, memory, size, op, warp_size_of(arch))
+    return plan(fragment, memory, size, op, warp_size_of(arch), Place(SHARED, _start_of(memory)))
+
+
+def _start_of(memory: MemoryLayout) -> int:
+    return memory.table.start % LINE_BYTES
 
 
 def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> BankConflicts:
@@ -133,7 +145,7 @@ def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str)
     check_vendor(fragment.table.arch, op)
     instructions = plan_for_banks(fragment, memory, size, op)
     model = model_for(fragment.table.arch, instructions.op)
-    addresses = read_only(instructions.addresses(memory.offsets, size))
+    addresses = read_only(instructions.addresses(memory.offsets, size, _start_of(memory)))
     costs = model.costs(instructions.op, addresses)
     return BankConflicts(fragment, memory, size, addresses, instructions, costs, model)
 
@@ -159,6 +171,9 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
             cells=tuple(coordinates_of(element, result.memory.shape) for element in leading),
             threads=tuple(first + lane for lane in lanes),
         )
+    if result.start:
+        message = f"The pointer is {count(result.start, 'byte')} into a row of banks."
+        yield Finding("pointer_offset", "note", f"{message} Addresses count from that row's start.")
     for finding in result.memory.findings:
         overwrites = finding.code == "collision" and not result.plan.op.loads
         if overwrites or finding.severity == "warning" or finding.code in FITTING:

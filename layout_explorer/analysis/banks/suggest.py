@@ -173,6 +173,8 @@ def search(
         storages = []
     for storage in storages:
         layout = storage.layout(size)
+        if all(before):  # otherwise the pointer may be what has to change
+            layout = layout.with_table(replace(layout.table, start=memory.table.start))
         with suppress(NoRuleError):  # Triton would take an instruction there that has no rule
             results = [conflicts_of(move.fragment, layout, size, move.asked) for move in moves]
             options.append(Option(layout, str(storage), tuple(results), storage))

@@ -29,6 +29,7 @@ _WITHOUT_A_LAYOUT = {
     causes.STRIDE: "Store the tensor so that these elements are neighbours, or take a tile that "
     "is longer along memory.",
     causes.MISALIGNMENT: f"Make the base and the row pitch multiples of {SECTOR_BYTES} bytes.",
+    causes.RAGGED: f"Deal each warp a multiple of {SECTOR_BYTES} bytes of a row at a time.",
 }
 
 
@@ -75,7 +76,7 @@ class Coalescing(Result):
 
     @property
     def cause(self) -> str | None:
-        """Of the worst request's waste: "stride", "misalignment" or "narrow"."""
+        """Of the worst request's waste: "stride", "misalignment", "ragged" or "narrow"."""
         return self.why(self.worst()).kind if self.sectors > self.ideal else None
 
     @cached_property
@@ -111,7 +112,17 @@ class Coalescing(Result):
     def why(self, instruction: int) -> causes.Cause:
         first = instruction - instruction % self.plan.per_warp
         siblings = self.addresses[first : first + self.plan.per_warp]
-        return causes.cause_of(self.addresses[instruction], siblings, self.plan.op.width)
+        addresses = self.addresses[instruction]
+        return causes.cause_of(addresses, siblings, self.plan.op.width, self._row_starts)
+
+    @cached_property
+    def _row_starts(self) -> Ints:
+        """A gap begins a row too, since a tile's rows may have been flattened into one."""
+        offsets = self.memory.offsets
+        used = np.unique(offsets)
+        after_gaps = used[np.diff(used, prepend=used[0]) != 1]
+        firsts = np.union1d(after_gaps, offsets.min(axis=self.memory.table.order[0]))
+        return self.start + bytes_at(firsts, self.element_bytes)
 
     def account(self, instruction: int) -> str:
         place = f"Instruction {instruction} (warp {self.plan.warp_of(instruction)})"
@@ -237,7 +248,7 @@ def way_out(result: Coalescing, obstacle: str = "") -> str:
         result = better
     else:
         advice.append("No other way of dealing the tile to the threads was found to help.")
-    if result.cause in (causes.STRIDE, causes.MISALIGNMENT):
+    if result.cause in _WITHOUT_A_LAYOUT:
         advice.append(_WITHOUT_A_LAYOUT[result.cause])
     return " ".join(advice)
 

@@ -13,6 +13,7 @@ from layout_explorer.core.wording import count
 STRIDE = "stride"
 MISALIGNMENT = "misalignment"
 NARROW = "narrow"
+RAGGED = "ragged"
 
 
 class Cause(NamedTuple):
@@ -21,26 +22,41 @@ class Cause(NamedTuple):
     lanes: tuple[int, ...]
 
 
-def cause_of(addresses: Ints, siblings: Ints, width: int) -> Cause:
-    """`addresses` are a wasteful request's, and `siblings` those of all its warp's requests."""
+def cause_of(addresses: Ints, siblings: Ints, width: int, row_starts: Ints) -> Cause:
+    """`addresses` are a wasteful request's, and `siblings` those of all its warp's requests.
+
+    `row_starts` are the sorted addresses at which the tile's rows begin.
+    """
     active = np.flatnonzero(addresses >= 0)
     pieces, first_use = np.unique(addresses[active], return_index=True)
     lanes = active[first_use]
     starts = np.flatnonzero(np.diff(pieces, prepend=pieces[0]) != width)
     run_bytes = np.diff(starts, append=len(pieces)) * width
-    if_aligned = -(-run_bytes // SECTOR_BYTES)
+
+    def sectors_from(offsets: Ints | int) -> Ints:
+        return -(-(offsets % SECTOR_BYTES + run_bytes) // SECTOR_BYTES)
+
+    own_rows = row_starts[np.searchsorted(row_starts, pieces[starts], side="right") - 1]
+    now = sectors_from(pieces[starts])
+    with_aligned_rows = sectors_from(pieces[starts] - own_rows)
     cost = demand(addresses[None], width)
-    lost_to_alignment = cost.sectors[0] - if_aligned.sum()
-    lost_to_gaps = if_aligned.sum() - cost.ideal[0]
-    if lost_to_alignment >= lost_to_gaps:
-        offsets = pieces[starts] % SECTOR_BYTES
-        run = np.argmax(-(-(offsets + run_bytes) // SECTOR_BYTES) > if_aligned)
+    lost_to_alignment = cost.sectors[0] - with_aligned_rows.sum()
+    lost_to_gaps = sectors_from(0).sum() - cost.ideal[0]
+
+    def spilling(kind: str, title: str, otherwise: Ints) -> Cause:
+        run = np.argmax(now > otherwise)
         lane = int(lanes[starts[run]])
+        inside = count(int(pieces[starts[run]] % SECTOR_BYTES), "byte")
         sentence = (
-            f"The cause is misalignment: a run of {run_bytes[run]:,} bytes, from lane {lane} on, "
-            f"starts {count(int(offsets[run]), 'byte')} into a sector, and spills into one more."
+            f"The cause is {title}: a run of {run_bytes[run]:,} bytes, from lane {lane} on, "
+            f"starts {inside} into a sector, and spills into one more."
         )
-        return Cause(MISALIGNMENT, sentence, (lane,))
+        return Cause(kind, sentence, (lane,))
+
+    if lost_to_alignment >= max(lost_to_gaps, 1):
+        return spilling(MISALIGNMENT, "misalignment", with_aligned_rows)
+    if lost_to_gaps <= 0:
+        return spilling(RAGGED, "a request that begins partway along a row", sectors_from(0))
     pair = (int(lanes[0]), int(lanes[starts[1]]))
     apart = int(pieces[starts[1]] - pieces[0])
     holds_neighbour = (abs(siblings[:, pair[0]] - pieces[0]) == width).any()

@@ -80,12 +80,13 @@ def tma_box(
     shared_address: int = 0,
     global_address: int = 0,
     padded: bool = False,
+    store: bool = False,
 ) -> TmaBox:
     """One tiled TMA copy of a `box` of a `tensor`, whose corner is `at`.
 
     `strides` are the tensor's, in elements, and dense by default. `swizzle` is 32, 64 or 128, or
     one of Blackwell's "128B_atom_32B" and "128B_atom_64B". With `padded`, each sixteen 4-bit
-    elements take a whole 16-byte chunk.
+    elements take a whole 16-byte chunk. It is a load, unless `store` is set.
 
     >>> int(tma_box((1024, 1024), (64, 64), 2, swizzle=128).layout.offsets[10, 9]) * 2
     1330
@@ -100,7 +101,7 @@ def tma_box(
         raise LayoutError("padded is for 4-bit elements: element_bytes=0.5.", argument="padded")
     dense = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
     steps = tuple(dense) if strides is None else _numbers(strides, "strides", least=0)
-    corner = (0,) * len(sizes) if at is None else _numbers(at, "at", least=-limits.MAX_ID)
+    corner = (0,) * len(sizes) if at is None else _numbers(at, "at", least=-_LARGEST)
     for name, given in (("box", sides), ("strides", steps), ("at", corner)):
         if len(given) != len(sizes):
             raise LayoutError(
@@ -119,6 +120,7 @@ def tma_box(
             whole_number(shared_address, "shared_address", 0),
             whole_number(global_address, "global_address", 0, 2**64 - CHUNK_BYTES),
             bool(padded),
+            bool(store),
         )
     )
 

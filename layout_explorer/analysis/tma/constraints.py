@@ -11,14 +11,20 @@ from layout_explorer.core.wording import count, listing, times
 MOST_DIMENSIONS = 5
 LONGEST_SIDE = 256
 MOST_SHARED_BYTES = 228 * 1024
+MOST_BLOCK_BYTES = 227 * 1024  # the system keeps 1 KB for each block
 _PADDED_INNER = 128
 _PADDED_MODES = ("none", "128B", "128B_atom_32B")
-OF_THE_COPY = ("shared_alignment", "shared_end", "corner_alignment")  # which the driver cannot see
+# The driver sees only the tensor map, and so none of these.
+OF_THE_COPY = (
+    *("shared_alignment", "shared_end", "block_bytes"),
+    *("corner_alignment", "coordinate", "load_only"),
+)
 
 
 def findings(request: Request) -> Iterator[Finding]:
     for check in (_sizes, _inner_side, _four_bits, _global_memory, _shared_memory, _corner):
         yield from check(request)
+    yield from _direction(request)
 
 
 def _fault(code: str, message: str, hint: str) -> Finding:
@@ -122,10 +128,26 @@ def _shared_memory(request: Request) -> Iterator[Finding]:
     elif (end := request.shared_address + request.shared_bytes) > MOST_SHARED_BYTES:
         message = f"The box would end at byte {end:,}, but shared memory has {MOST_SHARED_BYTES:,}."
         yield _fault("shared_end", message, "Use a smaller box, or start it earlier.")
+    elif request.shared_bytes > MOST_BLOCK_BYTES:
+        message = (
+            f"The box takes {request.shared_bytes:,} bytes. A tensor map may describe that many, "
+            f"but a block can have only {MOST_BLOCK_BYTES:,}."
+        )
+        yield _fault("block_bytes", message, "Use a smaller box.")
 
 
 def _corner(request: Request) -> Iterator[Finding]:
-    if (start := request.at[-1] * request.size) % CHUNK_BYTES:
+    if beyond := [at for at in request.at if not -(2**31) <= at < 2**31]:
+        message = f"A coordinate is a signed 32-bit number, which {beyond[0]:,} is not."
+        yield _fault("coordinate", message, "Split that dimension in two, or move the base.")
+    if request.padded and request.at[-1] % _PADDED_INNER:
+        yield _fault(
+            "corner_alignment",
+            f"A padded box must start on a multiple of {_PADDED_INNER} elements along the "
+            f"innermost dimension, but starts at {request.at[-1]:,}.",
+            "Start it earlier, and skip those elements in shared memory.",
+        )
+    elif (start := request.at[-1] * request.size) % CHUNK_BYTES:
         yield _fault(
             "corner_alignment",
             f"A box must start on a multiple of {CHUNK_BYTES} bytes along the innermost "
@@ -134,9 +156,28 @@ def _corner(request: Request) -> Iterator[Finding]:
         )
     spans = zip(request.at, request.box, request.tensor, strict=True)
     if axes := [n for n, (at, side, size) in enumerate(spans) if at < 0 or at + side > size]:
+        fate = "A load fills that part with zeros"
+        fate += "." if any(_bars_to_storing(request)) else ", and a store skips it."
         yield Finding(
             "out_of_bounds",
             "note",
             f"The box reaches outside the {times(request.tensor)} tensor along dimension "
-            f"{listing(axes)}. A load fills that part with zeros, and a store skips it.",
+            f"{listing(axes)}. {fate}",
         )
+
+
+def _bars_to_storing(request: Request) -> Iterator[tuple[str, str]]:
+    """Each with its way out."""
+    if min(request.at) < 0:
+        rule = f"A store cannot start at a negative coordinate, such as {min(request.at):,}."
+        yield rule, "Start the box at 0, and shift the data in shared memory."
+    if request.padded:
+        yield "A store cannot take padded 4-bit elements.", "Pack them, two to a byte."
+
+
+def _direction(request: Request) -> Iterator[Finding]:
+    for rule, hint in _bars_to_storing(request):
+        if request.store:
+            yield _fault("load_only", rule, hint)
+        else:
+            yield Finding("load_only", "note", f"This box can only be loaded. {rule}")

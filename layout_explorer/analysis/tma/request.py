@@ -18,6 +18,7 @@ class Request(NamedTuple):
     shared_address: int = 0
     global_address: int = 0
     padded: bool = False
+    store: bool = False
 
     @property
     def inner_bytes(self) -> float:

@@ -109,7 +109,8 @@ def _read(paste: Paste, spans: list[Span]) -> Iterator[Found]:
     plain = _HEADER.search(plain_types.pop()) if len(plain_types) == 1 and not typed else None
     for span, name, whole in untyped:
         if not (typed and definitions.get(span) in aliases.used):
-            yield Found(name, NOTATION, span, whole, partial(_alone, whole, plain), spare=True)
+            prepare = partial(_for_arch, partial(_alone, whole, plain), arch)
+            yield Found(name, NOTATION, span, whole, prepare, spare=True)
 
 
 def _for_arch(prepare: Callable[[Hints], Build], arch: str, hints: Hints) -> Build:

@@ -28,7 +28,8 @@ _ELEMENT_TYPES = {1: "i8", 2: "f16", 4: "f32", 8: "f64"}
 def write(layout: Layout) -> str:
     encoding = encoding_of(layout)
     if isinstance(layout, Fragment):
-        return f"tensor<{times(layout.shape)}xf32, {encoding}>"
+        element = _ELEMENT_TYPES.get((layout.element_bits or 0) // 8, "f32")
+        return f"tensor<{times(layout.shape)}x{element}, {encoding}>"
     element = _ELEMENT_TYPES.get(element_bytes(layout), "f16")
     space = "#ttng.tensor_memory" if layout.table.cells else "#ttg.shared_memory"
     return f"!ttg.memdesc<{times(layout.shape)}x{element}, {encoding}, {space}>"

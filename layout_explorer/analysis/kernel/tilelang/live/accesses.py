@@ -18,6 +18,7 @@ _SPACES = {"": "global", "global": "global", "shared": "shared", "shared.dyn": "
 _OPERANDS = ("a", "b", "value", "base", "stride")
 _WIDEST_GLOBAL = 32  # bytes; TileLang goes beyond 16 only for a card that can
 _ATOMIC = re.compile(r"atomic_(?:add|max|min|or)(?:x(\d))?_")
+_ATOMIC_BY_STEPS = re.compile(r"atomic_(?:max|min|addx4_ret)_")
 _BY_DESCRIPTOR = ("descriptor", "wgmma", "tcgen05_mma")
 _NO_DATA = ("barrier", "prefetch", "fence")
 
@@ -163,6 +164,8 @@ class Accesses:
             turned = ".trans" if int(arguments[0]) else ""
             instruction = f"{name.removeprefix('ptx_')}.x{int(arguments[1])}{turned}"
             self._add(first, "load" if name == "ptx_ldmatrix" else "store", instruction, scope)
+        elif _ATOMIC_BY_STEPS.match(name) and first.bits == 16:
+            self._list("other", self._name(first), f"In 16 bits, {name} is several atomics.")
         elif (atomic := _ATOMIC.match(name)) and first.space == "global":
             bits = int(atomic[1] or 1) * first.bits
             self._add(first, "atomic", f"atom.b{bits}", scope)
