@@ -48,7 +48,8 @@ def elect(
             lowering=lowering,
             arch=arch,
         )
-        return Report(checked, lambda: {"mismatches": checked.mismatches}, grids=0)
+        facts = {"mismatches": checked.mismatches, "complete": checked.complete}
+        return Report(checked, lambda: facts, grids=0, is_partial=not checked.complete)
     election = shuffle_elect(shape, extent, lowering, warp_size, arch=arch)
     data = {name: getattr(election, name) for name in ("defined", "intended", "elected")}
     return Report(election, lambda: data, {"warps_per_group": warps_per_group}, grids=2)

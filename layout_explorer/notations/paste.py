@@ -2,9 +2,10 @@
 
 import bisect
 import itertools
+import operator
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from layout_explorer.core import limits
 
@@ -38,7 +39,12 @@ _LOG_PREFIX = re.compile(
     )""",
     re.VERBOSE,
 )
+_MAY_BE_DATA = re.compile(r"\.\.\.|\d+:|.*\||\[(?:nan|none|null|inf|np\.).*|\[.*,.*", re.IGNORECASE)
 _MOST_PREFIXES = 8
+_LINE_NUMBER = re.compile(
+    r" {0,12}(?:-{1,4}> {0,8})?(?P<number>[0-9]{1,7})(?: {0,3}[|│→]|[:.](?![0-9(])|\t|(?=\s|$))"
+)
+_CODE = re.compile(r"[A-Za-z_]\w{0,80}[(<]|\) ?: ?\(|#\w")
 _COMMENT_MARK = re.compile(r" *(?:#|//)(?: |$)")
 _ENDS_IN_COMMENT = re.compile(r"(?:^|\s)(?:# |// *[A-Za-z]{2})")  # `// 8` divides
 _KEYWORDS = {"and", "or", "not", "if", "else", "lambda", "o"}
@@ -84,7 +90,8 @@ def plain_lines(text: str, unescape: bool = True) -> list[str]:
         text = text.replace("\\n", "\n")
     for fancy, plain in _LOOK_ALIKES.items():
         text = text.replace(fancy, plain)
-    lines = [line.rstrip() for line in _ODD_SPACE.sub(" ", text.expandtabs(4)).splitlines()]
+    lines = without_line_numbers(text.splitlines())
+    lines = [_ODD_SPACE.sub(" ", line.expandtabs(4)).rstrip() for line in lines]
     lines = ["" if _FENCE.fullmatch(line) else line for line in lines]
     unquoted = []
     for quoted, run in itertools.groupby(lines, lambda line: bool(_MAIL_QUOTE.match(line))):
@@ -93,6 +100,38 @@ def plain_lines(text: str, unescape: bool = True) -> list[str]:
             block = [line.lstrip()[2:] for line in block]
         unquoted += block
     return unquoted or [""]
+
+
+def without_line_numbers(lines: list[str]) -> list[str]:
+    """As an editor or `cat -n` puts them before code. A table of numbers keeps its own."""
+    filled = (row for row, line in enumerate(lines) if line.strip() and not _FENCE.fullmatch(line))
+    found = {row: _LINE_NUMBER.match(lines[row]) for row in filled}
+    marks = {row: mark for row, mark in found.items() if mark}
+    if len(marks) < max(len(found), 2):
+        return lines
+    numbers = [int(mark["number"]) for mark in marks.values()]
+    rests = {row: lines[row][mark.end() :] for row, mark in marks.items()}
+    is_code = any(map(_CODE.search, rests.values()))
+    if not is_code or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        return lines
+    if _is_left_aligned(lines, marks):
+        width = max(mark.end() for mark in marks.values())
+        rests = {row: lines[row][width:] for row in marks}
+    return [rests.get(row, "") for row in range(len(lines))]
+
+
+def _is_left_aligned(lines: list[str], marks: Mapping[int, re.Match[str]]) -> bool:
+    """Whether short numbers are padded on their right. It shows where they gain a digit."""
+    rows = [row for row, mark in marks.items() if lines[row][mark.end() :].strip()]
+    for above, below in itertools.pairwise(rows):
+        if marks[below].end() > marks[above].end():
+            gaps = (_indent(lines[row][marks[row].end() :]) for row in (above, below))
+            return bool(operator.sub(*gaps) % 2)  # code is indented by even steps
+    return False
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def repairs(lines: list[str]) -> Iterator[Paste]:
@@ -114,6 +153,16 @@ def without_prefixes(lines: list[str]) -> list[str]:
             break
         lines = shorter
     return _without_common_start(lines)
+
+
+def without_log_prefix(line: str) -> str:
+    """For a line of numbers, which nothing but a log starts with a time, a level or a tag."""
+    for _ in range(_MOST_PREFIXES):
+        prefix = _LOG_PREFIX.match(line)
+        if not prefix or _MAY_BE_DATA.fullmatch(prefix[0].strip()):
+            break
+        line = line[prefix.end() :]
+    return line
 
 
 def _without_one_prefix(lines: list[str]) -> list[str]:

@@ -163,15 +163,15 @@ def _tile(state: BanksState) -> _Tile:
     dense = Storage(shape, base.table.order).layout(size)
     if dense == base and base.ctas == 1:
         storage = Storage(shape, base.table.order, padding, swizzle)
-        table = replace(storage.layout(size).table, element_bits=base.element_bits or int(8 * size))
+        bits = base.element_bits or int(8 * size)
+        table = replace(storage.layout(size).table, element_bits=bits, start=base.table.start)
         return _Tile(MemoryLayout.of(table, base.name).with_arch(base.table.arch), storage)
     if not padding and not swizzle.bits:
         return _Tile(base, None)
     row = dense.offsets // shape[base.table.order[0]]
     offsets = swizzle(np.asarray(base.offsets + row * padding))
-    return _Tile(
-        base.with_table(MemoryTable(offsets, base.element_bits, arch=base.table.arch)), None
-    )
+    table = MemoryTable(offsets, base.element_bits, arch=base.table.arch, start=base.table.start)
+    return _Tile(base.with_table(table), None)
 
 
 def _swizzle(state: BanksState) -> Swizzle:
@@ -253,6 +253,8 @@ def edited(state: BanksState, key: str, value: Any, now: Outcome) -> BanksState:
     state = replace(state, instruction=-1, group=-1, before=before)
     if key in _FIXES:
         return _fixed(state, _FIXES.index(key)) if key not in now.hidden else state
+    if (key, value) == ("mode", "none"):
+        return replace(state, swizzle="")
     if key == "mode":
         return replace(state, swizzle=_MODES[value], unit="byte") if value in _MODES else state
     if key == "arch":
@@ -278,14 +280,19 @@ def _fixed(state: BanksState, choice: int) -> BanksState:
         state = replace(state, memory=pack(option.layout), stored=SENT)
     elif tile.storage is None:  # a suggestion keeps a sent layout's order, and no more of it
         plain = Storage(storage.shape, storage.order).layout(size_in(state))
-        state = replace(state, memory=pack(plain.with_arch(tile.layout.table.arch)))
+        table = replace(plain.table, arch=tile.layout.table.arch, start=option.layout.table.start)
+        state = replace(state, memory=pack(plain.with_table(table)))
     worst = max(studied.results, key=lambda role: (studied.results[role].ways, role == "load"))
+    swizzle = storage.swizzle
+    if state.unit == "byte" and (on_bytes := swizzle.on_bytes(int(8 * size_in(state)))).base >= 0:
+        swizzle = on_bytes
+    elif swizzle.bits:
+        state = replace(state, unit="element")
     return replace(
         state,
         before=pack(tile.layout),
         padding=str(storage.padding),
-        swizzle=", ".join(map(str, storage.swizzle)) if storage.swizzle.bits else "",
-        unit="element",
+        swizzle=", ".join(map(str, swizzle)) if swizzle.bits else "",
         showing="load" if worst == "load" else "store",
     )
 

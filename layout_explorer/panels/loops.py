@@ -1,6 +1,7 @@
 """The loops panel: a T.Parallel loop, its fragments' layouts, and who runs each iteration."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -35,6 +36,8 @@ EXAMPLES = {
     ),
 }
 _SENT = "the layout that was sent here"
+_LAUNCH = re.compile(r"^[^#\n]{0,200}?\bKernel\(([^:]{0,400}):", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*# (?!read with).*", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[ \t]*(?!forward_|replicate\b)([^\W\d]\w{0,80}) *=(?!=)", re.MULTILINE)
 
 
@@ -45,6 +48,8 @@ def examine(state: LoopsState) -> Outcome:
         line = number(state.line, "line") if state.line.strip() else None
         check = check_loop(state.source, _layouts(state), threads, state.constants, line=line)
         outcome.result = check
+        if check.loop.threads:
+            outcome.placeholders["threads"] = str(check.loop.threads)
         outcome.scene = loop_scene(check)
         if check.suggestion:
             outcome.hidden.discard("fix")
@@ -53,7 +58,7 @@ def examine(state: LoopsState) -> Outcome:
 
 def _layouts(state: LoopsState) -> dict[str, Layout]:
     """Each `name = layout`, which may run over several lines; or a listing that names them."""
-    listing, *parts = _ASSIGNMENT.split(state.layouts)
+    listing, *parts = _ASSIGNMENT.split(_COMMENT_LINE.sub("", state.layouts))
     try:
         layouts = named_layouts(listing)
         for name, code in zip(parts[::2], parts[1::2], strict=True):
@@ -78,11 +83,47 @@ def _sent_as(name: str, state: LoopsState) -> Layout:
 
 def edited(state: LoopsState, key: str, value: Any, now: Outcome) -> LoopsState:
     if key == "fix":
-        if "fix" in now.hidden:
-            return state
-        key = "layouts"
-        value = "\n".join(f"{name} = {code}" for name, code in now.result.suggestion.items())
+        return state if "fix" in now.hidden else _with_suggestion(state, now.result.suggestion)
+    if key == "source" and _launches(value) not in ([], _launches(state.source)):
+        state = replace(state, threads="")  # the box would overrule the kernel's own count
     return edited_example(state, key, value, EXAMPLES)
+
+
+def _with_suggestion(state: LoopsState, suggestion: Mapping[str, str]) -> LoopsState:
+    """What the user wrote stays in the box: as it is, or as a comment if it is replaced."""
+    current = _layouts(state)
+    changed = {name: code for name, code in suggestion.items() if parse(code) != current.get(name)}
+    written = state.layouts
+    starts = [(found.start(), found[1]) for found in _ASSIGNMENT.finditer(written)]
+    edges = [start for start, _ in starts] + [len(written)]
+    listing = written[: edges[0]].rstrip()
+    listed = named_layouts(_COMMENT_LINE.sub("", listing))
+    if listed.keys() & changed.keys():  # one of its layouts cannot be commented out alone
+        kept = with_layouts(state, {n: x for n, x in listed.items() if n not in changed})
+        listing = f"{_commented(listing)}\n{kept.layouts}".rstrip()
+        state = replace(state, sent=(*state.sent, *kept.sent))
+    entries = [listing]
+    for (start, name), stop in zip(starts, edges[1:], strict=True):
+        entry = written[start:stop].rstrip()
+        if name in changed:
+            entry = f"{_commented(entry)}\n{name} = {_spelt_like(entry, changed.pop(name))}"
+        entries.append(entry)
+    entries += [f"{name} = {code}" for name, code in changed.items()]
+    return replace(state, example=CUSTOM, layouts="\n".join(filter(None, entries)))
+
+
+def _commented(text: str) -> str:
+    return textwrap.indent(text, "# ", lambda line: not line.lstrip().startswith("#"))
+
+
+def _spelt_like(entry: str, code: str) -> str:
+    """A suggestion is TileLang's code. It becomes a formula for a user who writes those."""
+    is_formula = re.search(r"""= *(?:lx\.)?Fragment\([^"']*["']""", entry)
+    return rebuilding_line(parse(code)).removeprefix("lx.") if is_formula else code
+
+
+def _launches(source: str) -> list[str]:
+    return _LAUNCH.findall(source)
 
 
 def loaded(state: LoopsState, thing: Layout | str) -> LoopsState:

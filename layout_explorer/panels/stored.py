@@ -7,15 +7,19 @@ import base64
 import binascii
 import dataclasses
 import json
+import os
 import pprint
+import re
 import types
 import typing
 import zlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from layout_explorer.core import limits
+from layout_explorer.core.files import read_text
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.nesting import json_depth
 from layout_explorer.core.wording import brief, listing
@@ -28,6 +32,7 @@ _MOST_ITEMS = 1000
 _MOST_RECORDS = 100_000
 _LONGEST_READABLE_CELL = 4000
 _LINK_MARK = "state="
+_FILE_NAME = re.compile(r"(?!.*state(?:=|%))[^{\n]{1,4000}\.[A-Za-z]{1,8}")
 
 
 def as_json(state: ExplorerState) -> dict[str, Any]:
@@ -35,9 +40,9 @@ def as_json(state: ExplorerState) -> dict[str, Any]:
 
 
 def from_json(stored: Any) -> ExplorerState:
-    """From a dict, its JSON text, or a link."""
+    """From a dict, its JSON text, or a link. It opens no file."""
     if isinstance(stored, str):
-        stored = _decoded(stored.strip())
+        stored = _decoded(stored.lstrip("\ufeff").strip())
     if not isinstance(stored, Mapping) or type(stored.get("version")) is not int:
         raise _damaged("it has no version number")
     version = stored["version"]
@@ -56,6 +61,13 @@ def from_json(stored: Any) -> ExplorerState:
     if len(state.pinned) not in (0, 1, 3) or min(state.pinned, default=0) < 0:
         raise _damaged("state.pinned is neither a cell nor a finding")
     return state
+
+
+def from_program(given: Any) -> ExplorerState:
+    """As `from_json`, or from a file. Only the user's own code may name one."""
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _FILE_NAME.fullmatch(given)):
+        given = read_text(given, MAX_STATE_CHARACTERS, argument="state")
+    return from_json(given)
 
 
 def from_address(fragment: str) -> ExplorerState:
@@ -116,7 +128,8 @@ def _decoded(text: str) -> Any:
 
 
 def _unpacked_link(link: str) -> bytes:
-    token = "".join(link.rpartition(_LINK_MARK)[2].split())
+    """A mail or chat program may have escaped it, and another escaped that."""
+    token = "".join(unquote(unquote(link)).rpartition(_LINK_MARK)[2].split())
     stream = zlib.decompressobj()
     text = stream.decompress(base64.urlsafe_b64decode(token + "=="), MAX_STATE_CHARACTERS)
     if stream.unconsumed_tail:

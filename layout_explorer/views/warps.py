@@ -198,9 +198,11 @@ def validation_scene(validation: Validation) -> Scene:
         grids.append(replace(grid, label=Label("{given}"), fill=Fill("wrong", _RIGHT_AND_WRONG)))
         data = data.extended(**{kind: given, f"expected_{kind}": expected})
     wrong = len(validation.mismatches)
+    verdict = f"{wrong:,} of {count(len(threads), 'thread')} wrong" if wrong else fault_count(())
+    if not validation.complete:
+        verdict += f" in {listing(list(validation.given))}, but part of the table was not checked"
     return Scene(
-        summary=f"Your table for block {validation.block}: "
-        + (f"{wrong:,} of {count(len(threads), 'thread')} wrong" if wrong else fault_count(())),
+        summary=f"Your table for block {validation.block}: {verdict}",
         caption="Each cell is a thread, with the value that you gave.",
         grids=tuple(grids),
         data=data,

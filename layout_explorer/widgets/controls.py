@@ -106,10 +106,12 @@ class Menu(Control):
 
 @dataclass(frozen=True)
 class Slider(Control):
+    """`readouts.js` passes on a number that is typed beside it, which need not be a stop."""
+
     stops: tuple[int, ...] = ()
 
     def _widget(self) -> Any:
-        return self._made(w.SelectionSlider, options=self.stops)
+        return self._made(w.SelectionSlider, f"slider-{self.key}", options=self.stops)
 
     def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
         if value not in widget.options:

@@ -21,7 +21,7 @@ class Explorer:
 
     def __init__(self, layout: Any = None, panel: str | None = None, *, state: Any = None) -> None:
         names = PANEL_NAMES if panel is None else (one_of(panel, PANEL_NAMES, "panel"),)
-        start = ExplorerState() if state is None else stored.from_json(state)
+        start = ExplorerState() if state is None else stored.from_program(state)
         self._session = Session(start, names)
         self._screen: Screen | None = None
         if layout is not None:
@@ -35,12 +35,12 @@ class Explorer:
 
     @property
     def state(self) -> dict[str, Any]:
-        """What stands in every panel's boxes, ready for JSON. Assign a state or a link to it."""
+        """What stands in every panel's boxes, ready for JSON. Assign a state, link or path."""
         return stored.as_json(self._session.shared_state)
 
     @state.setter
     def state(self, state: Any) -> None:
-        self._session.restore(stored.from_json(state))
+        self._session.restore(stored.from_program(state))
         self._refresh()
 
     @property

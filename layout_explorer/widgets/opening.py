@@ -19,7 +19,7 @@ def explore(
     """The live explorer, for the end of a notebook cell. `panel` shows one panel alone.
 
     `layout` is a layout, as text or an object; or any result, which opens in its own panel.
-    `state` reopens a view: it is an explorer's `.state`, or the text of a link.
+    `state` reopens a view: it is an explorer's `.state`, a file of it, or the text of a link.
     `layout` may also be a kernel, with `args` and `arch` as for `inspect_kernel`.
     """
     carrier()

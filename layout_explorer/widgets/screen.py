@@ -7,13 +7,15 @@ from typing import Any
 
 import ipywidgets as w
 
+from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.panels import stored
+from layout_explorer.panels.outcome import number
 from layout_explorer.panels.session import Session
 from layout_explorer.panels.states import ExplorerState
 from layout_explorer.widgets.bar import Bar
 from layout_explorer.widgets.binding import Binding
-from layout_explorer.widgets.controls import box
+from layout_explorer.widgets.controls import Slider, box
 from layout_explorer.widgets.forms import FORMS
 from layout_explorer.widgets.picture import Picture
 
@@ -77,8 +79,17 @@ class Screen:
                 self._act(session.redo)
             case "restore":
                 self._act(lambda: session.restore(stored.from_address(value)))
+            case "number":
+                self._act(self._take_number, *value)
             case "upload":
                 self._act(self._take_file, *value)
+
+    def _take_number(self, key: str, typed: str) -> None:
+        panel = self._session.state.panel
+        for control in (control for row in FORMS[panel] for control in row.controls):
+            if isinstance(control, Slider) and control.key == key:
+                value = whole_number(number(typed, control.label), control.label)
+                self._session.edit(panel, key, value)
 
     def _take_file(self, key: str, content: bytes) -> None:
         try:

@@ -34,7 +34,7 @@ async function drawPreview(packedBokeh) {
   const { description, arrays } = await (await fetched("picture.json")).json();
   const view = new SceneView(byId("preview"), await loadBokeh(packedBokeh));
   view.show({ description, arrays: Uint8Array.from(arrays), revision: 0 });
-  byId("meanwhile").textContent = location.hash.includes("state=")
+  byId("meanwhile").textContent = /state[=%]/.test(location.hash)
     ? "The picture below is only an example. The view in your link will replace it."
     : "Meanwhile, hover over the picture: each cell of the tile lights up the thread and slot that hold it.";
   return view;

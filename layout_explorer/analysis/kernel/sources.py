@@ -4,7 +4,6 @@ import linecache
 import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from layout_explorer.analysis.kernel import listing as listings
@@ -18,8 +17,8 @@ from layout_explorer.analysis.kernel.triton.inspection import Inspection
 from layout_explorer.analysis.kernel.triton.launch import three_axes
 from layout_explorer.analysis.kernel.triton.values import distinct_layouts, layouts_by_value
 from layout_explorer.analysis.kernel.verdicts import checked_threshold, worst_first
-from layout_explorer.core import limits
 from layout_explorer.core.arch import checked_arch
+from layout_explorer.core.files import read_text
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.triton.ir.model import Module
@@ -57,14 +56,14 @@ def inspect_kernel(
     if not isinstance(python, str | os.PathLike | None):
         python = _python_of_function(python)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _IR_FILE.fullmatch(source)):
-        text = _read(source)
+        text = read_text(source)
     elif isinstance(source, str):
         text = source
     else:
         text = _ir_of(source)
         python = python or _python_of(source)
     if isinstance(python, os.PathLike) or (python and re.fullmatch(r"[^\n]*\.py", python)):
-        python = _read(python)
+        python = read_text(python)
     return report_on(read_module(text), text, args, program, arch, python or "", threshold)
 
 
@@ -110,18 +109,6 @@ def report_on(
             shared_dump(module), checked_arch(arch), listings.shared_source(module, python)
         ),
     )
-
-
-def _read(path: Any) -> str:
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(limits.MAX_TEXT_CHARACTERS + 1)
-    except OSError as error:
-        raise LayoutError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise LayoutError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    limits.check_text(text)
-    return text
 
 
 def _ir_of(kernel: Any) -> str:

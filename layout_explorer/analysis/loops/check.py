@@ -51,6 +51,10 @@ def check_loop(
     known = checked_constants(constants)
     loop, layouts = _loop_and_layouts(source, supply, known, line)
     block, assumptions = _block(loop, layouts, threads)
+    if threads and loop.threads not in (None, threads):
+        message = f"The kernel has {loop.threads:,} threads, but was checked with {threads:,}."
+        hint = "Leave threads empty to use the kernel's own."
+        assumptions.append(Finding("other_threads", "warning", message, hint))
     result = apply_rule(loop, layouts, block)
     if result.ok:
         result = _with_advice(result, block)

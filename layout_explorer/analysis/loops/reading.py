@@ -22,6 +22,18 @@ from layout_explorer.core.wording import brief, listing, times
 ShapeOf = Callable[[str, str], tuple[int, ...] | None]
 
 
+def _check_sizes(loop: ast.For) -> None:
+    """A formula's limits hold for each expression, and not for the body as a whole."""
+    level: list[ast.AST] = [loop]
+    for _ in range(limits.MAX_FORMULA_DEPTH):
+        children = [child for node in level for child in ast.iter_child_nodes(node)]
+        for expression in (child for child in children if isinstance(child, ast.expr)):
+            check_size(expression)
+        level = [child for child in children if not isinstance(child, ast.expr)]
+    if level:
+        raise LayoutError(f"The loop nests over {limits.MAX_FORMULA_DEPTH} levels deep, the limit.")
+
+
 def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: int | None) -> Loop:
     source = read_source(text)
     try:
@@ -31,7 +43,7 @@ def read_loop(text: str, shape_of: ShapeOf, constants: Mapping[str, int], line: 
     path = chosen_loop(source, line)
     header = path[-1]
     assert isinstance(header, ast.For)
-    check_size(header)
+    _check_sizes(header)
     context = Context(path, constants, source.fragments)
     mentioned = {name.partition(".")[0] for name in context.names_reached(header)}
     shapes = {

@@ -37,6 +37,11 @@ class Validation(Result):
     warps_per_group: int
     election: Election | None  # the one that a column of flags was judged against
 
+    @property
+    def complete(self) -> bool:
+        """Whether every column and line of the table was checked."""
+        return all(finding.code != "unchecked" for finding in self.findings)
+
 
 def validate_table(
     table: Any,
@@ -72,7 +77,7 @@ def validate_table(
     findings = list(_index_findings(indices, expected, shape, target))
     if skipped:
         message = f"Not checked: {'; '.join(skipped)}."
-        findings.append(Finding("unchecked", "note", message, f"Known names: {listing(KINDS)}."))
+        findings.append(Finding("unchecked", "warning", message, f"Known names: {listing(KINDS)}."))
     election = None
     if ELECTION in given:
         if thread_extent is None:

@@ -10,11 +10,15 @@ import numpy as np
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
+from layout_explorer.notations.paste import without_log_prefix
 
 _NUMBER = re.compile(
     r"([-+]?(?:0x[0-9a-f]{1,15}|[0-9]{1,18}(?:\.0*)?|[0-9]\.[0-9]{1,20}e\+?0?[0-9]))[ul]{0,3}"
 )
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[, '_][0-9]{3})+")
+_NARROW_THOUSANDS = re.compile(r"(?<=[0-9])[\u2009\u202f](?=[0-9]{3}\b)")
+_SPACED_THOUSANDS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![\w.])")
+_BARE_HEX = re.compile(r"(?<![\w.])[0-9a-f]{1,15}(?=h?(?![\w.]))h?")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,0{1,2}")
 _OPENING = "[({"
 _CLOSING = "])}"
@@ -46,16 +50,47 @@ def read_matrix(text: str, multiple: int) -> Matrix:
     The numbers should be multiples of `multiple`, which tells them from row and column numbers.
     """
     limits.check_text(text)
-    text = text.lower().replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
-    text = text.lstrip("\ufeff")
+    _check_count(text)
+    text = "\n".join(map(without_log_prefix, text.lstrip("\ufeff").splitlines()))
+    text = _NARROW_THOUSANDS.sub("", text.lower().replace("\N{MINUS SIGN}", "-"))
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     if "..." in text or "…" in text:
         raise LayoutError("The printout was shortened with '...'. Print all of it, with .tolist().")
-    _check_count(text)
-    text = _ASIDES.sub(r"\1", text.replace("\r\n", "\n"))
+    text = _ASIDES.sub(r"\1", text)
+    text = _without_spaced_thousands(_with_hex_marks(text), multiple)
     if reshape := _RESHAPE.search(text):
         flat = _numbers(text[: reshape.start()], multiple)
         return _reshaped(flat, int(reshape[1]), int(reshape[2]))
     return _numbers(text, multiple)
+
+
+def _with_hex_marks(text: str) -> str:
+    """`printf("%x")` writes no 0x. One number with a letter shows the base of them all."""
+    words = re.findall(r"\w+", text)
+    is_all_hex = all(map(_BARE_HEX.fullmatch, words))
+    has_letters = any(re.fullmatch(r"(?=.*[0-9]).*[a-fh].*", word) for word in words)
+    if not (is_all_hex and has_letters) or re.search(r"[0-9]\.[0-9]", text):
+        return text
+    return _BARE_HEX.sub(lambda word: "0x" + word[0].removesuffix("h"), text)
+
+
+def _without_spaced_thousands(text: str, multiple: int) -> str:
+    """`1 024` is one number and `32 256` is two, unless other marks part the numbers."""
+    spaced = _SPACED_THOUSANDS.findall(text)
+    joined = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
+    parts = [part for number in spaced for part in number.split()]
+    is_cut = any(part[0] == "0" for part in parts)  # nobody writes 024
+    has_marks = re.search(r"[0-9] *[,;|\t] *-?[0-9]", text)
+    if spaced and has_marks and not re.search("[0-9] +-?[0-9]", joined):
+        return joined
+    if not is_cut or re.search(r"(?<![\w.])(?<![0-9] )0[0-9]", text):  # all may be padded with 0
+        return text
+    if any(int(part) % multiple for part in parts) and not any(" " in x[:-4] for x in spaced):
+        return joined
+    raise LayoutError(
+        f"In {brief(spaced[0])}, a space may part two numbers or mark thousands. "
+        "Put commas between the numbers, or leave the thousands unmarked."
+    )
 
 
 def _reshaped(numbers: Matrix, rows: int, columns: int) -> Matrix:

@@ -1,10 +1,13 @@
 // Draws `widgets/bar.py`: the tabs, undo and redo, and the ways to keep or share a view.
-import { button, element, follow } from "./dom.js";
+import { button, claimPlainKeys, element, follow } from "./dom.js";
 import { watchKernel, watchTyping } from "./health.js";
-import { keepLink, keptLink } from "./keeping.js";
+import { Keeper } from "./keeping.js";
+import { watchReadouts } from "./readouts.js";
 import { watchUploads } from "./uploads.js";
 
 const OPENING_STATE = '{"version": 1}';
+const HOLDS_STATE = /state[=%]/; // mail and chat programs turn its `=` into %3D
+const OLDER = ["The ones before", "The ones before those"];
 const NO_LINK = "This view is too large to be kept in a link, or after a restart. Use Copy as code.";
 
 const titleOf = (name) => (name === "tma" ? "TMA" : name[0].toUpperCase() + name.slice(1));
@@ -20,11 +23,12 @@ class Bar {
     if (this.isApp) actions.append(button("lx-tool", "Copy link", "An address that reopens this view", () => this.ask("link", this.asker)));
     const tabs = element("div", "lx-tabs", ...model.get("groups").map((group) => this.group(...group)));
     tabs.setAttribute("role", "tablist");
-    tabs.dataset.lmSuppressShortcuts = "true";
+    claimPlainKeys(tabs);
     const silence = element("div", "lx-banner lx-silence", this.isApp
       ? "Python is not answering, so these controls do nothing: wait for it, or reload the page."
       : "The kernel is not answering, so these controls do nothing: run the cell again, or reload.");
     this.offer = element("div", "lx-banner");
+    this.keeper = model.get("place") ? new Keeper(model.get("place"), model.get("now").link) : null;
     this.said = element("div", "lx-banner");
     host.append(element("div", "lx-bar", tabs, actions), silence, this.offer, this.said);
   }
@@ -53,15 +57,16 @@ class Bar {
     watchTyping(root, signal);
     this.kernel = watchKernel(root, () => this.ask("ping"), signal);
     watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), () => this.sayTooLarge(), signal);
+    watchReadouts(root, (key, typed) => this.ask("number", [key, typed]), signal);
     if (!this.isApp) return this.offerKept();
     // Not `location`, which a late reply may have written over since the change.
     window.addEventListener("hashchange", ({ newURL }) => this.openAddress(new URL(newURL).hash), { signal });
-    if (location.hash.includes("state=")) this.openAddress(location.hash);
+    if (HOLDS_STATE.test(location.hash)) this.openAddress(location.hash);
   }
 
   /** An address with no state, as after Back, is the opening view. */
   openAddress(hash) {
-    this.ask("restore", hash.includes("state=") ? hash : OPENING_STATE);
+    this.ask("restore", HOLDS_STATE.test(hash) ? hash : OPENING_STATE);
     this.kernel.awaited();
   }
 
@@ -80,7 +85,7 @@ class Bar {
     this.kernel?.answered();
     if (now.link !== this.copiedAt) this.said.replaceChildren(); // its news may come after the copy
     if (this.isApp) history.replaceState(null, "", `#${now.link}`);
-    else if (this.model.get("place") && (now.canUndo || now.canRedo)) keepLink(this.model.get("place"), now.link);
+    else if (now.canUndo || now.canRedo) this.keeper?.keep(now.link);
     if (!now.link) this.say(NO_LINK);
     if (before.panel !== now.panel) this.arriveAt(now.panel);
   }
@@ -99,15 +104,20 @@ class Bar {
   }
 
   offerKept() {
-    const place = this.model.get("place");
-    const link = place && keptLink(place);
-    if (!link || link === this.now.link) return;
+    const links = this.keeper?.earlier(this.now.link) ?? [];
+    if (!links.length) return;
     const choice = (text, action) => button("lx-tool", text, "", () => {
       this.offer.replaceChildren();
       action();
     });
+    const bringBack = (link) => () => {
+      this.keeper.keep(link);
+      this.keeper.forget([link]);
+      this.ask("restore", link);
+    };
+    const older = links.slice(1, 1 + OLDER.length).map((link, n) => choice(OLDER[n], bringBack(link)));
     this.offer.append("This cell held other settings before it was run again.",
-      choice("Bring them back", () => this.ask("restore", link)), choice("Forget them", () => keepLink(place, "")));
+      choice("Bring them back", bringBack(links[0])), ...older, choice("Forget them", () => this.keeper.forget(links)));
   }
 
   say(...content) {

@@ -15,6 +15,13 @@ export function button(className, content, title, onClick) {
   return node;
 }
 
+/** JupyterLab leaves plain keys to `node`, and still hears its own shortcuts, such as Ctrl+S. */
+export function claimPlainKeys(node) {
+  const claim = (event) => node.toggleAttribute("data-lm-suppress-shortcuts", !event?.ctrlKey && !event?.metaKey);
+  for (const type of ["keydown", "keyup", "focusin"]) node.addEventListener(type, claim);
+  claim();
+}
+
 export function svgElement(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

@@ -3,7 +3,7 @@ import { arrangeScene } from "./arrange.js";
 import { painted } from "./bokeh.js";
 import { Cells, linkedCells } from "./cells.js";
 import { ChooserView } from "./chooser.js";
-import { button, clamp, element } from "./dom.js";
+import { button, claimPlainKeys, clamp, element } from "./dom.js";
 import { Pane } from "./pane.js";
 import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
@@ -143,7 +143,7 @@ export class SceneView {
       body.tabIndex = 0;
       body.setAttribute("role", "application");
       body.setAttribute("aria-label", "Grid. Arrow keys move, Enter pins, plus and minus zoom.");
-      body.dataset.lmSuppressShortcuts = "true";
+      claimPlainKeys(body);
       body.addEventListener("keydown", (event) => this.press(number, event));
       body.addEventListener("blur", () => this.point(null));
       this.frames[number] = { title, axes, panes, tools };
