@@ -20,7 +20,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint layout_explorer/render/js website/page website/pyodide
+	node_modules/.bin/eslint layout_explorer/render/js website/answers website/page website/pyodide
 
 # These two install TileLang and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles .venv-cute/.installed

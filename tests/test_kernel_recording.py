@@ -37,7 +37,7 @@ def is_explained(record, measure, ours, measured):
     if measure == LOADS:
         return SKIPPED_BY_COPIES.get(name) == (ours, measured)
     if (measure, name) == (ATOMICS, "atomic, dense"):
-        return release.startswith("3.1.") and (ours, measured) == (64, 256)  # no vector atomics
+        return release.startswith(("3.1.", "3.2.")) and ours is None  # only 3.2 has vectors
     if (measure, name) in BETTER_TRANSPOSE and release.startswith("3.9."):
         return ours == 2 * measured
     if measure == SHARED_LOADS and name in LAST_LOADS_SKIPPED:

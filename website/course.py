@@ -19,11 +19,10 @@ _BYTECODE_TAG = f"cpython-{PYTHON_VERSION.replace('.', '')}"
 _KERNEL = "@jupyterlite/pyodide-kernel-extension"
 _KERNEL_WHEELS = Path(sys.prefix, "share", "jupyter", "labextensions", _KERNEL, "static", "pypi")
 _LOADED_AT_START = ["micropip", "piplite", "ipykernel", "layout-explorer"]
+_START = "await import("
 _CONFIG = {
     "appName": "Layout explorer course",
     "exposeAppInBrowser": True,
-    # Students' answers are kept under this name, so it must never change.
-    "contentsStorageName": "layout-explorer-course",
     "litePluginSettings": {
         f"{_KERNEL}:kernel": {
             "disablePyPIFallback": True,
@@ -53,6 +52,16 @@ def build(folder: Path, wheels: list[Path]) -> None:
     ]
     command = [sys.executable, "-Wignore", "-m", "jupyterlite_core.app", "build", *options]
     subprocess.run(command, cwd=source, check=True, stdout=subprocess.DEVNULL)
+    _guard_answers(folder)
+
+
+def _guard_answers(folder: Path) -> None:
+    shutil.copytree(PROJECT / "website" / "answers", folder / "answers")
+    page = folder / "lab" / "index.html"
+    before, start, after = page.read_text("utf-8").partition(_START)
+    if not start:
+        raise RuntimeError(f"JupyterLite's page no longer starts with `{_START}`.")
+    page.write_text(f"{before}await import('../answers/start.js');\n{start}{after}", "utf-8")
 
 
 def _add_pyodide(folder: Path, wheels: list[Path]) -> None:

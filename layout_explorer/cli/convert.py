@@ -34,7 +34,7 @@ def convert(
     with refusals(as_json):
         layout = with_lanes(layout_in(text_of(source), pick, hints_of(**reading)), warp_size)
     with refusals(as_json, status=1):
-        texts = {NOTATIONS[to]: write(layout, to)} if to else in_every_notation(layout)
+        texts = {NOTATIONS[to]: write(layout, to).rstrip()} if to else in_every_notation(layout)
     if as_json:
         lowered = {title.lower(): text for title, text in texts.items()}
         click.echo(json.dumps({"ok": True, "shape": layout.shape, **lowered}))

@@ -47,8 +47,8 @@ def write(layout: Any, notation: str) -> str:
             raise LayoutError("The nearest text reads back as another layout.")
     except LayoutError as error:
         raise LayoutError(f"{source.name} has no {NOTATIONS[notation]} form. {error}") from None
-    if lost := _lost_facts(source, read_back):
-        return _commented(_with_shape(text, source, notation), notation, lost)
+    if lost := _lost_facts(source, read_back):  # the line break lets it stand within other code
+        return _commented(_with_shape(text, source, notation), notation, lost) + "\n"
     return text
 
 
@@ -73,7 +73,7 @@ def lines_to_copy(layout: Layout) -> dict[str, str]:
     lines = {}
     for notation, title in NOTATIONS.items():
         try:
-            lines[title] = _with_shape(write(layout, notation), layout, notation)
+            lines[title] = _with_shape(write(layout, notation).rstrip(), layout, notation)
         except LayoutError as error:
             lines[title] = str(error)
     return lines
@@ -113,7 +113,7 @@ def in_every_notation(layout: Any, notations: Iterable[str] = NOTATIONS) -> dict
     for notation in notations:
         title = NOTATIONS[notation]
         try:
-            texts[title] = write(layout, notation)
+            texts[title] = write(layout, notation).rstrip()
         except LayoutError as error:
             texts[title] = str(error)
     return texts

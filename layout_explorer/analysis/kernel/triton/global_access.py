@@ -1,6 +1,6 @@
 """A load, store or copy through a tensor of pointers: its width, and its sectors on each trip."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -16,9 +16,9 @@ from layout_explorer.analysis.kernel.triton.advice import PROVE_MORE, in_gluon
 from layout_explorer.analysis.kernel.triton.arithmetic import Array, Datum, Unknown
 from layout_explorer.analysis.kernel.triton.holders import first_run, moving, without_repeats
 from layout_explorer.analysis.kernel.triton.proofs import Proof
+from layout_explorer.analysis.kernel.triton.releases import Release
 from layout_explorer.analysis.kernel.triton.running import ELEMENTS_IN_A_STEP, Turn
 from layout_explorer.analysis.kernel.triton.tally import Tally
-from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.arrays import Flags, Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -26,7 +26,7 @@ from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.limits import MAX_ID
 from layout_explorer.core.target import LINE_BYTES, NVIDIA
 from layout_explorer.core.wording import count
-from layout_explorer.notations.triton.ir.model import Op, Value, integers
+from layout_explorer.notations.triton.ir.model import Op, integers
 
 ASYNC_COPY = "ttg.async_copy_global_to_local"
 FAMILIES = {
@@ -75,31 +75,43 @@ class GlobalAccess(Tally):
     def width(self) -> int:
         return self.vector * self.size
 
-    def plan(self, proofs: Mapping[Value, Proof], arch: str, most: int) -> None:
+    def plan(self, releases: Sequence[Release], most: int) -> None:
         """`most` is the longest vector that the other end of a copy allows."""
-        self._proofs = [proofs.get(value, Proof()) for value in self.watched]
+        newest, *older = releases
+        self._proofs = self._proofs_in(newest)
         is_plain_load = self.family == "ld" and len(self.watched) == 1
         if is_plain_load and "isVolatile" not in self.op.attributes:
             flats = [self._proofs[0].along(axis).flat for axis in range(len(self.type.shape))]
             self.tv = without_repeats(self.tv, self.type.shape, flats)
-        axis, run = first_run(self.tv[0], self.type.shape)
-        promised = integers(self.op.attributes.get("contiguity", ""))
-        provable = max([self._provable(axis), *promised])
-        self.vector = max(min(run, provable, most, self._widest(arch) // self.size), 1)
+        self.vector = self._vector_in(newest, most)
+        for release in older:
+            if (other := self._vector_in(release, most) * self.size) != self.width:
+                self._unknown = (
+                    f"Triton {newest.name} moves {self.width} bytes at a time here, and "
+                    f"{release.name} moves {other}. Their dumps look the same."
+                )
         lanes = self.tv[:, :: self.vector].reshape(
             -1, NVIDIA.warp_size, self.tv.shape[1] // self.vector
         )
         self._leading = lanes.transpose(0, 2, 1).reshape(-1, NVIDIA.warp_size)
 
-    def _widest(self, arch: str) -> int:
-        if self.family != "atom":
-            return WIDEST
-        if "fadd" not in self.op.words or self.size > 4:
-            return self.size
-        return WIDEST if compute_capability(arch) >= 90 else 4
+    def _proofs_in(self, release: Release) -> list[Proof]:
+        return [release.proofs.get(value, Proof()) for value in self.watched]
 
-    def _provable(self, axis: int) -> int:
-        pointers, *masks = (proof.along(axis) for proof in self._proofs)
+    def _vector_in(self, release: Release, most: int) -> int:
+        axis, run = first_run(self.tv[0], self.type.shape)
+        promised = integers(self.op.attributes.get("contiguity", ""))
+        provable = max([self._provable(self._proofs_in(release), axis), *promised])
+        return max(min(run, provable, most, self._widest(release) // self.size), 1)
+
+    def _widest(self, release: Release) -> int:
+        if self.family != "atom":
+            return WIDEST if self.family == COPY else release.widest
+        is_float_add = "fadd" in self.op.words and self.size <= 4
+        return release.widest_float_add if is_float_add else self.size
+
+    def _provable(self, proofs: Sequence[Proof], axis: int) -> int:
+        pointers, *masks = (proof.along(axis) for proof in proofs)
         aligned = max(pointers.multiple_of // self.size, 1)
         return min(pointers.counts_up, aligned, *(mask.flat for mask in masks))
 
@@ -167,8 +179,8 @@ class GlobalAccess(Tally):
             return Detail(
                 account=f"These arguments break what the kernel was compiled for. {error}"
             )
-        along_memory = self._provable(memory.table.order[0]) * self.size
-        result = replace(result, widest=min(max(along_memory, self.width), WIDEST))
+        along_memory = self._provable(self._proofs, memory.table.order[0]) * self.size
+        result = replace(result, widest=max(min(along_memory, WIDEST), self.width))
         account = result.account(result.worst())
         if result.sectors == result.ideal:
             return Detail(result, account=account)

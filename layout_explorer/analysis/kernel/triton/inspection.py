@@ -25,7 +25,7 @@ from layout_explorer.analysis.kernel.triton.holders import fragment_of
 from layout_explorer.analysis.kernel.triton.kinds import Listed, listed_as
 from layout_explorer.analysis.kernel.triton.launch import Launch
 from layout_explorer.analysis.kernel.triton.parameters import GRID, Parameters
-from layout_explorer.analysis.kernel.triton.proofs import prove
+from layout_explorer.analysis.kernel.triton.releases import possible_releases
 from layout_explorer.analysis.kernel.triton.running import MAX_STEPS, Runner, needed_values
 from layout_explorer.analysis.kernel.triton.shared_access import Buffers
 from layout_explorer.analysis.kernel.triton.soundness import check_sizes, check_warps
@@ -68,10 +68,10 @@ class Inspection:
         self._refusals: dict[Op, str] = {}
         self._blank_tallies = {op: self._tally(op) for op in self._listed}
         self._needed = needed_values(module, sources, self._blank_tallies)
-        proofs = prove(module, sources, self._needed)
+        releases = possible_releases(module, sources, self._needed, arch)
         for op, tally in self._blank_tallies.items():
             if isinstance(tally, GlobalAccess):
-                tally.plan(proofs, arch, self._longest_vector(op))
+                tally.plan(releases, self._longest_vector(op))
         dependence = Dependence(module, sources, self._parameters.names)
         self._inputs = {op: dependence.of(op, x.watched) for op, x in self._blank_tallies.items()}
         self._tallies, self._summarised = self._run(self._launch, math.inf)

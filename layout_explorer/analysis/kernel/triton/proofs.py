@@ -100,6 +100,12 @@ def _quotient(sides: _Sides) -> Axis:
     return Axis(1, max(multiple_of, 1), max(sides.flat, sides.whole_runs))
 
 
+def _quotient_until_3_3(sides: _Sides) -> Axis:
+    """Half of a multiple of 16 was not known to be a multiple of 8."""
+    known = _quotient(sides)
+    return known if sides.right == 1 else known._replace(multiple_of=1)
+
+
 def _remainder(sides: _Sides) -> Axis:
     multiple_of = min(sides.a.multiple_of, sides.b.multiple_of)
     if max(sides.a.counts_up, sides.b.counts_up) > sides.whole_runs:
@@ -132,6 +138,7 @@ def _compared(sides: _Sides, predicate: str) -> Axis:
     return Axis(flat=max(sides.flat, min(rising.counts_up, rising.multiple_of, bound.multiple_of)))
 
 
+Rules = Mapping[str, Callable[[_Sides], Axis]]
 _BINARY: dict[str, Callable[[_Sides], Axis]] = {
     "arith.addi": _sum,
     "arith.subi": lambda sides: _sum(sides, subtracts=True),
@@ -142,6 +149,7 @@ _BINARY: dict[str, Callable[[_Sides], Axis]] = {
     **dict.fromkeys(("arith.shrsi", "arith.shrui"), _shifted_right),
     **dict.fromkeys(("arith.andi", "arith.ori", "arith.xori"), _bitwise),
 }
+UNTIL_3_3 = _BINARY | dict.fromkeys(("arith.divsi", "arith.divui"), _quotient_until_3_3)
 _EXTREMES = ("arith.minsi", "arith.minui", "arith.maxsi", "arith.maxui")
 _UNCHANGED = ("arith.extsi", "arith.extui", "arith.trunci", "ttg.convert_layout")
 
@@ -150,7 +158,7 @@ def _of_constant(value: int, shape: Sequence[int]) -> Proof:
     return Proof(tuple(Axis(1, _power_in(value), size) for size in shape), value)
 
 
-def _of_result(op: Op, given: list[Proof]) -> Proof:
+def _of_result(op: Op, given: list[Proof], rules: Rules) -> Proof:
     type = op.results[0].type
     shape = (type and type.shape) or (1,)
     match op.name, given:
@@ -170,7 +178,7 @@ def _of_result(op: Op, given: list[Proof]) -> Proof:
         case "tt.load", [pointers, *others]:
             flats = [[p.along(n).flat for p in (pointers, *others[:1])] for n in range(len(shape))]
             return Proof(tuple(Axis(flat=min(flat)) for flat in flats))
-        case _, [a, b] if rule := _binary_rule(op):
+        case _, [a, b] if rule := _binary_rule(op, rules):
             sides = [
                 _Sides(a.along(n), b.along(n), size, a.constant, b.constant)
                 for n, size in enumerate(shape)
@@ -181,12 +189,12 @@ def _of_result(op: Op, given: list[Proof]) -> Proof:
     return Proof()
 
 
-def _binary_rule(op: Op) -> Callable[[_Sides], Axis] | None:
+def _binary_rule(op: Op, rules: Rules) -> Callable[[_Sides], Axis] | None:
     if op.name == "tt.addptr" and op.types:
         return lambda sides: _sum(sides, op.types[0].pointee.bytes)
     if op.name == "arith.cmpi" and op.words:
         return lambda sides: _compared(sides, op.words[0][-2:])
-    return _BINARY.get(op.name)
+    return rules.get(op.name)
 
 
 def _selected(op: Op, condition: Proof, a: Proof, b: Proof) -> Proof:
@@ -262,7 +270,10 @@ def _hinted(proof: Proof, attributes: Mapping[str, str], value: Value) -> Proof:
 
 
 def prove(
-    module: Module, sources: Mapping[Value, list[Value]], wanted: Collection[Value]
+    module: Module,
+    sources: Mapping[Value, list[Value]],
+    wanted: Collection[Value],
+    rules: Rules = _BINARY,
 ) -> dict[Value, Proof]:
     """For the `wanted` values, which include all that they depend on.
 
@@ -290,7 +301,7 @@ def prove(
             return Proof((Axis(1, min(proof.along(0).multiple_of for proof in given)),))
         if value.maker is None:
             return _hinted(Proof(), value.attributes, value)
-        return _hinted(_of_result(value.maker, given), value.maker.attributes, value)
+        return _hinted(_of_result(value.maker, given, rules), value.maker.attributes, value)
 
     users = defaultdict(list)
     waiting = deque(value for value in _in_order(module) if value in wanted)

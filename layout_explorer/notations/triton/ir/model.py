@@ -10,8 +10,9 @@ from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.notations.triton.ir.places import Place
 from layout_explorer.notations.triton.ir.types import Type
 
-# How a dump shows its age: Triton 3.1 and 3.2 print `triton_gpu`, and up to 3.4 no names.
-OLD_DIALECT, UNNAMED, NAMED = "3.1 or 3.2", "3.3 or 3.4", "3.5 or later"
+# How a dump shows its age: Triton 3.1 and 3.2 print `triton_gpu`, up to 3.4 the arguments have no
+# names, and from 3.9 the module says whether it pairs CTAs.
+OLD_DIALECT, UNNAMED, NAMED, LATEST = "3.1 or 3.2", "3.3 or 3.4", "3.5 to 3.8", "3.9"
 _INTEGERS = re.compile(r"(?:dense<\[?|array<i\d+:)?((?: *+-?[0-9]{1,20}+ *+,?){1,32}+)\]?>?")
 
 
@@ -106,6 +107,8 @@ class Module:
     def era(self) -> str:
         if any('"triton_gpu.num-warps"' in self.lines[number - 1] for number in self.span):
             return OLD_DIALECT
+        if "two-ctas" in self.attributes:
+            return LATEST
         has_places = bool(self.kernel.frames)
         is_numbered = all(each.name.startswith("arg") for each in self.parameters)
         is_named = any(each.variable for each in self.parameters)
