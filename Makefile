@@ -12,7 +12,7 @@ site: .venv-site/.installed website/node_modules
 	.venv-site/bin/python -m website
 
 # The site's tests are skipped where there is no npm to build it with.
-test: $(VENV)/.dev $(if $(shell command -v npm),site)
+test: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site)
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
 lint: $(VENV)/.dev node_modules
@@ -41,6 +41,13 @@ screenshots: $(VENV)/.dev site
 .venv-cute/.installed:
 	$(PYTHON) -m venv .venv-cute
 	.venv-cute/bin/python -m pip install --quiet nvidia-cutlass-dsl==4.9.0
+	touch $@
+
+# The floor of each dependency, and the JupyterLab extension that goes with ipywidgets 7.
+.venv-oldest/.installed: $(VENV)/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct \
+		--editable . jupyterlab-widgets==1.1.11
 	touch $@
 
 .venv-site/.installed: website/pins/tools.txt

@@ -216,7 +216,8 @@ def test_a_source_is_kept_however_its_path_is_spelt(tmp_path):
 @pytest.mark.parametrize(
     ("options", "text", "status", "words"),
     [
-        ("kernel -", ir.STRIDED_COPY, 1, "copy.py:2: the global load (ld.b32) takes 32 sectors"),
+        ("kernel -", ir.STRIDED_COPY, 2, "1 depends on n, which was not given"),
+        ("kernel - --arg n=8", ir.STRIDED_COPY, 1, "the global load (ld.b32) takes 32 sectors"),
         ("kernel - --arg n=1", ir.STRIDED_COPY, 0, "none of 2 accesses is costly"),
         ("kernel - --arg n=2 --threshold 2", ir.STRIDED_COPY, 0, "within 2× of it"),
         ("kernel - --arg n=two", ir.STRIDED_COPY, 2, "two"),

@@ -8,7 +8,9 @@ import traitlets
 
 from layout_explorer.render import assets
 
-_SCRIPT = assets.script("snapshot", "picture", "keeping", "health", "uploads", "bar", "carrier")
+_SCRIPT = assets.script(
+    "snapshot", "picture", "keeping", "health", "readouts", "uploads", "bar", "carrier"
+)
 # Kernels with different releases may share one page.
 _EDITION = str(zlib.crc32(_SCRIPT.encode()))
 

@@ -84,8 +84,10 @@ class Explorer:
         """With no verdict, since a saved notebook keeps this text while the explorer moves on."""
         return "The layout explorer. Run this cell to use it."
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
+    def _repr_mimebundle_(self, **_: Any) -> Any:
         place = reruns.displayed(self)
         screen = self._on_screen()
         screen.bar.place = place
-        return screen.root._repr_mimebundle_(**options) | {"text/plain": repr(self)}
+        # Spelt out, since the boxes of ipywidgets 7 display themselves by another protocol.
+        view = {"version_major": 2, "version_minor": 0, "model_id": screen.root.model_id}
+        return {"application/vnd.jupyter.widget-view+json": view, "text/plain": repr(self)}

@@ -26,7 +26,7 @@ class Picture(Carried):
     packed = traitlets.Dict().tag(sync=True)
     selection = traitlets.Dict().tag(sync=True)
     words = traitlets.Dict().tag(sync=True)
-    formats: traitlets.List[str] = traitlets.List().tag(sync=True)
+    formats: "traitlets.List[str]" = traitlets.List().tag(sync=True)
 
     def __init__(
         self,

@@ -146,7 +146,7 @@ def test_a_link_is_never_run_and_never_unpacked_past_the_limit(visit):
     links = {
         stored.as_link(stored.from_json(attack)): "not allowed in a formula",
         link_of(b" " * 10**8): "over 25,000,000 characters",
-        link_of(b"[" * 10**6): "nests over 40",
+        link_of(b"[" * 10**6).replace("=", "%3D"): "nests over 40",  # as a mail program leaves it
     }
     expect(explorer.part("message")).to_contain_text("damaged")
     for link, refusal in links.items():

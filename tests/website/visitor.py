@@ -12,6 +12,7 @@ from tests.browser.lab import Explorer, Page
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "build" / "site"
 SUB_PATH = "/a/lecture/"
+OTHER_PATH = "/other/lecture/"  # a second copy of the site, on the same origin
 PATIENCE_MS = 120_000
 
 
@@ -28,6 +29,7 @@ class Host:
 def hosting():
     class Handler(SimpleHTTPRequestHandler):
         def translate_path(self, path):
+            path = path.replace(OTHER_PATH, SUB_PATH, 1)
             if not path.startswith(SUB_PATH):
                 return str(SITE / "outside the site")
             return super().translate_path(path.removeprefix(SUB_PATH))
@@ -71,6 +73,13 @@ class Visitor(Page):
 
     def preview(self):
         return Explorer(self.page, self.page.locator("#preview"))
+
+    def show_lesson(self, name):
+        """Its kernel may still be starting."""
+        self.page.goto(f"{self.address}course/lab/?path={name}")
+        is_shown = "(name) => { const c = window.jupyterapp?.shell.currentWidget?.context; "
+        is_shown += "return c?.isReady && c.path === name; }"
+        self.page.wait_for_function(is_shown, arg=name, timeout=PATIENCE_MS)
 
     def open_lesson(self, name):
         self.page.goto(f"{self.address}course/lab/?path={name}")
