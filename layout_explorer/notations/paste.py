@@ -39,7 +39,7 @@ _LOG_PREFIX = re.compile(
     )""",
     re.VERBOSE,
 )
-_MAY_BE_DATA = re.compile(r"\.\.\.|\d+:|.*\||\[(?:nan|none|null|inf|np\.).*|\[.*,.*", re.IGNORECASE)
+_MAY_BE_DATA = re.compile(r"\.\.\.|\d+:|.*\||\[(?:nan|none|null|inf|np)\b.*|\[.*,.*", re.IGNORECASE)
 _MOST_PREFIXES = 8
 _LINE_NUMBER = re.compile(
     r" {0,12}(?:-{1,4}> {0,8})?(?P<number>[0-9]{1,7})(?: {0,3}[|│→]|[:.](?![0-9(])|\t|(?=\s|$))"

@@ -1,6 +1,9 @@
 """Live TileLang kernels on which a count or a fix could easily be wrong."""
 
 import linecache
+import re
+import shutil
+import subprocess
 
 import pytest
 import tilelang
@@ -8,7 +11,9 @@ import tilelang.language as T
 
 import layout_explorer as lx
 from tests.helpers import codes
-from tests.tilelang_kernels import working
+from tests.tilelang_kernels import mistakes, record, working
+
+needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
 
 def load_through(index):
@@ -175,3 +180,35 @@ def test_a_cell_gets_edits_whose_names_are_new(monkeypatch):
     exec(compile(CELL, name, "exec"), scope)  # noqa: S102 - our own text
     (edit,) = lx.inspect_kernel(scope["build"], arch="sm_80").fixes[-1].edits
     assert "total_shared2 = T.alloc_shared(total.shape, total.dtype)" in edit.text
+
+
+def ptx_of(kernel, arch, folder):
+    source = folder / "kernel.cu"
+    source.write_text(record.lowered(kernel, arch).kernel_source)
+    includes = [f"-I{tilelang.env.TILELANG_TEMPLATE_PATH}", f"-I{tilelang.env.CUTLASS_INCLUDE_DIR}"]
+    command = ["nvcc", "-std=c++20", f"-arch={arch}", "-ptx", *includes, source, "-o", "-"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@needs_nvcc
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90a"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_a_vector_atomic_is_as_many_instructions_as_in_the_ptx(dtype, arch, tmp_path):
+    kernel = working.vector_atomic(dtype)
+    (atomic,) = [x for x in lx.inspect_kernel(kernel, arch=arch).rows if x.kind == "global_atomic"]
+    issued = re.findall(r"\b(?:atom|red)\.\S*add", ptx_of(kernel, arch, tmp_path))
+    assert atomic.requests == 4 * len(issued)
+
+
+@needs_nvcc
+@pytest.mark.parametrize("pitch", [4, 5, 6, 33, 36])
+def test_a_count_is_withheld_just_where_nvcc_merges_loads(pitch, tmp_path):
+    kernel = working.neighbours(pitch)
+    (load,) = [x for x in lx.inspect_kernel(kernel, arch="sm_80").rows if x.kind == "shared_load"]
+    issued = re.findall(r"ld\.shared", ptx_of(kernel, "sm_80", tmp_path))
+    assert (load.wavefronts is None, load.width) == (len(issued) < 4, 16 // len(issued))
+
+
+def test_a_conflict_refuses_an_argument_that_names_nothing():
+    with pytest.raises(lx.LayoutError, match="no parameter or size called 'block_m'"):
+        lx.inspect_kernel(mistakes.too_many_warps, {"block_m": 64}, arch="sm_90a", seconds=0)

@@ -183,3 +183,31 @@ def running_sums():
             T.copy(tile, y)
 
     return kernel
+
+
+def neighbours(pitch=4):
+    """Each thread adds up four neighbours in shared memory, one statement at a time."""
+
+    @T.prim_func
+    def kernel(x: T.Tensor((128 * pitch,), FLOAT), y: T.Tensor((128,), FLOAT)):
+        with T.Kernel(1, threads=128):
+            thread = T.get_thread_binding()
+            staged = T.alloc_shared((128 * pitch,), FLOAT)
+            total = T.alloc_local((1,), FLOAT)
+            T.copy(x, staged)
+            total[0] = 0
+            for k in T.unroll(4):
+                total[0] += staged[(127 - thread) * pitch + k]
+            y[thread] = total[0]
+
+    return kernel
+
+
+def vector_atomic(dtype=FLOAT):
+    @T.prim_func
+    def kernel(x: T.Tensor((512,), dtype), y: T.Tensor((512,), dtype)):
+        with T.Kernel(1, threads=128):
+            thread = T.get_thread_binding()
+            T.atomic_addx4(y[thread * 4], x[thread * 4])
+
+    return kernel

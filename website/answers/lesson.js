@@ -3,6 +3,8 @@
 import { merge } from "./merge.js";
 import { inTurn } from "./turns.js";
 
+const ANSWER_PARTS = ["source", "outputs"];
+
 export class Lesson {
   constructor(context, contents, journal, announce) {
     Object.assign(this, { context, contents, journal, announce, unsaved: new Map(), watched: new WeakSet() });
@@ -39,8 +41,9 @@ export class Lesson {
   watch(cell) {
     if (this.watched.has(cell)) return false;
     this.watched.add(cell);
-    cell.changed.connect((_, change) => {
-      if (change.sourceChange || change.outputsChange) this.note(cell);
+    // The cell's own signal is silent about the outputs that a kernel sends.
+    cell.ymodel.observeDeep((events) => {
+      if (events.some((event) => ANSWER_PARTS.includes(event.path[0]))) this.note(cell);
     });
     return true;
   }

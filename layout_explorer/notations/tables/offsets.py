@@ -18,6 +18,7 @@ _NUMBER = re.compile(
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[, '_][0-9]{3})+")
 _NARROW_THOUSANDS = re.compile(r"(?<=[0-9])[\u2009\u202f](?=[0-9]{3}\b)")
 _SPACED_THOUSANDS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![\w.])")
+_PADDED_WITH_ZEROS = re.compile(r"(?<![\w.])(?<![0-9] )0[0-9]")
 _BARE_HEX = re.compile(r"(?<![\w.])[0-9a-f]{1,15}(?=h?(?![\w.]))h?")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,0{1,2}")
 _OPENING = "[({"
@@ -75,17 +76,20 @@ def _with_hex_marks(text: str) -> str:
 
 
 def _without_spaced_thousands(text: str, multiple: int) -> str:
-    """`1 024` is one number and `32 256` is two, unless other marks part the numbers."""
+    """`1 024` is one number, since nobody writes 024. But `32 256` may well be two."""
     spaced = _SPACED_THOUSANDS.findall(text)
     joined = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
-    parts = [part for number in spaced for part in number.split()]
-    is_cut = any(part[0] == "0" for part in parts)  # nobody writes 024
+
+    def is_one(number: str) -> bool:
+        return any(part[0] == "0" or int(part) % multiple for part in number.split())
+
     has_marks = re.search(r"[0-9] *[,;|\t] *-?[0-9]", text)
     if spaced and has_marks and not re.search("[0-9] +-?[0-9]", joined):
-        return joined
-    if not is_cut or re.search(r"(?<![\w.])(?<![0-9] )0[0-9]", text):  # all may be padded with 0
+        if any(map(is_one, spaced)):
+            return joined
+    elif not any(" 0" in number for number in spaced) or _PADDED_WITH_ZEROS.search(text):
         return text
-    if any(int(part) % multiple for part in parts) and not any(" " in x[:-4] for x in spaced):
+    elif all(is_one(number) and number.count(" ") == 1 for number in spaced):
         return joined
     raise LayoutError(
         f"In {brief(spaced[0])}, a space may part two numbers or mark thousands. "

@@ -1,6 +1,6 @@
 // Draws `widgets/bar.py`: the tabs, undo and redo, and the ways to keep or share a view.
 import { button, claimPlainKeys, element, follow } from "./dom.js";
-import { watchKernel, watchTyping } from "./health.js";
+import { passOnSaving, watchKernel, watchTyping } from "./health.js";
 import { Keeper } from "./keeping.js";
 import { watchReadouts } from "./readouts.js";
 import { watchUploads } from "./uploads.js";
@@ -55,6 +55,7 @@ class Bar {
     const { signal } = this;
     this.root = root;
     watchTyping(root, signal);
+    passOnSaving(root, signal);
     this.kernel = watchKernel(root, () => this.ask("ping"), signal);
     watchUploads(root, (key, bytes) => this.ask("upload", key, [bytes]), () => this.sayTooLarge(), signal);
     watchReadouts(root, (key, typed) => this.ask("number", [key, typed]), signal);

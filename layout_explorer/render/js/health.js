@@ -70,6 +70,17 @@ export function watchTyping(root, signal) {
   });
 }
 
+/** ipywidgets' text boxes keep every key from the notebook, and so Ctrl+S too. */
+export function passOnSaving(root, signal) {
+  root.addEventListener("keydown", (event) => {
+    const isSave = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
+    if (!isSave || !event.target.matches("input, textarea")) return;
+    event.stopPropagation();
+    const wasTaken = !root.dispatchEvent(new KeyboardEvent("keydown", event));
+    if (wasTaken) event.preventDefault();
+  }, { signal, capture: true });
+}
+
 /** A kernel that is gone, or busy. If using a control brings no reply, it is asked for one. */
 export function watchKernel(root, ping, signal) {
   let timer = null;

@@ -51,7 +51,8 @@ def _misfits(function: Function, sites: set[Site]) -> Iterator[int]:
         statement = statements.get(site.line, "")
         if site.words and not any(word in statement for word in site.words):
             yield site.line
-    starts = {_place(function, token) for token in function.tokens if token.string.strip()}
+    code = (x for x in function.tokens if x.string.strip() and x.type != tokenize.COMMENT)
+    starts = {_place(function, token) for token in code}
 
     def astray(shift: int) -> list[int]:
         return [site.line for site in inside if (site.line, site.column + shift) not in starts]
