@@ -62,10 +62,16 @@ def test_a_table_that_is_checked_in_part_is_no_plain_pass():
         return f"tid,lane,{heading}\n" + "".join(f"{t},{t % 32},7\n" for t in range(64))
 
     assert len(lx.validate_table(table("wid"), 64).mismatches) == 64
+    assert lx.validate_table(table("block"), 64).complete
     result = lx.validate_table(table("team"), 64)
     assert not result.complete
     assert repr(result).splitlines()[0].endswith("but part of the table was not checked")
-    assert CliRunner().invoke(main, ["elect", "64", "--table", "-"], table("team")).exit_code == 2
+    assert (
+        CliRunner()
+        .invoke(main, ["elect", "--block", "64", "--table", "-"], table("team"))
+        .exit_code
+        == 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,3 +133,16 @@ def test_apply_keeps_a_listings_other_layouts():
 def test_apply_keeps_the_unit_that_the_user_chose():
     after = edited(banks, BanksState(unit="byte"), "fix.0")
     assert (after.swizzle, after.unit, banks.examine(after).result.ways) == ("3, 4, 3", "byte", 1)
+
+
+def test_a_call_that_is_not_followed_is_in_the_loops_verdict():
+    source = "for i in T.Parallel(4):\n    A[i] = 0\n    scatter(i)"
+    check = lx.check_loop(source, {"A": lx.distribute((4,), 4)})
+    assert (check.verdict, check.complete) == ("no faults in A; scatter not followed", False)
+
+
+def test_a_descriptor_is_not_faulted_on_a_guess_at_its_operand():
+    eight_rows = "0x4000000000010000"  # its SBO is 0, which only a ninth row would use
+    assert lx.descriptor(eight_rows).ok
+    assert lx.descriptor(eight_rows, 2, major="K", rows=8).findings == ()
+    assert not lx.descriptor(eight_rows, 2, major="K", rows=64).ok

@@ -44,6 +44,11 @@ def loop(
     given: dict[str, Any] = dict(named_layouts(text_of(layouts))) if layouts else {}
     given |= {name.strip(): text_of(layout) for name, _, layout in pairs}
     check = check_loop(text_of(source), given, threads, ", ".join(let), line=line)
-    fields = ("iteration_threads", "suggestion", "masked_loop")
+    fields = ("complete", "iteration_threads", "suggestion", "masked_loop")
     grids = 1 if check.fragments else 0
-    return Report(check, lambda: {name: getattr(check, name) for name in fields}, grids=grids)
+    return Report(
+        check,
+        lambda: {name: getattr(check, name) for name in fields},
+        grids=grids,
+        is_partial=not check.complete,
+    )

@@ -66,7 +66,7 @@ def test_a_break_inside_a_parallel_loop_gets_no_count():
     assert (load_of(kernel).sectors, "break" in load_of(kernel).reason) == (None, True)
 
 
-def test_a_kernel_with_no_access_reached_is_not_complete():
+def test_an_access_that_block_0_skips_is_followed_in_another():
     @T.prim_func
     def kernel(x: T.Tensor((32,), "float32")):
         with T.Kernel(2, threads=32) as block:
@@ -74,7 +74,8 @@ def test_a_kernel_with_no_access_reached_is_not_complete():
                 T.fill(x, 0)
 
     report = lx.inspect_kernel(kernel, arch="sm_80")
-    assert ("none_reached" in codes(report), report.complete) == (True, False)
+    assert ("not_reached" in codes(report), report.complete) == (True, True)
+    assert [trial.sample for trial in report.rows[0].trials] == [(4, 4)]
 
 
 def test_a_sum_is_not_staged_into_a_race():

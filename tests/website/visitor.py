@@ -14,6 +14,13 @@ SITE = ROOT / "build" / "site"
 SUB_PATH = "/a/lecture/"
 OTHER_PATH = "/other/lecture/"  # a second copy of the site, on the same origin
 PATIENCE_MS = 120_000
+# A page in the background gives nothing the focus, and so has no current widget by itself.
+_BRING_FORWARD = """(name) => {
+  const shell = window.jupyterapp?.shell;
+  const panel = [...(shell?.widgets("main") ?? [])].find((x) => x.context?.path === name);
+  if (panel?.context.isReady) shell.activateById(panel.id);
+  return panel?.context.isReady && shell.currentWidget === panel;
+}"""
 
 
 class Host:
@@ -76,10 +83,9 @@ class Visitor(Page):
 
     def show_lesson(self, name):
         """Its kernel may still be starting."""
+        self.page.bring_to_front()
         self.page.goto(f"{self.address}course/lab/?path={name}")
-        is_shown = "(name) => { const c = window.jupyterapp?.shell.currentWidget?.context; "
-        is_shown += "return c?.isReady && c.path === name; }"
-        self.page.wait_for_function(is_shown, arg=name, timeout=PATIENCE_MS)
+        self.page.wait_for_function(_BRING_FORWARD, arg=name, timeout=PATIENCE_MS)
 
     def open_lesson(self, name):
         self.page.goto(f"{self.address}course/lab/?path={name}")

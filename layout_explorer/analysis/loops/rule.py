@@ -74,7 +74,20 @@ class LoopCheck(Result):
             verdict = f"no faults in {listing(list(self.fragments))}"
         if lacking:
             verdict += f"; {listing(lacking)} not checked"
+        verdict += "".join(f"; {gap}" for gap in self._gaps())
         return f"{verdict}; {listing(assumed)} taken as global" if assumed else verdict
+
+    @property
+    def complete(self) -> bool:
+        """Whether all that the loop does with its fragments was followed."""
+        return not (self._gaps() or unchecked_buffers(self.loop, self.fragments, FRAGMENT))
+
+    def _gaps(self) -> list[str]:
+        gaps = {
+            f"{listing(self.loop.calls)} not followed": self.loop.calls,
+            "a condition on the thread not followed": self.loop.thread_limits,
+        }
+        return [gap for gap, cause in gaps.items() if cause and self.fragments]
 
 
 def apply_rule(loop: Loop, layouts: Mapping[str, Fragment], block: range) -> LoopCheck:

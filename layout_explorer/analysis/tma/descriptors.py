@@ -106,6 +106,8 @@ class Descriptor(Result):
         found = [replace(each, hint=hint) for each in overlaps]
         if reason := _why_illegal(self):
             found.append(Finding("major", "error", reason))
+        if any(remark.code == "assumed_operand" for remark in self.remarks):
+            found = list(map(_as_question, found))
         width = self.mode.width
         if self.major == "K" and width and self.start % width + _K_BYTES > width:
             message = (
@@ -114,6 +116,12 @@ class Descriptor(Result):
             )
             found.append(Finding("crosses_row", "warning", message, "Step along K by 32 bytes."))
         return (*found, *self.remarks)
+
+
+def _as_question(fault: Finding) -> Finding:
+    message = f"If the operand is as assumed: {fault.message}"
+    hint = "Give major, rows and element_bytes for a verdict."
+    return replace(fault, severity="warning", message=message, hint=hint)
 
 
 def _addresses(descriptor: Descriptor) -> Ints:

@@ -1,7 +1,7 @@
 """What the heading of a column of per-thread values means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from layout_explorer.core.finding import LayoutError
@@ -23,6 +23,8 @@ _SPELLINGS = {
 }
 _COLUMNS = {word: column for column, words in _SPELLINGS.items() for word in words.split()}
 IDS = (THREAD, *AXES)
+_BESIDE_AN_ELECTION = {"intended", "group"}
+_ORIGIN = re.compile(r"(?:block|cta|b)[_ ]?(?:id|idx)?(?:[._]?[xyz])?|index|row|unnamed: 0|#")
 _TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _NUMBER = re.compile(r"[-+]?[0-9]{1,10}(\.[0-9]*)?(e[-+]?0?[0-9])?")
 
@@ -65,6 +67,13 @@ def chosen_columns(headings: Iterable[str], kind: str | None) -> dict[str, str]:
     if kind in found or (has_values and kind is None):
         return found
     raise refusal(f"The header has {listing(headings)}, but no {required(kind)} column.")
+
+
+def unchecked_columns(headings: Collection[str], chosen: Mapping[str, str]) -> list[str]:
+    """Not those that only say where a row is from, or that we write beside our own election."""
+    spare = [heading for heading in headings if heading and heading not in chosen.values()]
+    ours = _BESIDE_AN_ELECTION if {*spare} >= _BESIDE_AN_ELECTION else set()
+    return [each for each in spare if each not in ours and not _ORIGIN.fullmatch(each.lower())]
 
 
 def is_value(word: str) -> bool:

@@ -14,6 +14,7 @@ from layout_explorer.notations.tables.columns import (
     chosen_columns,
     refusal,
     required,
+    unchecked_columns,
     whole,
 )
 from layout_explorer.notations.tables.rows import Row, Rows
@@ -44,7 +45,7 @@ def read_thread_values(table: Any, kind: str | None, block: Sequence[int]) -> Th
         for name, heading in chosen.items()
         if name not in IDS
     }
-    unknown = [heading for heading in headings if heading and heading not in chosen.values()]
+    unknown = unchecked_columns(headings, chosen)
     return ThreadValues(columns, [*([named("column", unknown, 20)] if unknown else []), *skipped])
 
 
