@@ -34,7 +34,7 @@ def build(folder: Path) -> None:
     """The README is the first page, and its table gives the order of the others."""
     source = emptied(WORK / "manual")
     shutil.copytree(PROJECT / "docs" / "images", source / "docs" / "images")
-    for page in (PROJECT / "CONTRIBUTING.md", *PROJECT.glob("docs/*.md")):
+    for page in (PROJECT / "CHANGELOG.md", PROJECT / "CONTRIBUTING.md", *PROJECT.glob("docs/*.md")):
         name = page.relative_to(PROJECT)
         (source / name).write_text(_published(page, len(name.parts)), encoding="utf-8")
     readme = _published(PROJECT / "README.md", 1)

@@ -127,7 +127,7 @@ def edited_dump(layouts: Mapping[str, str]) -> str:
 
 
 def _check_usable(alias: str, encoding: str) -> None:
-    """Triton would refuse these, where `inspect_kernel` would count them."""
+    """Triton would refuse these. The reasons here are in the lesson's own terms."""
     if alias not in _NAMES:
         raise LayoutError(f"The kernel has no {brief(alias)}. Its layouts are {listing(_NAMES)}.")
     layout = parse(encoding, _TILE)
