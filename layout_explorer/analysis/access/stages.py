@@ -7,10 +7,10 @@ import numpy as np
 from layout_explorer.analysis.access.ops import WIDEST
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.formulas.digits import axis_line
+from layout_explorer.core.formulas.formula import Formulas
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.spaces import GLOBAL
-from layout_explorer.core.layouts.tables import Formulas
 from layout_explorer.core.target import SECTOR_BYTES
 from layout_explorer.core.wording import times
 

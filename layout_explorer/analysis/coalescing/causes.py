@@ -34,7 +34,7 @@ def cause_of(addresses: Ints, siblings: Ints, width: int, row_starts: Ints) -> C
     run_bytes = np.diff(starts, append=len(pieces)) * width
 
     def sectors_from(offsets: Ints | int) -> Ints:
-        return -(-(offsets % SECTOR_BYTES + run_bytes) // SECTOR_BYTES)
+        return np.asarray(-(-(offsets % SECTOR_BYTES + run_bytes) // SECTOR_BYTES))
 
     own_rows = row_starts[np.searchsorted(row_starts, pieces[starts], side="right") - 1]
     now = sectors_from(pieces[starts])
