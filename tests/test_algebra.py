@@ -100,7 +100,7 @@ def test_an_operation_may_be_the_label_of_its_printed_result(lead):
     assert lx.parse(lead + TILES) == lx.parse(TILES)
 
 
-@pytest.mark.parametrize("line", ["compositon(A, 4:1)", "B = group_modes(A, 0, 2)", "A(_, 9)"])
+@pytest.mark.parametrize("line", ["compositon(A, 4:1)", "B = group_modes(A, 0, 3)", "A(_, 9)"])
 def test_a_line_that_is_not_understood_is_not_dropped(line):
     assert lx.parse_all(f"A = (4,6):(1,5)\n{line}").unsupported
 
@@ -169,16 +169,14 @@ def test_what_cute_allows_but_may_surprise(text, code):
         ("composition(8:1, 4:-1)", "negative stride in the tiler"),
         ("(-1,4) o (2,2):(1@0,1@1)", "An origin is not negative"),
         ("n = 8 // b\nmake_layout(n)", "b has no value"),
-        ("n = 8\nn //= 2\nmake_layout(n)", "Cannot read"),
         ("A = 8:1; A.tile(2)", "the method 'tile'"),
         ("make_identity_tensor((8,8))[5,6]", r"one element, at \(5,6\)"),
-        ("cute.make_tiled_copy(atom, (8,4):(4,1), 32:1)", "finished thread/value layout"),
-        ("tile_to_shape(Layout_K_SW128_Atom<half_t>{}, (8,8))", "'Layout_K_SW128_Atom'. Print"),
+        ("tile_to_shape(Layout_K_SW128_SpAtom<half_t, 2>{}, (8,8))", "SpAtom'. Print"),
         ("coalesce(B)", "B has no value"),
         ("zipped_divide((8,8):(8,1), (2,2)", r"expected '\)'"),
-        ("size((4,8):(1,4))", "must give a layout, but it is '32'"),
+        ("LayoutRight{}", "no layout, size or shape"),
         ("", "there is none"),
-        ("__import__('os').system('true')", "Cannot read"),
+        ("__import__('os').system('true')", "Cannot evaluate '__import__'"),
         ("tile_to_shape((8,8):(8,1), (100000,100000))", "the limit is 4,194,304"),
         ("coalesce(" * 60 + "8:1" + ")" * 60, "nests (over 40|too) deep"),
         ("A = 2:1\n" + "A = coalesce(A)\n" * 201, "200 operations"),

@@ -22,16 +22,16 @@ def codes(result):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("auto b = upcast<2>(Layout<Shape<_4,_8>,Stride<_8,_1>>{});", "inside 'upcast'"),
-        ("upcast<2>((4,8):(8,2))", "inside 'upcast'"),
+        ("auto b = widen<2>(Layout<Shape<_4,_8>,Stride<_8,_1>>{});", "evaluate 'widen'"),
+        ("It is upcast<2>((4,8):(8,2))", "inside 'upcast'"),
         (
             "using A = Layout<Shape<_8,_64>>;\n"
             "template <int M> using S = decltype(tile_to_shape(A{}, Shape<Int<M>,_64>{}));",
-            "tile_to_shape",
+            "M has no value",
         ),
-        ("auto a = make_layout(make_shape(4,8));\nauto b = select<1,0>(a);", "what select"),
-        (CUTE + "a = cute.select(a, mode=[1, 0])", "new value"),
-        (CUTE + "a = other", "new value"),
+        ("auto a = make_layout(make_shape(4,8));\nauto b = turn<1,0>(a);", "evaluate 'turn'"),
+        (CUTE + "a = turned(a, mode=[1, 0])", "evaluate 'turned'"),
+        (CUTE + "a = other", "other has no value"),
         (FRAGMENT + "a = other\nb = a.replicate(2)", "new value"),
         (FRAGMENT + "for _ in range(3):\n    a = a.replicate(2)", "loop or a branch"),
         (FRAGMENT + "if wide: a = a.replicate(2)", "loop or a branch"),
@@ -44,8 +44,7 @@ def codes(result):
         ("(4,8):(8,1) x (2,2)", "right after"),
         ("(4,8):(8,1) << 1", "right after"),
         ("(4,8):(8,1) | 3", "right after"),
-        ("Layout<Shape<_4>,Stride<Int<-7/2>>>", "negative"),
-        ("Layout<Shape<Int<kM>,_8>>", "^'kM' is symbolic"),
+        ("Layout<Shape<Int<kM>,_8>>", "^kM has no value"),
         (TWO_INDICES + "(4,8):(8,1)", "two different indices"),
     ],
 )
@@ -69,7 +68,7 @@ def test_what_changes_nothing_is_passed(text):
 
 def test_parse_all_lists_what_became_of_a_layout():
     layouts = lx.parse_all(CUTE + "b = transform(a)\nc = cute.make_layout(4)")
-    assert list(layouts.unsupported) == ["line 2"]
+    assert list(layouts.unsupported) == ["b"]
     assert [name for name, _ in reversed(layouts.items())] == ["c", "a"]
     assert [layout.shape for layout in reversed(layouts.values())] == [(4,), (8, 64)]
 

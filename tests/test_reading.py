@@ -80,10 +80,10 @@ def test_every_form_however_it_is_pasted(text, paste):
         ),
         pytest.param("T.Fragment((4,), lambda i: __import__('os'))", "not allowed", id="a call"),
         pytest.param("(?,8):(8,1)", "1 dynamic number", id="dynamic size"),
-        pytest.param("(n,8):(8,1)", "`n` is symbolic", id="named size"),
+        pytest.param("(n,8):(8,1)", "n has no value", id="named size"),
         pytest.param(
             "(4,8):(8;1)",
-            "expected '\\)' or ',', but found ';'.\n  \\(4,8\\):\\(8;1\\)\n          \\^",
+            "expected '\\)', a comma or an operator, but found ';'.\n  \\(4,8\\):\\(8;1\\)\n          \\^",
             id="semicolon",
         ),
         pytest.param("(4,8):((8,1),1)", "nested differently", id="unlike nesting"),
@@ -155,10 +155,10 @@ def test_foreign_objects_are_recognised_by_their_members():
     [
         ("Is it complement((2,2):(1,6))?", "complement.* is CuTe's algebra"),
         ("I tried composition((4,8):(8,1), (2,2):(1,2))", "composition.* is CuTe's algebra"),
-        ("My tile!\nA = (4,8):(8,1)\nflat_divide(A, 2)", "flat_divide.* is CuTe's algebra"),
-        ("I tried (4,8):(8,1) o (2,2):(1,2)", "Cannot read"),
+        ("A = (4,8):(8,1)\nThen I call flat_divide(A, 2)", "flat_divide.* is CuTe's algebra"),
+        ("I tried (4,8):(8,1) o Sw<1,1,1>", "composition: Expected"),
         ("(4,8):(8,1) + 4", "right after the layout"),
-        ("Sw<3,3,3>\n(8,64):(64,1)", "Cannot read"),
+        ("Sw<3,3,3>\n(8,64):(64,1)", "A swizzle alone"),
         ("T.Fragment((2, 4), lambda i, j: (i, j)).repat([2, 1])", "'repat'"),
         ("f = T.Fragment((2, 4), 'i, j')\ng = f.inverse()", "how g is made from f"),
         (

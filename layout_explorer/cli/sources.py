@@ -22,7 +22,11 @@ from layout_explorer.notations.reading import (
     read,
 )
 
-DYNAMIC = click.option("--dynamic", metavar="VALUES", help="A value for each ?, such as 128,64.")
+DYNAMIC = click.option(
+    "--dynamic",
+    metavar="VALUES",
+    help="A value for each ?, as in 128,64, or for open names, as in kM=64.",
+)
 READING = options(
     click.option("--shape", help="The tile, such as 16x8, where nothing else gives it."),
     click.option("--element-bytes", type=int, help="The size of one element."),

@@ -1,7 +1,7 @@
 """`parse` and `parse_all`: layouts from text or live objects, whatever the notation."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from layout_explorer.catalog.lookup import operand_named
@@ -15,6 +15,7 @@ from layout_explorer.core.target import Target
 from layout_explorer.core.wording import brief, listing, times
 from layout_explorer.notations.cute.dynamic import (
     NeedsValuesError,
+    checked_names,
     checked_values,
     filled,
     unknowns_in,
@@ -24,7 +25,7 @@ from layout_explorer.notations.found import Build, Found, Hints, Span, refusing,
 from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
-from layout_explorer.notations.scanning import as_algebra, read_text
+from layout_explorer.notations.scanning import read_text
 from layout_explorer.notations.tilelang.errors import complaint_in
 
 _SAY_THEIR_LANES = ("triton", "gluon", "catalogue")
@@ -38,7 +39,7 @@ def parse(
     swizzle_unit: str | None = None,
     *,
     warp_size: int | None = None,
-    dynamic: Sequence[int] | None = None,
+    dynamic: Sequence[int] | Mapping[str, Any] | str | None = None,
 ) -> Layout:
     """One layout, from TileLang, CuTe, Triton or Gluon text or from one of their objects.
 
@@ -46,7 +47,8 @@ def parse(
     layout. A Triton encoding needs a `shape` or a type; of several, the last is meant.
     `swizzle_unit` is "element" (the default) or "byte", which needs `element_bytes`.
     TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
-    `dynamic` has a value for each `?` of the CuTe DSL, in order.
+    `dynamic` has a value for each `?` of the CuTe DSL, in order; or it is a dict of values for the
+    names that CuTe's source leaves open, such as a template's parameters.
 
     >>> parse("((4,8),(2,2)):((32,1),(16,8))", shape=(16, 8)).owners(9, 5)
     [(6, 3)]
@@ -61,7 +63,7 @@ def parse_all(
     element_bytes: int | None = None,
     swizzle_unit: str | None = None,
     warp_size: int | None = None,
-    dynamic: Sequence[int] | None = None,
+    dynamic: Sequence[int] | Mapping[str, Any] | str | None = None,
 ) -> Layouts:
     """Every distinct layout in an error message, a log or an IR dump, by a readable name.
 
@@ -87,14 +89,15 @@ def checked_hints(
         one_of(swizzle_unit, UNITS, "swizzle_unit")
     if warp_size is not None:
         warp_size = Target(warp_size).warp_size
-    return Hints(shape, element_bytes, swizzle_unit, warp_size, dynamic=checked_values(dynamic))
+    hints = Hints(shape, element_bytes, swizzle_unit, warp_size)
+    return hints._replace(dynamic=checked_values(dynamic), names=checked_names(dynamic))
 
 
 def read(source: Any, hints: Hints) -> Reading:
     """All that is in a text or an object, which is at least one entry."""
     text = str(source) if isinstance(source, str | Exception) else text_of(source)
     text = filled(text, hints.dynamic)
-    reading = _catalogue_operand(text, hints) or as_algebra(text, hints) or read_text(text, hints)
+    reading = _catalogue_operand(text, hints) or read_text(text, hints)
     if wanted := unknowns_in(text) if reading.failures else 0:
         reading = _asking_for_values(reading, wanted)
     if complaint := complaint_in(text):

@@ -12,12 +12,10 @@ from collections.abc import Iterator, Mapping
 from layout_explorer.core.arch import SOME_AMD, checked_arch
 from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.limits import MAX_FORMULA_CHARACTERS
 from layout_explorer.core.wording import brief
 from layout_explorer.notations import bindings, surroundings
 from layout_explorer.notations.brackets import BLOCK_COMMENT
 from layout_explorer.notations.cute import scan as cute
-from layout_explorer.notations.cute.dynamic import NeedsValuesError, unknowns_in, with_stand_ins
 from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import (
     Build,
@@ -28,20 +26,17 @@ from layout_explorer.notations.found import (
     refusing,
 )
 from layout_explorer.notations.paste import Paste, plain_lines, repairs
-from layout_explorer.notations.surroundings import COMMENT
+from layout_explorer.notations.surroundings import COMMENT, STATEMENT
 from layout_explorer.notations.tilelang import scan as tilelang
 from layout_explorer.notations.triton import gluon, linear
 from layout_explorer.notations.triton import scan as triton
 
+Claim = tuple[Span, Scanner | None]
 # Of two that start at the same place, the earlier here is asked first.
 SCANNERS = (triton.SCANNER, gluon.SCANNER, linear.SCANNER, tilelang.SCANNER, cute.SCANNER)
 _DIVIDES = r"(?<=[\w)] //) *[\w.]+ *[;)\]]"
 _COMMENT_START = re.compile(
     rf"//(?<![^\s;,)}}]//)(?!{_DIVIDES})|{BLOCK_COMMENT}|#(?:(?<![^\n]#)|(?<=\s#)(?=\s))"
-)
-_MAY_BE_ALGEBRA = re.compile(
-    rf"\b(?:{surroundings.ALGEBRA}|compos(?:e|ition)|slice_?|make_(?:layout_tv|tiled_copy|identity)\w*)"
-    r" *\(|[\w)][(\[](?:[\w (),]{0,80}[ (,])?(?:_|None) *[,)\]]|:[^:\n]{1,200} (?:o|∘) [(_\d]"
 )
 _STATED = re.compile(
     r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?"
@@ -65,51 +60,18 @@ def read_text(text: str, hints: Hints) -> Reading:
     return best if best.entries else _read(Paste(lines), hints, skip_comments=False)
 
 
-def as_algebra(text: str, hints: Hints) -> Reading | None:
-    """None unless the whole text is statements of CuTe's algebra."""
-    if len(text) > MAX_FORMULA_CHARACTERS or not _MAY_BE_ALGEBRA.search(text):
-        return None
-    from layout_explorer.notations.cute.algebra import reading  # few texts need its library
-
-    lines = plain_lines(text)
-    paste = Paste(lines)
-    code = "\n".join(lines)
-    try:
-        statements = reading.statements_of(with_stand_ins(code))
-    except LayoutError:
-        if reading.is_one_operation(code) and not _is_whole(read_text(text, hints).entries):
-            raise
-        return None
-    if wanted := unknowns_in(code):
-        raise NeedsValuesError(wanted)
-    entries = []
-    for found in reading.layouts_in(statements):
-        stated = _STATED.search(code.splitlines()[code.count("\n", 0, found.span.stop)])
-        own = _with_stated(stated, hints)
-        whole = found._replace(span=Span(0, len(paste.text), "code"))
-        entries.append(Entry(whole, own, _prepared(found, own)))
-    # A transcript ends in its printed result, so it need not give the operands.
-    may_be_transcript = _is_whole(entries[-1:]) and not _is_whole(entries)
-    if not entries or (may_be_transcript and _is_whole(read_text(text, hints).entries)):
-        return None
-    return Reading(paste, entries, 0)
-
-
-def _is_whole(entries: list[Entry]) -> bool:
-    return bool(entries) and not any(isinstance(entry.outcome, LayoutError) for entry in entries)
-
-
 def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:
     claims = _claims(paste, skip_comments)
-    spans = [span for span, _ in claims]
-    found = [
-        layout
-        for scanner in SCANNERS
-        for layout in scanner.read(paste, [span for span, owner in claims if owner is scanner])
-    ]
+    foreign = [span for span, owner in claims if owner not in (None, cute.SCANNER)]
+    statements, found = cute.source_in(paste, foreign, hints) if skip_comments else ([], [])
+    claims = _outside(claims, statements)
+    spans = sorted([*statements, *(span for span, _ in claims)])
+    for scanner in SCANNERS:
+        found += scanner.read(paste, [span for span, owner in claims if owner is scanner])
     doubts = surroundings.objections(paste, spans) | dict(_leftovers(paste, spans))
     found.sort(key=lambda layout: layout.span.start)
-    doubts = dict(bindings.unfollowed(paste, found, spans)) | doubts
+    scanned = [layout for layout in found if layout.span.form != STATEMENT]
+    doubts = dict(bindings.unfollowed(paste, scanned, spans)) | doubts
     found = sorted(_with_doubts(paste, found, doubts), key=lambda layout: layout.span.start)
     outcomes: dict[object, Build | LayoutError] = {}
     entries = []
@@ -122,6 +84,16 @@ def _read(paste: Paste, hints: Hints, skip_comments: bool = True) -> Reading:
     return Reading(paste, entries, commented)
 
 
+def _outside(claims: list[Claim], statements: list[Span]) -> list[Claim]:
+    starts = [span.start for span in statements]
+
+    def is_taken(span: Span) -> bool:
+        last = bisect.bisect_left(starts, span.stop) - 1
+        return last >= 0 and span.start < statements[last].stop
+
+    return [claim for claim in claims if not is_taken(claim[0])]
+
+
 def _prepared(found: Found, hints: Hints) -> Build | LayoutError:
     try:
         return found.prepare(hints)
@@ -129,13 +101,13 @@ def _prepared(found: Found, hints: Hints) -> Build | LayoutError:
         return error
 
 
-def _claims(paste: Paste, skip_comments: bool) -> list[tuple[Span, Scanner | None]]:
+def _claims(paste: Paste, skip_comments: bool) -> list[Claim]:
     """Each span with its scanner, in order. A comment has none."""
     patterns = [scanner.start for scanner in SCANNERS]
     if skip_comments:
         patterns.append(_COMMENT_START)
     upcoming = {number: pattern.search(paste.text) for number, pattern in enumerate(patterns)}
-    claims: list[tuple[Span, Scanner | None]] = []
+    claims: list[Claim] = []
     position = floor = 0
     while starts := [(start.start(), number, start) for number, start in upcoming.items() if start]:
         _, number, start = min(starts)

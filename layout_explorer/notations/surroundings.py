@@ -10,6 +10,7 @@ from layout_explorer.notations.found import Span, UnderstoodError
 from layout_explorer.notations.paste import Paste
 
 COMMENT = "comment"
+STATEMENT = "statement"  # of source code, which its own reader has taken whole
 # Calls that hand their argument on, or use it, as it is.
 _HARMLESS = re.compile(
     r"print\w*|str|repr|list|tuple|dict|Array|Map|Out|constexpr|decltype|\w*(?:Error|Exception)"
@@ -33,7 +34,8 @@ _TOUCHES_AFTER = re.compile(
 _METHOD_AFTER = re.compile(r"\s*\.(?:[^\W\d]|\s*\w+\()")  # and not a full stop
 _DIGITS_AFTER = re.compile(r"\s*\d++(?![\w:-]|\.\d| +\w)")
 _DIGITS_BEFORE = re.compile(r"(?<![\w:.,])_?\d+\s*\Z")
-_CLOSED_FORMS = ("type", "alias", "field", "values")  # their own grammar says where they end
+# Their own grammar says where they end.
+_CLOSED_FORMS = ("type", "alias", "field", "values", STATEMENT)
 _MOST_COMMENTS = 40
 _REACH = 200
 _TOUCHES_BEFORE = re.compile(r"(?:[\w)>\]] *[+*/^&@×⊗⊘] *|[\w)>~]|(?<![-\w])-)$")
@@ -95,8 +97,8 @@ def _enclosure_error(callee: str) -> LayoutError:
 
 def algebra_error(function: str) -> LayoutError:
     return UnderstoodError(
-        f"{function}(...) is CuTe's algebra, which is evaluated only in a text that has nothing "
-        "else. Paste it with the lines that define its arguments, or paste its printed result."
+        f"{function}(...) is CuTe's algebra, which is evaluated only as a statement of its own. "
+        "Paste it on its own line, after those that define its arguments, or paste its result."
     )
 
 

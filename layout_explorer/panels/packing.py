@@ -21,7 +21,13 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.placements import Placements
-from layout_explorer.core.layouts.spaces import MAX_CTAS, TENSOR, Cluster, TensorCells
+from layout_explorer.core.layouts.spaces import (
+    MAX_CTAS,
+    TENSOR,
+    Cluster,
+    CopyInstruction,
+    TensorCells,
+)
 from layout_explorer.core.layouts.tables import FragmentTable, MemoryTable
 from layout_explorer.core.target import LINE_BYTES
 from layout_explorer.panels.states import PackedLayout, Remark, with_value
@@ -47,6 +53,8 @@ def pack(layout: Layout) -> PackedLayout:
             by_cta=layout.table.by_cta,
         )
         packed = with_value(packed, "compiler", layout.table.compiler)
+        if copy := layout.table.copy:
+            packed = replace(packed, copy=copy.kind, copy_values=copy.values)
         formulas = list(layout.formulas)
         columns = list(layout.table.rows)
     else:
@@ -121,6 +129,7 @@ def _fragment_table(packed: PackedLayout, shape: tuple[int, ...]) -> FragmentTab
         arch=packed.arch,
         ctas=packed.ctas,
         by_cta=packed.by_cta,
+        copy=CopyInstruction(packed.copy, max(packed.copy_values, 1)) if packed.copy else None,
     )
 
 

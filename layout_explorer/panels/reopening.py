@@ -232,7 +232,10 @@ def _validation(result: Validation) -> WarpsState:
 
 
 _HOMES: dict[type, tuple[str, Callable[[Any], Any]]] = {
-    Algebra: ("algebra", lambda result: AlgebraState(CUSTOM, result.expression)),
+    Algebra: (
+        "algebra",
+        lambda result: AlgebraState(CUSTOM, result.expression, result.dynamic, name=result.name),
+    ),
     Comparison: ("compare", _comparison),
     BankConflicts: ("banks", _bank_conflicts),
     Suggestion: ("banks", _suggestion),

@@ -9,7 +9,7 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
-from layout_explorer.notations.cute.dynamic import NeedsValuesError, unknowns_in
+from layout_explorer.notations.cute.dynamic import NeedsNamesError, NeedsValuesError, answers_for
 from layout_explorer.notations.cute.printouts import COPY_SIDES
 from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.found import Hints, NeedsShapeError
@@ -28,6 +28,7 @@ from layout_explorer.scene.model import Note
 
 _MOST_CHOICES = 2000
 _MOST_UNREAD = 10
+_MEMORY = "memory"
 
 
 @lru_cache(maxsize=4)  # a dump is not read again for each layout that is picked
@@ -53,6 +54,8 @@ def blame_for(prefix: str) -> dict[str, str]:
 
 def edited_source(source: Source, key: str, value: Any) -> Source:
     """Answers outlast an edit of the text, but not its replacement by another kind of text."""
+    if key == "likely" and value == _MEMORY:
+        return replace(source, shape="", is_memory=True)
     if key == "likely":
         return replace(source, shape=value or source.shape)
     if key != "text":
@@ -103,7 +106,7 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
         return unpack(source.sent)
     if not source.text.strip():
         raise QuestionError("Paste a layout here, or send one from another panel.")
-    if source.dynamic and unknowns_in(source.text):
+    if answers_for(source.text, source.dynamic):
         outcome.hidden.discard(f"{prefix}.dynamic")
     try:
         hints = _hints(source)
@@ -114,7 +117,7 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
     except NeedsShapeError as error:
         _ask_shape(error.suggestions, prefix, outcome)
         raise QuestionError(str(error), argument="shape") from None
-    except NeedsValuesError as error:
+    except (NeedsValuesError, NeedsNamesError) as error:
         outcome.hidden.discard(f"{prefix}.dynamic")
         raise QuestionError(str(error), argument="dynamic") from None
     except ComplaintError as error:
@@ -128,14 +131,30 @@ def layout_of(source: Source, prefix: str, outcome: Outcome) -> Layout:
     outcome.placeholders[f"{prefix}.shape"] = times(layout.shape)
     if entry.found.notation == "cute" and isinstance(layout, MemoryLayout):
         _ask_shape(likely_shapes(layout), prefix, outcome)
+        if not source.is_memory:
+            _ask_which_is_meant(layout, prefix, outcome)
+    if any(finding.code == "assumed" and "dynamic" in finding.hint for finding in layout.remarks):
+        outcome.hidden.discard(f"{prefix}.dynamic")
     if any(finding.code == "swizzle_unit" for finding in layout.findings):
         outcome.hidden -= {f"{prefix}.swizzle_unit", f"{prefix}.element_bytes"}
     return layout
 
 
+def _ask_which_is_meant(layout: MemoryLayout, prefix: str, outcome: Outcome) -> None:
+    """Elements that share an offset are a fault in memory, but threads may share an element."""
+    if not layout.ok and any(each.code == "may_be_thread_value" for each in layout.remarks):
+        key = f"{prefix}.likely"
+        outcome.options[key] = {**outcome.options[key], "none: it is memory": _MEMORY}
+        raise QuestionError(
+            "Is this a thread/value layout, in which several threads hold one element? Then choose "
+            "its tile's shape. As a memory layout, it would put several elements in one place.",
+            argument="shape",
+        )
+
+
 def _hints(source: Source) -> Hints:
     size = int(source.element_bytes) if source.element_bytes else None
-    dynamic = source.dynamic if unknowns_in(source.text) else None
+    dynamic = answers_for(source.text, source.dynamic)
     return checked_hints(
         source.shape.strip() or None, size, source.swizzle_unit or None, None, dynamic
     )
@@ -145,9 +164,12 @@ def sides_of_copy(source: Source) -> list[Layout]:
     """The source and the destination, if a TiledCopy with two distinct ones is shown."""
     reading = _reading(source.text, _hints(source))
     entries = named_entries(reading.entries)
-    if _picked(reading, source.pick)[0] != "TiledCopy" or not set(COPY_SIDES) <= entries.keys():
+    name, picked = _picked(reading, source.pick)
+    stem = picked.found.label or ("TiledCopy" if name not in COPY_SIDES else "")
+    sides = [f"{stem} source", f"{stem} destination"]
+    if name in sides or not set(sides) <= entries.keys():
         return []
-    return [builder(entries[name])() for name in COPY_SIDES]
+    return [builder(entries[side])() for side in sides]
 
 
 def _offer_choice(reading: Reading, name: str, prefix: str, outcome: Outcome) -> None:
@@ -158,6 +180,8 @@ def _offer_choice(reading: Reading, name: str, prefix: str, outcome: Outcome) ->
     outcome.shown[f"{prefix}.pick"] = name
     outcome.hidden.discard(f"{prefix}.pick")
     if callable(entries[name].outcome):
+        if any(isinstance(entry.outcome, NeedsNamesError) for entry in entries.values()):
+            outcome.hidden.discard(f"{prefix}.dynamic")
         unread = list(layouts_of(reading).unsupported.items())
         shown = {f"Not read: {name}": reason for name, reason in unread[:_MOST_UNREAD]}
         if len(unread) > _MOST_UNREAD:

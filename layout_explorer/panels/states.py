@@ -49,6 +49,8 @@ class PackedLayout:
     lane_copies: tuple[int, ...] = (0,)
     sharing: int = 1
     extents: tuple[int, ...] = ()
+    copy: str = ""  # the kind of a CuTe copy's atom, and the values that it moves at a time
+    copy_values: int = 1
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Source:
     swizzle_unit: Literal["", "element", "byte"] = ""
     element_bytes: Literal["", "1", "2", "4", "8"] = ""
     sent: PackedLayout | None = None
-    dynamic: str = ""  # a value for each `?`
+    dynamic: str = ""  # a value for each `?`, and for names that the text leaves open
+    is_memory: bool = False  # although it could be a thread/value layout
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,7 @@ class AlgebraState:
     expression: str = "zipped_divide((6,8):(8,1), (2,4))"
     dynamic: str = ""
     step: int = -1  # -1: the last
+    name: str = ""  # of the result; empty for the last line's
 
 
 ElementBytes = Literal[0, 1, 2, 4, 8, 16]  # 0: half a byte

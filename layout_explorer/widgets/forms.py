@@ -53,7 +53,7 @@ def _questions(prefix: str, of: str = "") -> list[Control]:
             f"{prefix}.swizzle_unit", f"Swizzle unit{of}", "medium", options=unsaid | _named(UNITS)
         ),
         Menu(f"{prefix}.element_bytes", f"Element bytes{of}", "medium", options=unsaid | sizes),
-        Text(f"{prefix}.dynamic", f"Values of ?{of}", "medium", "128, 64"),
+        Text(f"{prefix}.dynamic", f"Open values{of}", "wide", "128, 64  or  kM=64"),
     ]
 
 
@@ -132,7 +132,8 @@ _INSTRUCTIONS = (
 _ALGEBRA = (
     _row(
         Area("expression", "CuTe expression", "grow", "zipped_divide((8,8):(8,1), (2,4))"),
-        Text("dynamic", "Values of ?", "medium", "128, 64"),
+        Menu("name", "Result", "medium"),
+        Text("dynamic", "Open values", "wide", "128, 64  or  kM=64"),
         Menu("example", "Example", "wide"),
         Stepper("step", "Step", "medium"),
     ),

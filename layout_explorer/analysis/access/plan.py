@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layout_explorer.analysis.access import triton
+from layout_explorer.analysis.access import atoms, triton
 from layout_explorer.analysis.access.ops import (
     COPY,
     FAMILIES,
@@ -71,6 +71,10 @@ def plan(
         members = [each for each in OPS.values() if each.family == name and each.width >= size]
     else:
         members = [Op.named(name, place.space)]
+    is_by_atom = fragment.table.copy is not None and name in FAMILIES
+    if is_by_atom:
+        members = atoms.choices(fragment, size, name, members, place.space)
+        atoms.check_static(fragment, memory, members[0], size, place.space)
     preferred = triton.matrix_choices(fragment, name) if reorders else []
     whole = in_whole_warps(fragment, warp_size)
     refusals = {}
@@ -92,6 +96,8 @@ def plan(
             argument="op",
         )
     message = f"{members[0].name} cannot move {fragment.name}: {refusals[members[0]]}"
+    if is_by_atom and isinstance(refusals[members[0]], atoms.GapError):
+        raise atoms.rejection(message, members[0], place.space)
     raise LayoutError(message, argument="op")
 
 
@@ -184,7 +190,7 @@ def _check_runs(
         way_out = (
             "Try the other of plain and .trans" if op.matrices else "Use a narrower instruction"
         )
-        raise LayoutError(
+        raise atoms.GapError(
             f"{described(runs[run, place])} and {described(runs[run, place + 1])} "
             "move together, but "
             f"are not contiguous: they are at offsets {offsets[run, place]} and "

@@ -1,9 +1,10 @@
 """What a memory layout may have beyond its offsets: several CTAs, or tensor memory's cells."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from layout_explorer.core.arrays import Ints
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import Finding, LayoutError
 
 GLOBAL = "global"
 SHARED = "shared"
@@ -51,3 +52,25 @@ class TensorCells:
 
     def columns(self, offsets: Ints) -> Ints:
         return offsets % self.lane_stride // self.per_cell
+
+
+class CopyInstruction(NamedTuple):
+    """What a CuTe copy's atom issues, for `values` of a thread's values at a time.
+
+    `kind` is "vector", "cp.async", "ldmatrix" or "stmatrix", the last two perhaps with ".trans".
+    An "automatic" one takes as many, up to `values`, as the layouts allow.
+    """
+
+    kind: str
+    values: int
+
+
+NOT_VECTORISED = (
+    "Copy_Traits: {} failed to vectorize into registers. Layout is incompatible with this CopyOp."
+)
+RUN_TIME_UNIT = Finding(
+    "run_time_stride",
+    "note",
+    "The stride of 1 is known only at run time, so CuTe cannot count on values being adjacent.",
+    "Write it as _1{} or Int<1>{}.",
+)

@@ -16,7 +16,7 @@ from layout_explorer.core.formulas.formula import REPLICA, Formula, Formulas, co
 from layout_explorer.core.formulas.recover import recover_formula
 from layout_explorer.core.layouts.inference import infer_slots
 from layout_explorer.core.layouts.placements import Placements
-from layout_explorer.core.layouts.spaces import MAX_CTAS, Cluster, TensorCells
+from layout_explorer.core.layouts.spaces import MAX_CTAS, Cluster, CopyInstruction, TensorCells
 from layout_explorer.core.target import NVIDIA, Target
 
 EMPTY = -1  # in `tv`: a slot that holds nothing
@@ -42,6 +42,7 @@ class FragmentTable:
     arch: str = ""
     ctas: int = 1
     by_cta: bool = False
+    copy: CopyInstruction | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "ctas", whole_number(self.ctas, "ctas", most=MAX_CTAS))

@@ -20,14 +20,12 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import hardware
 from layout_explorer.notations.cute.build import prepare, thread_value_fragment
-from layout_explorer.notations.cute.syntax import (
+from layout_explorer.notations.cute.model import (
     Printed,
     Strided,
     leaves,
-    plain_layout,
-    read_layout,
-    read_tiler,
 )
+from layout_explorer.notations.cute.reader.fields import plain_layout, read_term, read_tiler
 from layout_explorer.notations.found import Build, Hints, with_remarks
 
 _AXES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}  # of M, N and K; CuTe keeps B as N x K
@@ -171,7 +169,7 @@ class _Side(NamedTuple):
 
 def _operand(fields: Fields, operand: str, hints: Hints) -> Build:
     if "shapemnk" not in fields and hints.shape:  # a line cut from a printout
-        return prepare(read_layout(fields[operand]), hints)
+        return prepare(read_term(fields[operand]).printed, hints)
     atom = _modes(fields[operand], 2)
     _check_thread_count(fields, atom)
     atom_shape = _per_dimension(_required(fields, "shapemnk", "Shape_MNK"))
@@ -246,7 +244,7 @@ def _permuted(permutation: Strided | None, coordinate: Ints) -> Ints:
 def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
     """The copy's reference layout, or that of a side whose atom is arranged otherwise."""
     if "tilermn" not in fields and hints.shape and side is None:  # a line cut from a printout
-        return prepare(read_layout(fields["tiled"]), hints)
+        return prepare(read_term(fields["tiled"]).printed, hints)
     atom = _with_reference(_sides(fields))
     for layout in atom.values():
         _check_thread_count(fields, layout)

@@ -16,7 +16,7 @@ from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import listing, times
 from layout_explorer.notations.cute import hardware
-from layout_explorer.notations.cute.syntax import Printed
+from layout_explorer.notations.cute.model import Printed, leaves
 from layout_explorer.notations.found import Build, Hints, UnderstoodError, with_remarks
 
 _SPACES = {"gmem": "global", "smem": "shared"}
@@ -131,6 +131,7 @@ def likely_shapes(layout: MemoryLayout) -> list[tuple[int, ...]]:
         key=lambda m: (m not in strides, abs(math.log2(m * m / layout.span / 1.1))),
     )
     shapes: list[tuple[int, ...]] = [(m, layout.span // m) for m in rows if 1 < m < layout.span]
+    shapes = shapes or [(layout.span,)] * (layout.span < layout.size)
     return shapes[:4]
 
 
@@ -139,7 +140,9 @@ def _thread_value_note(layout: MemoryLayout, printed: Printed) -> Iterator[Findi
     nested = isinstance(shape, tuple) and any(isinstance(mode, tuple) for mode in shape)
     whole_warps = layout.shape[0] % NVIDIA.warp_size == 0
     is_plain = not printed.swizzle and layout.table.sharing == 1
-    if nested and whole_warps and is_plain and (shapes := likely_shapes(layout)):
+    is_replicated = 0 in leaves(printed.layout.stride) and layout.span < layout.size
+    could_be = (nested and whole_warps) or (is_replicated and (nested or whole_warps))
+    if could_be and is_plain and (shapes := likely_shapes(layout)):
         yield Finding(
             "may_be_thread_value",
             "note",

@@ -22,7 +22,7 @@ from layout_explorer.core.layouts.spaces import (
     TensorCells,
 )
 from layout_explorer.core.target import NVIDIA
-from layout_explorer.notations.cute.syntax import Printed, Strided, leaves
+from layout_explorer.notations.cute.model import Printed, Strided, leaves
 
 _MOST_CTAS = 16  # that one TMA copy can reach
 _WIDEST_VECTOR = 64  # values that one thread's instruction can move: 256 bits of 4-bit ones

@@ -1,16 +1,18 @@
 """Find CuTe's layouts in text: printed, in a labelled printout, or as source code."""
 
-import ast
 import re
 from collections.abc import Iterator
 from functools import partial
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.brackets import BLOCK_COMMENT, GAP, MAX_LAYOUT_CHARACTERS, Brackets
-from layout_explorer.notations.cute import build, code, coordinates
+from layout_explorer.notations.cute.algebra.values import Unknown
 from layout_explorer.notations.cute.printouts import LABEL, Printout
-from layout_explorer.notations.cute.syntax import Printed, read_layout
+from layout_explorer.notations.cute.reader import results
+from layout_explorer.notations.cute.reader.fields import SWIZZLE_ALONE, read_term
+from layout_explorer.notations.cute.reader.program import MOST_CHARACTERS, Program
 from layout_explorer.notations.found import (
     Build,
     Found,
@@ -18,13 +20,16 @@ from layout_explorer.notations.found import (
     Scanner,
     Span,
     label_before,
-    refusing,
 )
 from layout_explorer.notations.paste import Paste
 from layout_explorer.notations.python_calls import PYTHON, module_start
-from layout_explorer.notations.surroundings import ALGEBRA
+from layout_explorer.notations.surroundings import ALGEBRA, STATEMENT
 
 NOTATION = "cute"
+_MAY_BE_SOURCE = re.compile(
+    rf"\b(?:{ALGEBRA}|compos(?:e|ition)|slice_?|make_\w+|select|group_modes|upcast|layout|get|flatten) *[(<]|Layout\w*\s*[<(]|Tiled(?:MMA|Copy)\s*<"
+    r"|[\w)][(\[](?:[\w (),]{0,80}[ (,])?(?:_|None) *[,)\]]|:[^:\n]{1,200} o [(_\d]"
+)
 _START = re.compile(
     rf"""(?=[(:!?_0-9A-Za-z])(?:
       (?P<strides>:(?<=[\d)]\):)(?=_?\d)
@@ -61,7 +66,6 @@ _LINE_ENDS = re.compile(r"""[`"'.,;]*\s*(?:$|//|#|/\*)|[`"']""")
 _OTHER_FIELD = re.compile(r"[A-Z]\s*:\s*\(")
 _LONGEST_POINTER = 300
 _NEXT_IN_A_LIST = re.compile(r"[,; ]+(?:and |or |vs\.? |\w+ *[:=] *)?(?:[_\d]+:[_\d]|\(.*\):\()")
-_ALONE = "A swizzle alone is not a layout. Paste it with the layout that it is composed with."
 
 
 def _claim(paste: Paste, start: re.Match[str], floor: int) -> Span | None:
@@ -224,41 +228,43 @@ def _printed(paste: Paste, span: Span, source: str) -> Found:
 
 
 def _prepare(source: str, hints: Hints) -> Build:
-    if coordinates.has_basis(source):
-        return coordinates.prepare(source, hints)
-    return build.prepare(read_layout(source), hints)
+    return results.prepared_term(read_term(source, dict(hints.names)), hints)
+
+
+def source_in(paste: Paste, foreign: list[Span], hints: Hints) -> tuple[list[Span], list[Found]]:
+    """The whole statements that deal with layouts, and what they give. The rest is scanned."""
+    if len(paste.text) > MOST_CHARACTERS or not _MAY_BE_SOURCE.search(paste.text):
+        return [], []
+    program = Program(paste.text, dict(hints.names))
+    outcomes = [
+        outcome
+        for outcome in results.of_cute(program.outcomes)
+        if not any(
+            x.start < outcome.statement.stop and outcome.statement.start < x.stop for x in foreign
+        )
+    ]
+    spans = {Span(x.statement.start, x.statement.stop, STATEMENT) for x in outcomes}
+    return sorted(spans), list(results.layouts_in(program, outcomes))
 
 
 def _in_code(paste: Paste, spans: list[Span]) -> Iterator[Found]:
-    """A later expression may use an earlier one by name, and is then the one that is meant."""
-    definitions: dict[str, code.Value] = {}
-    places: dict[str, int] = {}
-    found: dict[int, Found] = {}
+    """Pieces of code in prose, or in a compiler's message. A later one may use an earlier one."""
+    lines = []
     for span in spans:
-        label = label_before(paste, span.start)
         source = PYTHON.code(paste, span.start, span.stop)
         if re.search("[<{]|::", source) or "/*" in source:
             source = _CPP.code(paste, span.start, span.stop)
-        source = " ".join(source.split())
-        entry = Found(label or source[:60], NOTATION, span, source, refusing(LayoutError(_ALONE)))
-        try:
-            call = code.read_code(source)
-            value = code.value_of(call, definitions)
-        except LayoutError as error:
-            found[span.start] = entry._replace(prepare=refusing(error))
-            definitions.pop(label, None)
-            continue
-        for name in definitions.keys() & {n.id for n in ast.walk(call) if isinstance(n, ast.Name)}:
-            used = found.pop(places[name], None)
-            if used and isinstance(definitions[name], Printed):  # a swizzle is only a part
-                found[places[name]] = used._replace(spare=True)
-        if isinstance(value, Printed):
-            entry = entry._replace(key=value, prepare=partial(build.prepare, value), label=label)
-        found[span.start] = entry
-        if label:
-            definitions[label] = value
-            places[label] = span.start
-    yield from found.values()
+        label = label_before(paste, span.start)
+        lines.append(f"{label and f'{label} = '}{' '.join(source.split())}")
+    program = Program("")
+    outcomes = [program.continued(line) for line in lines]
+    place = dict(zip(outcomes, spans, strict=True))
+    for outcome, span in place.items():
+        outcome.statement = outcome.statement._replace(start=span.start, stop=span.stop)
+        is_used = any(outcome in other.uses for other in outcomes)
+        if isinstance(outcome.value, Swizzle) and not is_used:
+            outcome.value = Unknown(LayoutError(SWIZZLE_ALONE))
+    yield from results.layouts_in(program, outcomes, "code")
 
 
 SCANNER = Scanner(_START, _claim, _read, _TRACES)

@@ -10,7 +10,7 @@ import numpy as np
 from layout_explorer.core.arrays import Ints
 from layout_explorer.notations.cute.algebra.library import modes_of
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
-from layout_explorer.notations.cute.syntax import Nest, leaves
+from layout_explorer.notations.cute.model import Nest, leaves
 from layout_explorer.scene import palette
 from layout_explorer.scene.model import Axis, Fill, Grid, Label, Link, Tooltip
 from layout_explorer.scene.table import Derived, Table, literal

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.algebra import operations, tracing
-from layout_explorer.notations.cute.algebra.program import Step, tile_of
+from layout_explorer.notations.cute.algebra.steps import Step
 from layout_explorer.notations.cute.algebra.terms import Term, text_of
 from layout_explorer.notations.cute.build import thread_value_fragment
 from layout_explorer.scene import palette
@@ -26,12 +25,20 @@ from layout_explorer.views.algebra.grids import (
     layout_grid,
     with_indices,
 )
+from layout_explorer.views.algebra.partitions import partition_picture
+from layout_explorer.views.algebra.picture import (
+    RESULT,
+    SOURCE,
+    Picture,
+    apart,
+    name_of,
+    operand_grid,
+    taken_by,
+)
 from layout_explorer.views.fragment import placement_table, tile_grid
 from layout_explorer.views.legends import swatches
 from layout_explorer.views.tile import Tile
 
-RESULT = "Result"
-_SOURCE = Link("source", "source")
 _DIVIDES = {
     "zipped": "Each column of the result is one tile: mode 0 moves within it, and mode 1 picks it.",
     "tiled": "Each column of the result is one tile, and the modes after the first pick it.",
@@ -45,24 +52,10 @@ _PRODUCTS = {
 }
 
 
-class Picture(NamedTuple):
-    """The result's grid is the last."""
-
-    grids: tuple[Grid, ...]
-    caption: str
-    legend: list[LegendItem]
-    arrangement: tuple[tuple[int, ...], ...] = ()
-
-
 def picture_of(step: Step) -> Picture:
     if isinstance(step.arguments[0], Swizzle):
         return _swizzle(step)
     return _PICTURES[step.function.rpartition("_")[2]](step)
-
-
-def _name(step: Step, argument: int) -> str:
-    fallback = "AB"[argument] if "AB"[argument] not in step.names else "Operand"
-    return step.names[argument] or fallback
 
 
 def _faded(meaning: str, colours: Ints) -> list[LegendItem]:
@@ -73,32 +66,12 @@ def _by_index(of: str) -> LegendItem:
     return LegendItem(f"first to last {of}", tuple(map(palette.code_of, HUES)))
 
 
-def _taken_by(source: Ints, values: Ints, size: int) -> Ints:
-    """For each element of the operand: the value of a result's element that is it, or -1."""
-    taken = np.full(size + 1, -1)  # the last is for those outside it
-    taken[source[::-1]] = values[::-1]
-    return taken[:-1]
-
-
-def _operand(step: Step, colour: Ints, *links: Link, boundary: str = "", **keys: Ints) -> Grid:
-    a = step.arguments[0]
-    source = np.arange(a.size)
-    name = _name(step, 0)
-    links = (_SOURCE, *links)
-    return layout_grid(name, a, colour, links, remark="", boundary=boundary, source=source, **keys)
-
-
-def _apart(source: Ints) -> Ints:
-    """Those outside the operand must not light each other."""
-    return np.where(source < 0, -1 - np.arange(len(source)), source)
-
-
 def _coalesce(step: Step) -> Picture:
     index = np.arange(step.result.size)
     colour = in_runs(index, len(index))
-    result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=index)
+    result = layout_grid(RESULT, step.result, colour, (SOURCE,), source=index)
     caption = "Each 1-D index (#) keeps its offset. A mode that continues the last merges into it."
-    grids = (with_indices(_operand(step, colour)), with_indices(result))
+    grids = (with_indices(operand_grid(step, colour)), with_indices(result))
     return Picture(grids, caption, [_by_index("1-D index")])
 
 
@@ -109,8 +82,8 @@ def _swizzle(step: Step) -> Picture:
     pieces = range(1 << swizzle.bits)
     before, after = (x >> swizzle.target & len(pieces) - 1 for x in (offsets, swizzle(offsets)))
     grids = (
-        layout_grid(_name(step, 1), layout, coloured(before), (_SOURCE,), source=index),
-        layout_grid(RESULT, step.result, coloured(after), (_SOURCE,), source=index),
+        layout_grid(name_of(step, 1), layout, coloured(before), (SOURCE,), source=index),
+        layout_grid(RESULT, step.result, coloured(after), (SOURCE,), source=index),
     )
     caption = (
         f"{text_of(swizzle)} XORs {count(swizzle.bits, 'bit')} of each offset, from bit "
@@ -121,14 +94,14 @@ def _swizzle(step: Step) -> Picture:
 
 def _composition(step: Step) -> Picture:
     a, b = step.arguments
-    first, second = _name(step, 0), _name(step, 1)
+    first, second = name_of(step, 0), name_of(step, 1)
     source = tracing.sources(step)
     index = np.arange(step.result.size)
-    visits = _taken_by(source, index, a.size)
+    visits = taken_by(source, index, a.size)
     colour = in_runs(np.where(source < 0, -1, index), len(index))
-    links = (_SOURCE, Link("own", "own"))
-    keys = {"source": _apart(source), "own": index}
-    grids = [_operand(step, in_runs(visits, len(index)))]
+    links = (SOURCE, Link("own", "own"))
+    keys = {"source": apart(source), "own": index}
+    grids = [operand_grid(step, in_runs(visits, len(index)))]
     if isinstance(b, Term):
         keys |= {"through": b.flat_values(), "end": step.result.flat_values()}
         path = f"{second}({{index}}) = {{through}}, and then {first}({{through}})"
@@ -153,19 +126,19 @@ def _divide(step: Step) -> Picture:
     a = step.arguments[0]
     source = tracing.sources(step)
     within, tile = tracing.halves(step)
-    tile_in_a, within_a = (_taken_by(source, x, a.size) for x in (tile, within))
+    tile_in_a, within_a = (taken_by(source, x, a.size) for x in (tile, within))
     same_tile = Link("tile", "tile", faint=True)
     remark = "element {within} of tile {tile}"
-    operand = _operand(
+    operand = operand_grid(
         step, coloured(tile_in_a), same_tile, boundary="tile", tile=tile_in_a, within=within_a
     )
     result = layout_grid(
         RESULT,
         step.result,
         coloured(np.where(source < 0, -1, tile)),
-        (_SOURCE, same_tile),
+        (SOURCE, same_tile),
         remark=remark,
-        source=_apart(source),
+        source=apart(source),
         tile=tile,
         within=within,
     )
@@ -173,7 +146,7 @@ def _divide(step: Step) -> Picture:
     by_mode = operations.is_by_mode(step.arguments[1])
     style = step.function.partition("_")[0]
     caption = (
-        f"{_name(step, 0)} is cut into {count(tiles, 'tile')} of "
+        f"{name_of(step, 0)} is cut into {count(tiles, 'tile')} of "
         f"{count(int(within.max()) + 1, 'element')}, and each element keeps its offset. "
         f"{_DIVIDES[style if by_mode or style != 'logical' else 'zipped']}"
     )
@@ -185,13 +158,13 @@ def _divide(step: Step) -> Picture:
 def _product(step: Step) -> Picture:
     within, copy = tracing.halves(step)
     block, tiler = step.arguments[:2]
-    grids = [_operand(step, np.zeros(block.size, int))]
+    grids = [operand_grid(step, np.zeros(block.size, int))]
     if isinstance(tiler, Term) and step.function != "tile_to_shape":
         index = np.arange(tiler.size)
         link = (Link("copy", "copy"),)
         remark = "places copy {copy}"
         grids.append(
-            layout_grid(_name(step, 1), tiler, coloured(index), link, remark=remark, copy=index)
+            layout_grid(name_of(step, 1), tiler, coloured(index), link, remark=remark, copy=index)
         )
     links = (Link("source", "source"), Link("copy", "copy", faint=True))
     result = layout_grid(
@@ -206,7 +179,7 @@ def _product(step: Step) -> Picture:
     )
     copies = int(copy.max()) + 1
     how = _PRODUCTS.get(step.function.partition("_")[0], "Its first half moves within a copy.")
-    caption = f"The result is {count(copies, 'copy', 'copies')} of {_name(step, 0)}. {how}"
+    caption = f"The result is {count(copies, 'copy', 'copies')} of {name_of(step, 0)}. {how}"
     return Picture((*grids, result), caption, swatches("copy", range(copies), COLOURS, plural=""))
 
 
@@ -226,7 +199,7 @@ def _complement(step: Step) -> Picture:
         fill=FILL,
         label=Label("{offset}", crowds=False),
         tooltip=Tooltip("offset {offset}", "element {source} of copy {copy}", empty="a gap"),
-        links=(_SOURCE._replace(faint=True), Link("copy", "copy")),
+        links=(SOURCE._replace(faint=True), Link("copy", "copy")),
         marks=line.marks(),
     )
     index = np.arange(step.result.size)
@@ -238,49 +211,49 @@ def _complement(step: Step) -> Picture:
         remark="where copy {copy} starts",
         copy=index,
     )
-    name = _name(step, 0)
+    name = name_of(step, 0)
     caption = (
         f"Copy 0 is {name} itself. The result says where to start copies so as to fill its gaps."
     )
-    grids = (_operand(step, np.zeros(a.size, int)), filled, result)
+    grids = (operand_grid(step, np.zeros(a.size, int)), filled, result)
     legend = swatches("copy", range(len(index)), COLOURS, plural="")
     return Picture(grids, caption, legend, ((0, 2), (1,)))
 
 
 def _inverse(step: Step) -> Picture:
     a = step.arguments[0]
-    name = _name(step, 0)
+    name = name_of(step, 0)
     source = step.result.flat_values()
     index = np.arange(len(source))
     leads_back = (source < a.size) & (a.flat_values().take(source, mode="clip") == index)
     source = np.where(leads_back, source, tracing.OUTSIDE)
-    reached = _taken_by(source, index, a.size)
+    reached = taken_by(source, index, a.size)
     result = layout_grid(
         RESULT,
         step.result,
         in_runs(np.where(leads_back, index, -1), len(index)),
-        (_SOURCE,),
-        source=_apart(source),
+        (SOURCE,),
+        source=apart(source),
     )
     law = f"{name}(Result(i))" if step.function == "right_inverse" else f"Result({name}(i))"
     caption = f"The result takes an offset back to its 1-D index (#) in {name}, so {law} = i."
     legend = [_by_index("offset"), *_faded("has no partner", np.append(reached, source))]
-    operand = _operand(step, in_runs(reached, len(index)))
+    operand = operand_grid(step, in_runs(reached, len(index)))
     return Picture((with_indices(operand), with_indices(result)), caption, legend)
 
 
 def _part(step: Step) -> Picture:
     a = step.arguments[0]
     source = tracing.sources(step)
-    chosen = _taken_by(source, np.zeros(len(source), int), a.size)
+    chosen = taken_by(source, np.zeros(len(source), int), a.size)
     tile, caption = _tiles_behind(step)
-    grids = [_operand(step, coloured(chosen), boundary="tile", tile=tile)]
+    grids = [operand_grid(step, coloured(chosen), boundary="tile", tile=tile)]
     if step.function == "local_partition":
         threads, number = step.arguments[1:3]
         is_chosen = np.where(threads.flat_values() == number, 0, -1)
         grids.append(layout_grid(step.names[1] or "Threads", threads, coloured(is_chosen)))
     colour = coloured(np.minimum(source, 0))
-    result = layout_grid(RESULT, step.result, colour, (_SOURCE,), source=_apart(source))
+    result = layout_grid(RESULT, step.result, colour, (SOURCE,), source=apart(source))
     if step.result.base:
         caption += (
             f" It starts at offset {step.result.base:,}, which a printed layout does not show."
@@ -306,14 +279,14 @@ def _tiles_behind(step: Step) -> tuple[Ints, str]:
             f"Each tile of {tiler} is dealt to the threads, and the result is what thread "
             f"{which} gets of them all."
         )
-    return _taken_by(tracing.sources(divide), tracing.halves(divide)[1], a.size), caption
+    return taken_by(tracing.sources(divide), tracing.halves(divide)[1], a.size), caption
 
 
 def _thread_value(step: Step) -> Picture:
     threads, *values = step.arguments
-    fragment = thread_value_fragment(step.result.strided.values(), tile_of(step))
+    fragment = thread_value_fragment(step.result.strided.values(), step.result.tile or ())
     thread_count = len(fragment.threads)
-    links = (_SOURCE, Link("thread", "thread", faint=True))
+    links = (SOURCE, Link("thread", "thread", faint=True))
     ids = threads.flat_values()
     own = (Link("thread", "thread"),)
     grids = [layout_grid(step.names[0] or "Threads", threads, coloured(ids), own, thread=ids)]
@@ -361,4 +334,5 @@ _PICTURES: dict[str, Callable[[Step], Picture]] = {
     **dict.fromkeys(("product", "shape"), _product),
     **dict.fromkeys(("slice", "tile", "partition"), _part),
     "tv": _thread_value,
+    **dict.fromkeys("SDABC", partition_picture),
 }

@@ -8,9 +8,9 @@ from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra import library, operations
 from layout_explorer.notations.cute.algebra.operations import Tiler, is_by_mode
-from layout_explorer.notations.cute.algebra.terms import Term, text_of
-from layout_explorer.notations.cute.code import ROW_MAJOR
-from layout_explorer.notations.cute.syntax import Nest, Strided, leaves, strided
+from layout_explorer.notations.cute.algebra.terms import Term, axes_in, text_of
+from layout_explorer.notations.cute.algebra.values import Element
+from layout_explorer.notations.cute.model import ROW_MAJOR, Nest, Strided, leaves, strided
 from layout_explorer.notations.found import unsupported
 
 
@@ -30,13 +30,13 @@ class Part(NamedTuple):
     coordinate: Any
 
 
-def _refusal(wanted: str, value: Any) -> LayoutError:
+def refusal(wanted: str, value: Any) -> LayoutError:
     return LayoutError(f"Expected {wanted}, but got {brief(text_of(value))}.")
 
 
 def term_of(value: Any) -> Term:
     if not isinstance(value, Term):
-        raise _refusal("a layout, such as (4,8):(8,1)", value)
+        raise refusal("a layout, such as (4,8):(8,1)", value)
     return value
 
 
@@ -52,8 +52,20 @@ def nest_of(value: Any) -> Nest:
         return value.strided.shape
     if is_by_mode(value) and value:
         return tuple(map(nest_of, value))
-    if type(value) is not int:
-        raise _refusal("whole numbers", value)
+    if not isinstance(value, int):
+        raise refusal("whole numbers", value)
+    return int(value)
+
+
+def number_of(value: Any) -> int:
+    if not isinstance(value, int) or axes_in(value):
+        raise refusal("a whole number", value)
+    return int(value)
+
+
+def element_of(value: Any) -> Element:
+    if not isinstance(value, Element) or value.bits < 1:
+        raise refusal("an element's type, such as half_t", value)
     return value
 
 
@@ -97,7 +109,7 @@ def _arranged(
     def evaluate(layout: Any, given: Any) -> Term:
         tiler = tiler_of(given)
         if tiler is None:
-            raise _refusal("a tiler", given)
+            raise refusal("a tiler", given)
         if first == "block" and term_of(layout).axes:
             plain(layout)
         return term_of(layout).with_layout(arrange(operation(layout.strided, tiler), tiler))
@@ -154,7 +166,7 @@ def _tile_wanted(layout: Any, tiler: Any, coordinate: Any, projection: Any = Non
 
 def _share_wanted(layout: Any, threads: Any, index: Any, projection: Any = None) -> Part:
     if type(index) is not int:
-        raise _refusal("a thread's number", index)
+        raise refusal("a thread's number", index)
     place = operations.projected(operations.place_of_thread(plain(threads), index), projection)
     sizes = operations.projected(plain(threads), projection).sizes
     divided = FUNCTIONS["zipped_divide"].evaluate(layout, sizes)
@@ -171,7 +183,8 @@ def _local(name: str, parameters: tuple[str, ...]) -> Function:
 
 def _thread_value(threads: Any, values: Any = None) -> Term:
     layout = Strided(1, 0) if values is None else plain(values)
-    return Term.of(*operations.thread_value(plain(threads), layout)[1])
+    tile, by_thread = operations.thread_value(plain(threads), layout)
+    return Term.of(*by_thread)._replace(tile=tile)
 
 
 PARTS: dict[str, Callable[..., Part]] = {

@@ -8,7 +8,7 @@ import lazy_loader
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.notations.cute.algebra.terms import text_of
-from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
+from layout_explorer.notations.cute.model import Nest, Strided, leaves
 
 # Printing any layout imports every view, and so this module.
 tensor_layouts: Any = lazy_loader.load("tensor_layouts")

@@ -10,11 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.notations.cute import code
 from layout_explorer.notations.cute.algebra import library
 from layout_explorer.notations.cute.algebra.library import joined, modes_of, size_of
 from layout_explorer.notations.cute.algebra.terms import text_of
-from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
+from layout_explorer.notations.cute.model import Nest, Strided, leaves, ordered
 
 Tiler = Any  # a Strided, a size, None, or a tuple of tilers
 Pairing = Callable[[Strided, Strided], Strided]
@@ -134,7 +133,7 @@ def copies_to_fill(block: Strided, shape: Nest, order: Nest | None) -> Strided:
         raise LayoutError(f"{text_of(block)} has more modes than the shape {text_of(shape)}.")
     sides = _padded(block, len(sizes)).sizes
     counts = tuple(-(-size // side) for size, side in zip(sizes, sides, strict=True))
-    return code.ordered(counts, tuple(range(len(counts))) if order is None else order).layout
+    return ordered(counts, tuple(range(len(counts))) if order is None else order)
 
 
 def slice_and_offset(layout: Strided, coordinate: Any) -> tuple[list[Strided], int]:
@@ -156,6 +155,19 @@ def slice_and_offset(layout: Strided, coordinate: Any) -> tuple[list[Strided], i
         )
     parts = list(map(slice_and_offset, modes, coordinate))
     return [mode for kept, _ in parts for mode in kept], sum(offset for _, offset in parts)
+
+
+def upcast(layout: Strided, factor: int) -> Strided:
+    """In elements that are `factor` times as wide."""
+    if isinstance(layout.shape, tuple):
+        return joined([upcast(mode, factor) for mode in modes_of(layout)])
+    ((size, stride),) = library.steps_of(layout)
+    if stride < 0 or (stride % factor and factor % stride):
+        raise LayoutError(
+            f"Neither of the stride {stride} and the factor {factor} divides the other."
+        )
+    merged = -(-factor // stride) if stride else 1
+    return Strided(-(-size // merged), -(-stride // factor))
 
 
 def projected(items: Any, projection: Any) -> Any:

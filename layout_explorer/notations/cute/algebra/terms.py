@@ -12,7 +12,7 @@ import numpy as np
 from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.swizzle import Swizzle
-from layout_explorer.notations.cute.syntax import Nest, Printed, Strided, leaves
+from layout_explorer.notations.cute.model import Nest, Printed, Strided, leaves
 
 _DIGIT_BITS = 64
 MOST_AXES = 10
@@ -27,6 +27,8 @@ class Term(NamedTuple):
     printed: Printed
     base: int = 0
     axes: int = 0
+    tile: tuple[int, ...] | None = None  # if it is known to be a thread/value layout
+    has_run_time_unit: bool = False  # its stride of 1 is a plain `int`
 
     @classmethod
     def of(cls, shape: Nest, stride: Nest) -> "Term":
@@ -45,7 +47,7 @@ class Term(NamedTuple):
         return not (self.printed.swizzle or self.printed.offset or self.axes)
 
     def with_layout(self, layout: Strided) -> "Term":
-        return self._replace(printed=self.printed._replace(layout=layout))
+        return self._replace(printed=self.printed._replace(layout=layout), tile=None)
 
     def from_zero(self) -> "Term":
         """The same object if it starts there already, since steps are linked by identity."""
@@ -55,7 +57,9 @@ class Term(NamedTuple):
         printed = self.printed
         if printed.on_pointer and printed.swizzle:
             address = printed.address_bits + offset * (printed.element_bits or 8)
-            return Term(printed._replace(address_bits=address), self.base + offset)
+            return self._replace(
+                printed=printed._replace(address_bits=address), base=self.base + offset
+            )
         if printed.swizzle or printed.offset or self.axes:
             return self._replace(printed=printed._replace(offset=printed.offset + offset))
         return self._replace(base=self.base + offset)

@@ -13,8 +13,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.core.wording import count, times
-from layout_explorer.notations.cute import code
-from layout_explorer.notations.cute.algebra import library, operations
+from layout_explorer.notations.cute.algebra import library, operations, vectors
 from layout_explorer.notations.cute.algebra.calls import (
     ARRANGEMENTS,
     FUNCTIONS,
@@ -23,9 +22,11 @@ from layout_explorer.notations.cute.algebra.calls import (
     tiler_of,
 )
 from layout_explorer.notations.cute.algebra.operations import Tiler, is_by_mode
-from layout_explorer.notations.cute.algebra.program import Step, is_selection
+from layout_explorer.notations.cute.algebra.steps import Step, is_selection
 from layout_explorer.notations.cute.algebra.terms import Term, basis_stride, text_of
-from layout_explorer.notations.cute.syntax import Nest, Strided, leaves
+from layout_explorer.notations.cute.algebra.tiled import TiledCopy
+from layout_explorer.notations.cute.algebra.tiled_calls import PARTITIONS
+from layout_explorer.notations.cute.model import Nest, Strided, leaves, shaped_like
 
 OUTSIDE = -1
 
@@ -36,11 +37,15 @@ def sources(step: Step) -> Ints:
         divide, part = halves_of_local(step)
         return sources(divide)[sources(part)]
     layout, *others = step.arguments
-    by_mode = is_by_mode(others[0])
+    side = PARTITIONS.get(step.function)
+    by_mode = side or is_by_mode(others[0])
     shapes = [mode.shape for mode in library.modes_of(layout.strided)]
     parts = [_counting(shape, axis) for axis, shape in enumerate(shapes)]
     identity = library.joined(parts) if by_mode else _counting(layout.strided.shape, 0)
-    points = FUNCTIONS[step.function].evaluate(Term.of(*identity), *others).coordinates()
+    if side:
+        points = others[0].share(Term.of(*identity), side).coordinates()
+    else:
+        points = FUNCTIONS[step.function].evaluate(Term.of(*identity), *others).coordinates()
     sizes = layout.strided.sizes if by_mode else (layout.size,)
     flat = [np.ravel(axis, "F") for axis in points]
     inside = np.all([axis < size for axis, size in zip(flat, sizes, strict=True)], axis=0)
@@ -57,7 +62,7 @@ def halves_of_local(step: Step) -> tuple[Step, Step]:
 def _counting(shape: Nest, axis: int) -> Strided:
     sizes = list(leaves(shape))
     strides = (basis_stride(math.prod(sizes[:n]), axis) for n in range(len(sizes)))
-    return Strided(shape, code.shaped_like(shape, strides))
+    return Strided(shape, shaped_like(shape, strides))
 
 
 def halves(step: Step) -> tuple[Ints, Ints]:
@@ -78,14 +83,14 @@ def _counting_when_zipped(shape: Nest, tiler: Tiler) -> tuple[Strided, int]:
     """A layout of `shape` that gives each element's 1-D index once zipped, and its tile's size."""
     sizes = list(leaves(shape))
     # Each leaf carries its own number as a stride, which shows where zipping puts it.
-    numbered = Strided(shape, code.shaped_like(shape, iter(range(len(sizes)))))
+    numbered = Strided(shape, shaped_like(shape, iter(range(len(sizes)))))
     inner, outer = operations.unzipped(numbered, tiler, keeps_whole=True)
     strides = [0] * len(sizes)
     stride = 1
     for leaf in (*leaves(inner.stride), *leaves(outer.stride)):
         strides[leaf] = stride
         stride *= sizes[leaf]
-    return Strided(shape, code.shaped_like(shape, iter(strides))), library.size_of(inner)
+    return Strided(shape, shaped_like(shape, iter(strides))), library.size_of(inner)
 
 
 def _interleaved_halves(step: Step) -> tuple[Ints, Ints]:
@@ -104,6 +109,9 @@ def _interleaved_halves(step: Step) -> tuple[Ints, Ints]:
 
 
 def findings_of(step: Step) -> Iterator[Finding]:
+    if step.function in PARTITIONS and isinstance(copy := step.arguments[1].whole, TiledCopy):
+        side = PARTITIONS[step.function]
+        yield from vectors.findings_on(copy, step.arguments[0], side, step.names[0] or "A")
     if is_selection(step.function) and not isinstance(step.arguments[0], Swizzle):
         yield from _on_selection(step)
     elif check := _CHECKS.get(step.function):

@@ -1,0 +1,1 @@
+"""The one reader of CuTe: C++, the Python DSL and printouts."""

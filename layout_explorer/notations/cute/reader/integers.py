@@ -1,0 +1,74 @@
+"""Arithmetic on whole numbers, by the rules of the language that it is written in."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.notations.cute.algebra.calls import number_of
+from layout_explorer.notations.cute.algebra.values import RunTime, static
+from layout_explorer.notations.grammar import integer
+
+BITWISE = ("&", "|", "^")
+_LARGEST = 2**62
+_EQUALITIES = {"==": True, "is": True, "!=": False, "is not": False}
+_UNARY: dict[str, Callable[[int], int]] = {
+    **{"-": operator.neg, "+": operator.pos, "~": operator.invert},
+    **dict.fromkeys(("!", "not"), operator.not_),
+}
+_BINARY: dict[str, Callable[[int, int], int]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "**": operator.pow},
+    **{"<<": operator.lshift, ">>": operator.rshift},
+    **{"&": operator.and_, "|": operator.or_, "^": operator.xor},
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+}
+
+
+def literal(token: str, in_cpp: bool) -> int:
+    """`_4` is known to the compiler, and `4` is not. In C++, `010` is eight."""
+    if token.startswith("?"):
+        return RunTime(1)
+    digits = token.rstrip("uUlL")
+    if digits.startswith("0x"):
+        value = int(digits[:20], 16)
+    elif in_cpp and digits.startswith("0") and not set(digits) & {"8", "9"}:
+        value = int(digits[:24], 8)
+    else:
+        value = integer(digits)
+    return RunTime(value) if in_cpp and not token.startswith("_") else value
+
+
+def unary(sign: str, operand: Any) -> int:
+    if sign not in _UNARY:
+        raise LayoutError("Pointers are not followed.")
+    return (
+        type(operand)(_UNARY[sign](number_of(operand)))
+        if sign in "+-"
+        else int(_UNARY[sign](number_of(operand)))
+    )
+
+
+def binary(sign: str, left: Any, right: Any, in_cpp: bool) -> int:
+    if sign in _EQUALITIES:
+        return int((static(left) == static(right)) == _EQUALITIES[sign])
+    a, b = number_of(left), number_of(right)
+    if sign in ("<<", ">>", "**") and not 0 <= b < 64:
+        raise LayoutError(f"In {a} {sign} {b}, the second number must be from 0 to 63.")
+    value = int(_BINARY[sign](a, b)) if sign in _BINARY else _divided(sign, a, b, in_cpp)
+    if abs(value) > _LARGEST:
+        raise LayoutError(f"{a} {sign} {b} is too large.")
+    return RunTime(value) if RunTime in (type(left), type(right)) else value
+
+
+def _divided(sign: str, a: int, b: int, in_cpp: bool) -> int:
+    """C++ rounds towards zero, and Python down.
+
+    >>> [_divided(sign, -7, 2, True) for sign in "/%"], [_divided(x, -7, 2, False) for x in ("//", "%")]
+    ([-3, -1], [-4, 1])
+    """
+    if b == 0:
+        raise LayoutError(f"{a} {sign} 0 divides by zero.")
+    quotient = -(-a // b) if in_cpp and a * b < 0 else a // b
+    if sign == "/" and not in_cpp and a * b < 0 and a % b:
+        raise LayoutError(f"{a} / {b} is rounded one way in C++, and another by Python's //.")
+    return a - quotient * b if sign == "%" else quotient
