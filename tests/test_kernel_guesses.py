@@ -30,7 +30,7 @@ def test_a_guessed_stride_is_a_question_with_both_answers():
     report = lx.inspect_kernel(ir.STRIDED_COPY)
     assert (report.ok, report.complete) == (True, False)
     assert headline(report) == (
-        "copy on sm90, program 0, a partial count: none of 1 counted access is costly; "
+        "copy on sm90, program 0, a partial count: 1 counted access is not costly; "
         "1 depends on n, which was not given"
     )
     asked = finding(report, "depends_on_guess")
@@ -38,6 +38,25 @@ def test_a_guessed_stride_is_a_question_with_both_answers():
     assert "With n = 1, it takes its ideal" in asked.message
     assert lx.inspect_kernel(ir.STRIDED_COPY, {"n": 1}).complete
     assert not lx.inspect_kernel(ir.STRIDED_COPY, {"n": 1000}).ok
+
+
+def test_a_guess_that_decides_why_an_access_is_costly_is_a_question_too():
+    two_each = ir.STRIDED_COPY.replace("<32x", "<64x").replace("end = 32", "end = 64")
+    two_each = two_each.replace("sizePerThread = [1]", "sizePerThread = [2]")
+    assert not lx.inspect_kernel(two_each, {"n": 1}).ok
+    report = lx.inspect_kernel(two_each)
+    assert report.ok
+    assert (
+        "With n = 1, it takes 16 sectors for every 8" in finding(report, "depends_on_guess").message
+    )
+
+
+def test_a_guessed_pitch_is_tried_in_a_program_that_shows_it():
+    row = "%start = arith.muli %pid, %n : i32\n"
+    row += f"%starts = tt.splat %start : i32 -> {ir.INTEGERS}\n"
+    row += f"%in_row = arith.addi %lane, %starts : {ir.INTEGERS}\n"
+    report = lx.inspect_kernel(ir.kernel(PROGRAM + row + ir.load("%in_row", 2)), threshold=1.2)
+    assert "With n = 1001 in program 37" in finding(report, "depends_on_guess").message
 
 
 def test_the_panel_does_not_pass_a_guess_off_as_the_users_value():

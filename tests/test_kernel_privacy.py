@@ -1,6 +1,8 @@
 """A report, a state or a link holds the kernel's own functions, and no folder's name."""
 
 import json
+import linecache
+from types import SimpleNamespace
 
 import pytest
 
@@ -73,3 +75,23 @@ def test_no_mark_lands_on_a_source_that_has_changed(edited):
     assert lx.inspect_kernel(DUMP, python=SOURCE).listing.file == "copy.py"
     report = lx.inspect_kernel(DUMP, python=edited)
     assert (report.listing.file, "other_source" in codes(report)) == ("", True)
+
+
+def test_a_dump_in_the_fragment_panel_alone_is_shared_likewise():
+    dump = "TOKEN=SECRET\n" + DUMP.replace('"copy.py"', '"/home/SECRET/copy.py"')
+    explorer = lx.explore(dump, panel="fragment")
+    assert "SECRET" not in json.dumps(explorer.state)
+    assert lx.explore(state=explorer.state).layout == explorer.layout
+
+
+def test_a_compiled_kernel_shows_what_was_compiled_and_not_the_edited_file():
+    edited = SOURCE.replace("32))\n    put", "32) * 2)\n    put")
+    linecache.cache["edited.py"] = (len(edited), None, edited.splitlines(True), "edited.py")
+    code = SimpleNamespace(__code__=SimpleNamespace(co_filename="edited.py"))
+    function = SimpleNamespace(fn=code, src=SOURCE.partition("\n\n")[0] + "\n")
+    compiled = SimpleNamespace(asm={"ttgir": DUMP}, src=SimpleNamespace(fn=function))
+    assert lx.inspect_kernel(compiled).listing.lines[2] == SOURCE.splitlines()[1]
+
+
+def test_a_load_may_be_imported_under_another_name():
+    assert lx.inspect_kernel(DUMP, python=SOURCE.replace("tl.load", "fetch")).listing.file

@@ -38,6 +38,7 @@ def test_a_shared_pointers_address_counts(address, op, ways):
     result = lx.bank_conflicts(fragment, memory)
     assert (result.op, result.ways, result.addresses[0, 0]) == (op, ways, address % 128)
     assert lx.explore(result).result.addresses[0, 0] == address % 128
+    assert lx.bank_conflicts(fragment, lx.write(memory, "tilelang"), 4).op == op
 
 
 @pytest.mark.parametrize(("element", "size"), [("i8", 1), ("bf16", 2), ("f32", 4), ("f64", 8)])

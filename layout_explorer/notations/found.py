@@ -27,6 +27,7 @@ class Hints(NamedTuple):
     memory: bool = False
     dynamic: tuple[int, ...] = ()
     arch: str = ""
+    start: int = 0
     names: tuple[tuple[str, str], ...] = ()  # source text for those that a block leaves open
 
 

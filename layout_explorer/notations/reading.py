@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from layout_explorer.catalog.lookup import operand_named
@@ -206,6 +207,8 @@ def builder(entry: Entry) -> Build:
             raise LayoutError(message, argument="warp_size")
         if entry.found.label:
             layout = layout.with_name(entry.found.label)
+        if entry.hints.start and isinstance(layout, MemoryLayout):
+            layout = layout.with_table(replace(layout.table, start=entry.hints.start))
         if entry.hints.arch:
             layout = layout.with_arch(entry.hints.arch)
         return with_lanes(layout, lanes)

@@ -40,7 +40,7 @@ _COMMENT_START = re.compile(
 )
 _STATED = re.compile(
     r" *(?:#|//) *read with(?: shape=([0-9x]{1,80}))?(?:,? warp_size=([0-9]{1,4}))?"
-    r"(?:,? element_bytes=([1248]))?(?:,? arch=(\w{1,20}))?\s*"
+    r"(?:,? element_bytes=([1248]))?(?:,? arch=(\w{1,20}))?(?:,? start=([0-9]{1,3}))?\s*"
 )
 
 
@@ -190,10 +190,11 @@ def _with_stated(stated: re.Match[str] | None, hints: Hints) -> Hints:
     """`// read with shape=16x8, warp_size=64` supplies what the caller did not."""
     if stated is None:
         return hints
-    shape, lanes, size, arch = stated.groups()
+    shape, lanes, size, arch, start = stated.groups()
     return hints._replace(
         shape=hints.shape or (checked_shape(shape) if shape else None),
         warp_size=hints.warp_size or (int(lanes) if lanes else None),
         element_bytes=hints.element_bytes or (int(size) if size else None),
         arch=arch if arch == SOME_AMD else checked_arch(arch),
+        start=int(start or 0),
     )

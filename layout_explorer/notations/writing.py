@@ -9,6 +9,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.spaces import TENSOR
+from layout_explorer.core.target import LINE_BYTES
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import writing as cute_writing
 from layout_explorer.notations.reading import parse
@@ -91,6 +92,8 @@ def _lost_facts(source: Layout, read_back: Layout) -> list[str]:
             decides |= 0 < compute_capability(arch) < _FIRST_WITH_EVERY_MATRIX_OP
     if decides and family_of(arch) != family_of(read_back.table.arch):
         facts.append(f"arch={arch}")
+    if not isinstance(source, Fragment) and (start := source.table.start % LINE_BYTES):
+        facts.append(f"start={start}")
     return facts
 
 

@@ -96,7 +96,7 @@ def _report(state: KernelState) -> KernelReport:
     )
 
 
-@lru_cache(maxsize=1)  # the link is made anew after every edit, in any panel
+@lru_cache(maxsize=2)  # the link is made anew after every edit, in any panel
 def shared_texts(dump: str, python: str) -> tuple[str, str]:
     """Without the log around the dump, the names of folders, and the rest of the source file."""
     module = None
@@ -104,6 +104,16 @@ def shared_texts(dump: str, python: str) -> tuple[str, str]:
         module = _module(dump)
     shown = shared_dump(module) if module else ShortNames().in_dump(dump)
     return shown, shared_source(module, python)
+
+
+@lru_cache(maxsize=3)
+def shared_paste(dump: str) -> str:
+    """A layout may have been picked from any of several modules, so then all are kept."""
+    return (
+        shared_texts(dump, "")[0]
+        if dump.count("tt.func public") == 1
+        else ShortNames().in_dump(dump)
+    )
 
 
 def _threshold(typed: str) -> float:

@@ -18,6 +18,7 @@ from layout_explorer.panels.states import (
 from layout_explorer.scene.model import Scene
 
 _SLIDERS = ("threads", "replicate", "vector", "instruction", "group", "step", "warps_per_group")
+_PASTES = ("panels.fragment.paste.text", "panels.compare.first.text", "panels.compare.second.text")
 _KEYSTROKE = 2  # the most characters by which one key changes a text's length
 
 
@@ -73,16 +74,17 @@ class Session:
     @property
     def shared_state(self) -> ExplorerState:
         """For links and files, which get published. Of a kernel, only the kernel itself goes."""
-        own = self.state.panels.kernel
-        if not (own.dump or own.python):
-            return self.state
-        from layout_explorer.panels.kernel import shared_texts
+        state = self.state
+        own = state.panels.kernel
+        pastes = [key for key in _PASTES if "tt.func" in value_at(state, key)]
+        if not (own.dump or own.python or pastes):
+            return state
+        from layout_explorer.panels.kernel import shared_paste, shared_texts
 
+        for key in pastes:
+            state = with_value(state, key, shared_paste(value_at(state, key)))
         dump, python = shared_texts(own.dump, own.python)
-        state = with_value(self.state, "panels.kernel", replace(own, dump=dump, python=python))
-        if state.panels.fragment.paste.text == own.dump:
-            state = with_value(state, "panels.fragment.paste.text", dump)
-        return state
+        return with_value(state, "panels.kernel", replace(own, dump=dump, python=python))
 
     def scene_as_seen(self) -> Scene:
         return self.outcome().scene_as_seen(self.pinned)

@@ -112,7 +112,8 @@ def _heading(row: Operation, picture: Scene) -> str:
         return "Where they disagree" if len(picture.grids) > 2 else "Who holds what"
     if row.verdict:
         return f"{row.place}, conversion, at the least. {row.detail().account}"
-    return f"{row.place}, one execution of the {row.label}. {picture.summary}"
+    assumed = f", with {row.assumed} as assumed" if row.assumed else ""
+    return f"{row.place}, one execution of the {row.label}{assumed}. {picture.summary}"
 
 
 def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:

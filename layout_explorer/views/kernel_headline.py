@@ -10,6 +10,7 @@ from layout_explorer.analysis.kernel.operation import (
     line_in,
     program_text,
 )
+from layout_explorer.analysis.kernel.questions import telling_trial
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.wording import count, listing, named
 
@@ -36,7 +37,7 @@ def _clauses(accesses: Sequence[Operation], threshold: float) -> Iterator[str]:
     if not accesses:
         yield "no access to global or shared memory"
     elif len(accesses) == 1 and undecided:
-        yield f"its one access depends on {_causes(undecided)}"
+        yield f"its one access depends on {_causes(undecided, threshold)}"
     elif len(accesses) == 1:
         doubt = "could not be counted" if unknown else "is not reached" if idle else ""
         yield f"its one access {'is costly' if costly else doubt or 'is not costly'}"
@@ -48,18 +49,21 @@ def _clauses(accesses: Sequence[Operation], threshold: float) -> Iterator[str]:
         judged = sum(row.ratio is not None or not row.is_unknown for row in settled)
         if judged < len(accesses):
             of = count(judged, "counted access", "counted accesses")
-        if judged:
+        if judged == 1:
+            yield f"{of} is {'costly' if costly else 'not costly'}"
+        elif judged:
             yield f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
         if undecided:
-            yield f"{count(len(undecided), 'depends', 'depend')} on {_causes(undecided)}"
+            yield f"{count(len(undecided), 'depends', 'depend')} on {_causes(undecided, threshold)}"
         if unknown:
             yield f"{unknown:,} could not be counted"
         if idle:
             yield f"{count(idle, 'is', 'are')} not reached"
 
 
-def _causes(rows: Sequence[Operation]) -> str:
-    names = list(dict.fromkeys(name for row in rows for name in row.guesses))
+def _causes(rows: Sequence[Operation], threshold: float) -> str:
+    trials = (telling_trial(row, threshold) for row in rows)
+    names = list(dict.fromkeys(name for trial in trials for name, _ in trial.changes))
     if not names:
         return "the program"
     return f"{listing(names, most=4)}, which {'were' if len(names) > 1 else 'was'} not given"

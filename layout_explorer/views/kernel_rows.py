@@ -10,6 +10,7 @@ from layout_explorer.analysis.kernel.operation import (
     is_open,
     place_of,
 )
+from layout_explorer.analysis.kernel.questions import telling_trial
 from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.wording import count, listing
 from layout_explorer.scene.model import Choice
@@ -66,7 +67,8 @@ def _of_operation(row: Operation, report: KernelReport) -> Choice:
 
 def _verdict(row: Operation, threshold: float) -> str:
     if is_open(row, threshold):
-        return f"depends on {listing(row.guesses, most=3) if row.guesses else 'the program'}"
+        names = [name for name, _ in telling_trial(row, threshold).changes]
+        return f"depends on {listing(names, most=3) if names else 'the program'}"
     if row.executions == 0:
         return "not reached"
     if row.verdict == "identical":

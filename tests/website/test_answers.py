@@ -11,6 +11,9 @@ from tests.website.visitor import OTHER_PATH, SITE
 
 FIRST = LESSONS[0].notebook
 ONE, TWO, THREE, _ = exercises_of(FIRST).values()
+NEVER_SAVE = "jupyterapp.shell.currentWidget.context.save = () => new Promise(() => {}); 0"
+HAS_CELLS = """(texts) => texts.every((text) => jupyterapp.shell.currentWidget.model.sharedModel
+  .cells.some((cell) => cell.getSource().endsWith(text)))"""
 IS_SAVED = "() => !jupyterapp.shell.currentWidget.context.model.dirty"
 STORED = """async (path) =>
   (await jupyterapp.serviceManager.contents.get(path, {content: true})).content.cells"""
@@ -45,11 +48,7 @@ def test_two_tabs_of_a_lesson_keep_each_others_answers(visit, profile):
     first.set_cell(THREE.cell, "mine = 1")
     second.set_cell(THREE.cell, "mine = 2")
     for tab in (first, second):
-        tab.page.wait_for_function(
-            "(texts) => texts.every((text) => jupyterapp.shell.currentWidget.model.sharedModel"
-            ".cells.some((cell) => cell.getSource().endsWith(text)))",
-            arg=[ONE.solved, TWO.solved, "mine = 1", "mine = 2"],
-        )
+        tab.page.wait_for_function(HAS_CELLS, arg=[ONE.solved, TWO.solved, "mine = 1", "mine = 2"])
     for tab in (first, second):
         tab.page.wait_for_function(IS_SAVED)
         expect(tab.page.locator(".jp-Dialog")).to_have_count(0)
@@ -57,13 +56,16 @@ def test_two_tabs_of_a_lesson_keep_each_others_answers(visit, profile):
     assert stored == sources(first.cells()) == sources(second.cells())
     assert sum("mine = " in source for source in stored) == 2
 
+    first.page.evaluate(NEVER_SAVE)
+    first.set_cell(ONE.cell, "unsaved = 1")
+    first.page.close()
+    second.page.wait_for_function(HAS_CELLS, arg=["unsaved = 1"])
+
 
 def test_credit_outlasts_closing_the_page_at_once(visit, profile):
     student = visit(profile)
     student.open_lesson(FIRST)
-    student.page.evaluate(
-        "jupyterapp.shell.currentWidget.context.save = () => new Promise(() => {}); 0"
-    )
+    student.page.evaluate(NEVER_SAVE)
     student.set_cell(ONE.cell, ONE.solved)
     expect(student.run_cell(ONE.cell)).to_contain_text("1.1: Correct.")
     student.page.close()

@@ -1,14 +1,18 @@
 // Cells that have changed and are not yet saved. A save takes a moment, and a page may be closed in
-// that moment, but localStorage is written at once. The next visit finishes the save.
-import { inTurn } from "./turns.js";
+// that moment, but localStorage is written at once. Another tab, or the next visit, finishes the save.
+import { mergeInto } from "./merge.js";
+import { holdWhileOpen, inTurn } from "./turns.js";
 
 export class Journal {
   constructor(course) {
     this.prefix = `layout-explorer:unsaved:${course}:`;
+    this.tab = String(Math.random());
+    this.awaited = new Set([this.tab]);
+    holdWhileOpen(this.tab);
   }
 
   keyOf(path, id) {
-    return this.prefix + JSON.stringify([path, id]);
+    return this.prefix + JSON.stringify([this.tab, path, id]);
   }
 
   /** Each with the text that is stored, by which `strike` can tell whether it has changed again. */
@@ -18,9 +22,10 @@ export class Journal {
       .map(([key, text]) => ({ key, text, ...JSON.parse(text) }));
   }
 
-  /** Gives the entry. */
-  note(path, cell, index) {
-    const entry = { key: this.keyOf(path, cell.id), text: JSON.stringify({ path, index, cell }) };
+  /** `base` is the cell's source as this tab last saw it stored. Gives the entry. */
+  note(path, cell, index, base) {
+    const text = JSON.stringify({ tab: this.tab, path, index, base, cell });
+    const entry = { key: this.keyOf(path, cell.id), text };
     try {
       localStorage.setItem(entry.key, entry.text);
     } catch {
@@ -39,23 +44,27 @@ export class Journal {
     }
   }
 
-  async replay(contents) {
-    for (const path of new Set(this.entries().map((entry) => entry.path))) {
+  /** Save what each other tab has left, as soon as it is closed. */
+  finishForOthers(contents, onSaved) {
+    for (const { tab } of this.entries()) {
+      if (this.awaited.has(tab)) continue;
+      this.awaited.add(tab);
+      inTurn(tab, () => this.replay(tab, contents)).then(onSaved);
+    }
+  }
+
+  async replay(tab, contents) {
+    const left = this.entries().filter((entry) => entry.tab === tab).sort((a, b) => a.index - b.index);
+    for (const path of new Set(left.map((entry) => entry.path))) {
       await inTurn(path, async () => {
-        const entries = this.entries().filter((entry) => entry.path === path);
+        const entries = left.filter((entry) => entry.path === path);
         const file = await contents.get(path, { content: true }).catch(() => null); // it may be deleted
-        if (file && entries.length) {
-          for (const entry of entries.sort((a, b) => a.index - b.index)) putInto(file.content.cells, entry);
+        if (file) {
+          for (const entry of entries) mergeInto(file.content.cells, entry);
           await contents.save(path, file);
         }
         this.strike(entries);
       });
     }
   }
-}
-
-function putInto(cells, { cell, index }) {
-  const place = cells.findIndex((other) => other.id === cell.id);
-  if (place < 0) cells.splice(index, 0, cell);
-  else cells[place] = cell;
 }

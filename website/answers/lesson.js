@@ -1,6 +1,6 @@
 // One open notebook. Its saves take in what other tabs have saved, where JupyterLab would ask
 // whether to overwrite that.
-import { merge } from "./merge.js";
+import { merge, sourceOf } from "./merge.js";
 import { inTurn } from "./turns.js";
 
 const ANSWER_PARTS = ["source", "outputs"];
@@ -60,7 +60,9 @@ export class Lesson {
 
   note(cell) {
     const index = this.notebook.cells.indexOf(cell);
-    if (index >= 0) this.unsaved.set(cell.id, this.journal.note(this.context.path, cell.toJSON(), index));
+    if (index < 0) return;
+    const stored = this.base.find((each) => each.id === cell.id);
+    this.unsaved.set(cell.id, this.journal.note(this.context.path, cell.toJSON(), index, stored && sourceOf(stored)));
   }
 
   async mergeStored() {
@@ -80,6 +82,9 @@ export class Lesson {
     this.journal.strike(entries);
     for (const [id, entry] of this.unsaved) {
       if (entries.includes(entry)) this.unsaved.delete(id);
+    }
+    for (const cell of this.notebook.cells) {
+      if (this.unsaved.has(cell.id)) this.note(cell); // against its new base
     }
     if (this.unsaved.size) this.context.model.dirty = true;
     this.announce();

@@ -3,7 +3,7 @@
 const WIDGET = "application/vnd.jupyter.widget-view+json";
 const RIVAL = "# Another tab had this in the cell above:\n";
 
-const sourceOf = (cell) => [cell.source].flat().join("");
+export const sourceOf = (cell) => [cell.source].flat().join("");
 const outputsOf = (cell) => JSON.stringify(cell.outputs ?? []);
 const isLive = (cell) => cell.outputs?.some((output) => output.data?.[WIDGET]);
 
@@ -26,6 +26,19 @@ export function merge(notebook, base, theirs) {
   for (const deleted of before.values()) {
     const place = placeOf(deleted.id);
     if (place >= 0 && notebook.cells[place].getSource() === sourceOf(deleted)) notebook.deleteCell(place);
+  }
+}
+
+/** Put a closed tab's unsaved cell among the stored `cells`. It was made from the source `base`. */
+export function mergeInto(cells, { cell, index, base }) {
+  const place = cells.findIndex((other) => other.id === cell.id);
+  const wasTypedIn = sourceOf(cell) !== base;
+  if (place < 0) {
+    if (wasTypedIn) cells.splice(index, 0, cell);
+  } else if ([base, sourceOf(cell)].includes(sourceOf(cells[place]))) {
+    cells[place] = cell;
+  } else if (wasTypedIn) {
+    cells.splice(place + 1, 0, rivalOf(cell));
   }
 }
 
@@ -52,5 +65,5 @@ function takeOutputs(mine, theirs) {
 
 function rivalOf(cell) {
   const heading = cell.cell_type === "code" ? RIVAL : "";
-  return { ...cell, id: undefined, source: heading + sourceOf(cell) };
+  return { ...cell, id: `other-${Math.random().toString(36).slice(2)}`, source: heading + sourceOf(cell) };
 }

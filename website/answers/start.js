@@ -21,8 +21,12 @@ async function watchOver(app) {
     },
   });
   await app.serviceManager.ready;
-  await journal.replay(contents);
-  catchUp();
+  const finishForOthers = () => journal.finishForOthers(contents, () => {
+    catchUp();
+    announce();
+  });
+  finishForOthers();
+  if (navigator.locks) window.addEventListener("storage", finishForOthers);
 }
 
 await adoptSharedStorage(COURSE);

@@ -57,7 +57,8 @@ def as_text(shown: Listing) -> str:
 def shared_source(module: Module | None, python: str) -> str:
     """The kernel's own functions. If they cannot be told, it is those that Triton compiles."""
     if module and (shown := of(module, python)[0]).file:
-        return as_text(shown)
+        is_one_function = max(shown.lines) - min(shown.lines) < len(shown.lines)
+        return as_text(shown).lstrip("\n") if is_one_function else as_text(shown)
     functions = Functions(python)
     kernel = kernel_in(functions, module) if module else None
     kept = [kernel] if kernel else list(functions.jit_functions())

@@ -18,6 +18,7 @@ ACCESSES = ("global_load", "global_store", "global_atomic", "shared_load", "shar
 VERDICTS = [level.verdict for level in LEVELS]
 PROGRAM_AXES = ("program_id(0)", "program_id(1)", "program_id(2)")
 Number = int | tuple[int, ...]  # a grid is several
+_ABOUT_AS_MUCH = 1.3
 _COUNTS = ("executions", "requests", "sectors", "wavefronts", "ideal")
 
 
@@ -60,10 +61,11 @@ class Inputs(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """An operation's cost with other values of some arguments, or else in another program."""
+    """An operation's cost with other values of some arguments, or in another program, or both."""
 
     changes: tuple[tuple[str, Number], ...]
     program: tuple[int, ...]
+    is_elsewhere: bool  # than in the program that was followed
     sample: Sample
 
 
@@ -97,6 +99,7 @@ class Operation:
     is_hidden: bool = False  # it may use memory by instructions that its IR does not show
     inputs: Inputs = field(default_factory=Inputs)
     trials: tuple[Trial, ...] = ()
+    assumed: str = ""  # the guesses that its addresses were worked out with, in words
 
     @property
     def cost(self) -> int | None:
@@ -183,13 +186,14 @@ def line_in(file: str, line: int, kernel_file: str) -> str:
 
 
 def is_costly(operation: Operation, threshold: float) -> bool:
-    """Whatever the arguments that we guessed."""
-    by_guess = (trial.sample for trial in operation.trials if trial.changes)
-    return all(sample.exceeds(threshold) for sample in (operation.sample, *by_guess))
+    """Whatever the arguments that we guessed, and by about as much, so for the same reason."""
+    least = max(threshold, (operation.ratio or 0) / _ABOUT_AS_MUCH)
+    by_guess = (trial.sample for trial in operation.trials if not trial.is_elsewhere)
+    return all(sample.exceeds(least) for sample in (operation.sample, *by_guess))
 
 
 def is_open(operation: Operation, threshold: float) -> bool:
-    """Whether it is costly only for some values of our guesses, or only in another program."""
+    """Whether its cost turns on one of our guesses, or it is costly only in another program."""
     samples = (operation.sample, *(trial.sample for trial in operation.trials))
     is_ever_costly = any(sample.exceeds(threshold) for sample in samples)
     return is_ever_costly and not is_costly(operation, threshold)
@@ -239,6 +243,7 @@ def _sum(copies: Sequence[Operation]) -> Operation:
 
 def _summed_trials(copies: Sequence[Operation]) -> tuple[Trial, ...]:
     sums: dict[Any, Sample] = defaultdict(Sample)
-    for changes, program, sample in (trial for each in copies for trial in each.trials):
-        sums[changes, program] = sums[changes, program].plus(sample)
-    return tuple(Trial(changes, program, sample) for (changes, program), sample in sums.items())
+    for trial in (trial for each in copies for trial in each.trials):
+        setting = trial._replace(sample=Sample())
+        sums[setting] = sums[setting].plus(trial.sample)
+    return tuple(setting._replace(sample=sample) for setting, sample in sums.items())

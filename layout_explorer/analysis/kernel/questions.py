@@ -12,7 +12,7 @@ from layout_explorer.analysis.kernel.operation import (
     program_text,
 )
 from layout_explorer.core.finding import Finding
-from layout_explorer.core.wording import count, listing, times
+from layout_explorer.core.wording import count, listing
 
 
 def questions(rows: Sequence[Operation], threshold: float) -> Iterator[Finding]:
@@ -48,17 +48,23 @@ def _on_unreached(idle: Sequence[Operation], rows: Sequence[Operation]) -> Itera
         yield Finding("not_reached", "note", message)
 
 
+def telling_trial(row: Operation, threshold: float) -> Trial:
+    """For an operation that is open: the trial that shows why."""
+    here = [each for each in row.trials if not each.is_elsewhere]
+    if row.sample.exceeds(threshold):
+        return min(here, key=lambda each: each.sample.cost / max(each.sample.ideal, 1))
+    costly = [each for each in row.trials if each.sample.exceeds(threshold)]
+    return min(costly, key=lambda each: (each.is_elsewhere, bool(each.changes)))
+
+
 def question_about(row: Operation, threshold: float) -> Finding:
-    """For an operation that is open."""
-    is_costly = row.sample.exceeds(threshold)
-    differing = [each for each in row.trials if each.sample.exceeds(threshold) != is_costly]
-    by_guess = [each for each in differing if each.changes]
-    trial = (by_guess or differing)[0]
+    trial = telling_trial(row, threshold)
     names = [name for name, _ in trial.changes]
     cause = listing(names, most=12) if names else "the program"
+    counted = f"With {row.assumed}, as assumed" if names and row.assumed else "As it was counted"
     message = (
-        f"{row.place}: whether the {row.label} is costly depends on {cause}. As it was counted, "
-        f"it {_outcome(row.sample, row.unit)}. {_setting(trial)}, it "
+        f"{row.place}: the cost of the {row.label} depends on {cause}. {counted}, it "
+        f"{_outcome(row.sample, row.unit)}. {_setting(trial)}, it "
         f"{_outcome(trial.sample, row.unit)}."
     )
     if names:
@@ -68,10 +74,11 @@ def question_about(row: Operation, threshold: float) -> Finding:
 
 
 def _setting(trial: Trial) -> str:
+    place = f"program {program_text(trial.program)}"
     if not trial.changes:
-        return f"In program {program_text(trial.program)}"
-    texts = (f"{name} = {times(x) if isinstance(x, tuple) else x}" for name, x in trial.changes)
-    return f"With {listing(list(texts), most=12)}"
+        return f"In {place}"
+    texts = (f"{name} = {max(x) if isinstance(x, tuple) else x}" for name, x in trial.changes)
+    return f"With {listing(list(texts), most=12)}{f' in {place}' * trial.is_elsewhere}"
 
 
 def _outcome(sample: Sample, unit: str) -> str:

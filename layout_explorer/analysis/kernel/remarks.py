@@ -1,8 +1,10 @@
 """What a report says of its own assumptions, whichever compiler the kernel came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from layout_explorer.analysis.banks.rules import check_known
+from layout_explorer.analysis.kernel.operation import Operation
 from layout_explorer.analysis.kernel.report import Argument
 from layout_explorer.core.arch import compute_capability, is_amd, warp_size_of
 from layout_explorer.core.finding import Finding, LayoutError
@@ -45,6 +47,18 @@ def on_arch(arch: str) -> Iterator[Finding]:
     elif not arch.startswith(_MEASURED):
         message = f"The rules were measured on an H100, and are assumed to hold on {arch}."
         yield Finding("unmeasured_arch", "note", message)
+
+
+def with_assumptions(
+    operations: Iterable[Operation], arguments: Sequence[Argument]
+) -> list[Operation]:
+    guesses = [each for each in arguments if each.assumed and not each.is_pointer]
+
+    def words(operation: Operation) -> str:
+        own = [f"{x.name} = {x.value}" for x in guesses if x.name in operation.inputs.address]
+        return listing(own, most=6) if own else ""
+
+    return [replace(operation, assumed=words(operation)) for operation in operations]
 
 
 def on_assumptions(arguments: Sequence[Argument]) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from typing import Any
 from layout_explorer.analysis.kernel import listing as listings
 from layout_explorer.analysis.kernel.functions import Functions
 from layout_explorer.analysis.kernel.privacy import shared_dump
-from layout_explorer.analysis.kernel.remarks import on_assumptions
+from layout_explorer.analysis.kernel.remarks import on_assumptions, with_assumptions
 from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport, Question
 from layout_explorer.analysis.kernel.tilelang import handover
 from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
@@ -90,8 +90,8 @@ def report_on(
     signature = written.run_time_parameters() if written else []
     inspection = Inspection(module, args or {}, place, target or "sm90", signature)
     assumed = () if target else (_ASSUMED_TARGET,)
-    operations = worst_first(inspection.operations(), threshold)
     arguments = inspection.arguments()
+    operations = worst_first(with_assumptions(inspection.operations(), arguments), threshold)
     shown, mismatches = listings.of(module, python)
     layouts = layouts_by_value(module)
     return KernelReport(
@@ -133,4 +133,6 @@ def _python_of_function(function: Any) -> str:
     if code is None:
         message = f"python must be the kernel's source, its path or itself, not {brief(function)}."
         raise LayoutError(message, argument="python")
-    return "".join(linecache.getlines(code.co_filename))
+    text = "".join(linecache.getlines(code.co_filename))
+    compiled = str(getattr(function, "src", ""))  # Triton's own copy, from when it was defined
+    return text if "".join(compiled.split()) in "".join(text.split()) else compiled

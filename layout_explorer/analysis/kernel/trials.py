@@ -53,15 +53,21 @@ def tried(
         for own, names, sample in zip(trials, needs, samples, strict=True):
             if names:
                 changes = tuple((name, value) for name, value in values.items() if name in names)
-                own.append(Trial(changes, place, sample))
+                own.append(Trial(changes, place, place != program, sample))
 
+    axes = [each.inputs.all.intersection(PROGRAM_AXES) for each in operations]
+    places = dict.fromkeys(_other_programs(frozenset().union(*axes), grid))
+    others = [place for place in places if place != program]
     for values, is_smallest in alternatives:
         inputs = (each.inputs.address if is_smallest else each.inputs.all for each in operations)
-        attempt(values, program, [names.intersection(values) for names in inputs])
-    axes = [each.inputs.all.intersection(PROGRAM_AXES) for each in operations]
-    for other in dict.fromkeys(_other_programs(frozenset().union(*axes), grid)):
-        if other != program:
-            attempt({}, other, axes)
+        needs = [names.intersection(values) for names in inputs]
+        attempt(values, program, needs)
+        if others and not is_smallest:  # in program 0, `program * stride` hides any stride
+            attempt(
+                values, others[-1], [own and names for own, names in zip(axes, needs, strict=True)]
+            )
+    for other in others:
+        attempt({}, other, axes)
     return [replace(each, trials=tuple(own)) for each, own in zip(operations, trials, strict=True)]
 
 

@@ -55,6 +55,7 @@ def ratio_text(ratio: float) -> str:
 def cost_sentence(operation: Operation) -> str:
     cost, ideal = operation.sample
     scope = ", in the executions that could be followed" if operation.cost is None else ""
+    scope += f", with {operation.assumed} as assumed" if operation.assumed else ""
     return (
         f"{operation.place}: the {operation.label} ({operation.instruction}) takes "
         f"{count(cost, operation.unit)} against an ideal of {ideal:,}{scope}."

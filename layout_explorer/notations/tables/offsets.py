@@ -58,19 +58,29 @@ def read_matrix(text: str, multiple: int) -> Matrix:
     if "..." in text or "…" in text:
         raise LayoutError("The printout was shortened with '...'. Print all of it, with .tolist().")
     text = _ASIDES.sub(r"\1", text)
-    text = _without_spaced_thousands(_with_hex_marks(text), multiple)
+    text = _without_spaced_thousands(_with_hex_marks(text, multiple), multiple)
     if reshape := _RESHAPE.search(text):
         flat = _numbers(text[: reshape.start()], multiple)
         return _reshaped(flat, int(reshape[1]), int(reshape[2]))
     return _numbers(text, multiple)
 
 
-def _with_hex_marks(text: str) -> str:
-    """`printf("%x")` writes no 0x. One number with a letter shows the base of them all."""
-    words = re.findall(r"\w+", text)
-    is_all_hex = all(map(_BARE_HEX.fullmatch, words))
-    has_letters = any(re.fullmatch(r"(?=.*[0-9]).*[a-fh].*", word) for word in words)
-    if not (is_all_hex and has_letters) or re.search(r"[0-9]\.[0-9]", text):
+def _with_hex_marks(text: str, multiple: int) -> str:
+    """`printf("%x")` writes no 0x. Then some number has a letter, or all are padded with zeros.
+
+    Only a table that makes sense in that base, and in no other, is taken for one.
+    """
+    words = [word.removesuffix("h") for word in re.findall(r"\w+", text)]
+    if not words or "." in text or not all(map(_BARE_HEX.fullmatch, words)):
+        return text
+    has_letters = not all(map(str.isdecimal, words))
+    is_padded = len({*map(len, words)}) == 1 and any(word[0] == "0" for word in words)
+    is_no_decimal = has_letters or (is_padded and any(int(word) % multiple for word in words))
+    is_no_decimal |= bool(re.search(r"[0-9]h\b", text))
+    has_header = all(
+        word[0].isalpha() for word in re.findall(r"\w+", text.strip().partition("\n")[0])
+    )
+    if has_header or not is_no_decimal or any(int(word, 16) % multiple for word in words):
         return text
     return _BARE_HEX.sub(lambda word: "0x" + word[0].removesuffix("h"), text)
 
@@ -87,6 +97,8 @@ def _without_spaced_thousands(text: str, multiple: int) -> str:
     if spaced and has_marks and not re.search("[0-9] +-?[0-9]", joined):
         if any(map(is_one, spaced)):
             return joined
+        if not re.search("[,|\t]", text):  # as MATLAB parts its rows
+            return text
     elif not any(" 0" in number for number in spaced) or _PADDED_WITH_ZEROS.search(text):
         return text
     elif all(is_one(number) and number.count(" ") == 1 for number in spaced):

@@ -27,8 +27,8 @@ function store(all) {
   }
 }
 
-// A cell keeps its id when its notebook is renamed or moved.
-const cellOf = (place) => place.split(":").slice(-2).join(":");
+// A cell keeps its id when its notebook is renamed or moved. But `cell-2` is in many notebooks.
+const cellOf = (place) => (/:cell-?\d+:\d+$/.test(place) ? place : place.split(":").slice(-2).join(":"));
 
 /** The settings of one explorer on the page. `link` is what it opens with. */
 export class Keeper {

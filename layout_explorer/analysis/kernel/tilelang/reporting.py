@@ -24,7 +24,7 @@ def report_on_capture(
     capture = with_plain_messages(capture)
     layouts = layouts_of(capture, capture.layouts)
     inspection = Inspection(capture, layouts, args, place)
-    operations = inspection.operations()
+    operations = remarks.with_assumptions(inspection.operations(), inspection.arguments)
     told = [*remarks.on_assumptions(inspection.arguments), *inspection.remarks()]
     if capture.failure:
         conflict = Conflict(capture, capture.failure, layouts)

@@ -53,20 +53,22 @@ class Parameters:
         self, values: Sequence[Value], given: Mapping[str, Any], signature: Sequence[str]
     ) -> None:
         in_source = [name for name in signature if not is_compiled_in(given.get(name, 0))]
+        in_source = list(signature) if len(signature) == len(values) else in_source
         if len(in_source) == len(values):
             self.names = dict(zip(values, in_source, strict=True))
             return
-        written = [
-            name
-            for name, value in given.items()
-            if name != GRID and not is_compiled_in(value) and not _NUMBERED.fullmatch(str(name))
-        ]
+        named = [name for name in given if name != GRID and not _NUMBERED.fullmatch(str(name))]
+        written = [name for name in named if not is_compiled_in(given[name])]
+        scalars = [each for each in values if not is_pointer(each)]
+        if len(named) in (len(values), len(scalars)) and all(
+            given[name] is not None for name in named
+        ):
+            written = named  # a 1 was not compiled in
         if not written:
             return
         is_in_source = set(written) <= set(in_source)
         if is_in_source:
             written.sort(key=in_source.index)
-        scalars = [each for each in values if not is_pointer(each)]
         integral = [each for each in scalars if is_number(each)]
         fitting = next((x for x in (values, scalars, integral) if len(x) == len(written)), None)
         if fitting is None:

@@ -4,6 +4,7 @@ A dump does not hold its source, but it gives a line and a column for every oper
 source each of those is the start of a token, and a load's statement says `load`.
 """
 
+import re
 import tokenize
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +19,9 @@ _WORDS = {
     "tt.atomic_rmw": ("atomic",),
     "tt.atomic_cas": ("atomic",),
 }
+_ALIAS = re.compile(
+    r"(?<![\w.])(?<!\. )(?!range|if|in|and|or|not|return)\w+ \("
+)  # imported under another name
 # Releases count columns from 0 or 1, with or without the function's own indent.
 _COLUMN_SHIFTS = range(-17, 17)
 
@@ -49,7 +53,8 @@ def _misfits(function: Function, sites: set[Site]) -> Iterator[int]:
     inside = [site for site in sites if site.line in function.span[1:]]
     for site in inside:
         statement = statements.get(site.line, "")
-        if site.words and not any(word in statement for word in site.words):
+        is_named = any(word in statement for word in site.words)
+        if site.words and not (is_named or _ALIAS.search(statement)):
             yield site.line
     code = (x for x in function.tokens if x.string.strip() and x.type != tokenize.COMMENT)
     starts = {_place(function, token) for token in code}
@@ -66,12 +71,12 @@ def _place(function: Function, token: tokenize.TokenInfo) -> tuple[int, int]:
 
 
 def _statements(function: Function) -> dict[int, str]:
-    """For each line: the names in the statement that it is part of."""
+    """For each line: the names, dots and calls of the statement that it is part of."""
     by_line: dict[int, str] = {}
     names: list[str] = []
     first = function.heading
     for token in function.tokens:
-        if token.type == tokenize.NAME:
+        if token.type == tokenize.NAME or token.string in (".", "("):
             names.append(token.string)
         elif token.type == tokenize.NEWLINE:
             following = function.heading + token.start[0]
