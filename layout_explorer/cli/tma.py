@@ -18,8 +18,8 @@ def _address(text: str) -> int:
 
 @verb
 @click.argument("tensor")
-@click.argument("box")
-@click.option("--element-bytes", type=float, required=True, help="0.5 for 4 bits.")
+@click.argument("box", required=False)
+@click.option("--element-bytes", type=float, help="0.5 for 4 bits.")
 @click.option("--swizzle", default="none", help=f"One of {', '.join(MODES)}.")
 @click.option("--strides", help="The tensor's, in elements. Default: dense rows.")
 @click.option("--at", help="The box's corner, such as 128,64. Default: the tensor's.")
@@ -27,15 +27,16 @@ def _address(text: str) -> int:
 @click.option("--global-address", type=_address, default="0", metavar="BYTES", help="The tensor's.")
 @click.option("--padded", is_flag=True, help="Give each sixteen 4-bit elements 16 bytes.")
 @click.option("--store", is_flag=True, help="Copy from shared to global memory.")
-def tma(tensor: str, box: str, **given: Any) -> Report:
+def tma(tensor: str, box: str | None, **given: Any) -> Report:
     """Draw where a TMA copy puts a BOX of a TENSOR, or name the constraint that it breaks.
 
-    Sizes are listed outermost first.
+    Sizes are listed outermost first. TENSOR alone may be a file, or -, that has CuTe's or
+    TileLang's "Failed to initialize the TMA descriptor".
 
     \b
     layout-explorer tma 1024x1024 16x64 --element-bytes 2 --swizzle 128B
     """
-    result = tma_box(tensor, box, **given)
+    result = tma_box(tensor, box, **given) if box else tma_box(text_of(tensor))
 
     def facts() -> dict[str, Any]:
         return {

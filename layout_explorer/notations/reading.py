@@ -27,7 +27,8 @@ from layout_explorer.notations.layouts import Layouts
 from layout_explorer.notations.objects import text_of
 from layout_explorer.notations.paste import Paste, plain_lines
 from layout_explorer.notations.scanning import read_text
-from layout_explorer.notations.tilelang.errors import complaint_in
+from layout_explorer.notations.tensor_map import is_tensor_map
+from layout_explorer.notations.tilelang.errors import complaint_in, rejection_of
 
 _SAY_THEIR_LANES = ("triton", "gluon", "catalogue")
 _LONGEST_OPERAND_NAME = 400
@@ -101,6 +102,8 @@ def read(source: Any, hints: Hints) -> Reading:
     reading = _catalogue_operand(text, hints) or read_text(text, hints)
     if wanted := unknowns_in(text) if reading.failures else 0:
         reading = _asking_for_values(reading, wanted)
+    if (rejection := rejection_of(reading)) and callable(build := reading.entries[0].outcome):
+        reading.entries[0] = reading.entries[0]._replace(outcome=with_remarks(build, rejection))
     if complaint := complaint_in(text):
         # Such a message quotes source lines, so any piece of a layout in it is beside the point.
         if not any(callable(entry.outcome) for entry in reading.entries):
@@ -108,6 +111,10 @@ def read(source: Any, hints: Hints) -> Reading:
         end = Span(len(reading.paste.text), len(reading.paste.text))
         found = Found("the compiler's error", "", end, str(complaint), refusing(complaint))
         reading.entries.append(Entry(found, hints, complaint))
+    if not reading.entries and is_tensor_map(text):
+        raise LayoutError(
+            "This is a tensor map, and no layout. Give it to tma_box, or to the TMA panel."
+        )
     if not reading.entries:
         raise LayoutError(
             f"No layout was recognised in {brief(' '.join(text[:200].split()))}. Expected "

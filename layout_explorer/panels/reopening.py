@@ -30,6 +30,7 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.assignments import as_typed
 from layout_explorer.notations.reading import parse
+from layout_explorer.panels import tma
 from layout_explorer.panels.gather import typed_rows
 from layout_explorer.panels.loops import with_layouts
 from layout_explorer.panels.packing import pack
@@ -103,23 +104,6 @@ def _coalescing(result: Coalescing) -> CoalescingState:
     )
     state = with_value(state, "access", result.plan.op.family)
     return with_value(state, "element_bytes", int(result.element_bytes))
-
-
-def _tma_box(result: TmaBox) -> TmaState:
-    request = result.request
-    state = TmaState(
-        CUSTOM,
-        times(request.tensor),
-        times(request.box),
-        strides=", ".join(map(str, request.strides)),
-        at=", ".join(map(str, request.at)),
-        shared_address=str(request.shared_address or ""),
-        global_address=str(request.global_address or ""),
-        padded=request.padded,
-        store=request.store,
-    )
-    state = with_value(state, "swizzle", request.mode.name)
-    return with_value(state, "element_bytes", int(request.size))
 
 
 def _descriptor(result: Descriptor) -> TmaState:
@@ -240,7 +224,7 @@ _HOMES: dict[type, tuple[str, Callable[[Any], Any]]] = {
     BankConflicts: ("banks", _bank_conflicts),
     Suggestion: ("banks", _suggestion),
     Coalescing: ("coalescing", _coalescing),
-    TmaBox: ("tma", _tma_box),
+    TmaBox: ("tma", tma.state_of),
     Descriptor: ("tma", _descriptor),
     KernelReport: ("kernel", _kernel),
     Gather: ("gather", _gather),

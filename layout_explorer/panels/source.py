@@ -20,7 +20,13 @@ from layout_explorer.notations.reading import (
     named_entries,
     read,
 )
-from layout_explorer.notations.tilelang.errors import QUOTED_LOOP, ComplaintError, conflicts_in
+from layout_explorer.notations.tensor_map import is_tensor_map
+from layout_explorer.notations.tilelang.errors import (
+    NOT_INJECTIVE,
+    QUOTED_LOOP,
+    ComplaintError,
+    conflicts_in,
+)
 from layout_explorer.panels.outcome import Outcome, QuestionError, menu
 from layout_explorer.panels.packing import unpack
 from layout_explorer.panels.states import Source
@@ -38,7 +44,9 @@ def _reading(text: str, hints: Hints) -> Reading:
 
 def panel_for_error(text: str) -> str:
     """The panel that explains a compiler's error; empty if there is none, or no picture."""
-    if QUOTED_LOOP.search(text):
+    if is_tensor_map(text):
+        return "tma"
+    if QUOTED_LOOP.search(text) and not NOT_INJECTIVE.search(text):
         return "loops"
     try:
         return "compare" if any(conflicts_in(_reading(text, Hints()))) else ""

@@ -183,6 +183,7 @@ class TmaState:
     major: Literal["K", "MN"] = "K"
     rows: str = "64"
     store: bool = False
+    was_refused: bool = False  # the boxes were filled from the driver's refusal
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The TMA panel: where a box lands in shared memory, or what a descriptor reads."""
 
+from dataclasses import replace
 from typing import Any
 
 from layout_explorer.analysis.tma.box import TmaBox, tma_box
@@ -7,9 +8,10 @@ from layout_explorer.analysis.tma.descriptors import Descriptor, descriptor, val
 from layout_explorer.analysis.tma.modes import MODES
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.wording import brief
+from layout_explorer.core.wording import brief, times
+from layout_explorer.notations.tensor_map import is_tensor_map
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
-from layout_explorer.panels.states import CUSTOM, TmaState, size_in
+from layout_explorer.panels.states import CUSTOM, TmaState, size_in, with_value
 from layout_explorer.views.tma import descriptor_scene, tma_scene
 
 EXAMPLES = {
@@ -42,7 +44,7 @@ def examine(state: TmaState) -> Outcome:
             outcome.result = found = _decoded(state)
             outcome.scene = descriptor_scene(found)
         else:
-            outcome.result = box = _box(state)
+            outcome.result = box = replace(_box(state), was_refused=state.was_refused)
             outcome.scene = tma_scene(box)
     return outcome
 
@@ -81,7 +83,33 @@ def _address(typed: str, argument: str) -> int:
 
 
 def edited(state: TmaState, key: str, value: Any, now: Outcome) -> TmaState:
-    return edited_example(state, key, value, EXAMPLES)
+    if key in ("tensor", "descriptor") and is_tensor_map(value):
+        return loaded(state, value)
+    return replace(edited_example(state, key, value, EXAMPLES), was_refused=False)
+
+
+def state_of(result: TmaBox) -> TmaState:
+    request = result.request
+    state = TmaState(
+        CUSTOM,
+        times(request.tensor),
+        times(request.box),
+        strides=", ".join(map(str, request.strides)),
+        at=", ".join(map(str, request.at)),
+        shared_address=str(request.shared_address or ""),
+        global_address=str(request.global_address or ""),
+        padded=request.padded,
+        store=request.store,
+        was_refused=result.was_refused,
+    )
+    state = with_value(state, "swizzle", request.mode.name)
+    return with_value(state, "element_bytes", int(request.size))
+
+
+def loaded(state: TmaState, thing: Any) -> TmaState:
+    if not isinstance(thing, str):
+        raise LayoutError("The tma panel does not take a layout.")
+    return state_of(tma_box(thing))
 
 
 def sent(state: TmaState, now: Outcome, target: str) -> MemoryLayout:

@@ -203,7 +203,7 @@ _TMA = (
         fold=f"{FOLD}more",
     ),
     _row(
-        Text("descriptor", "Or decode a descriptor", "wide", "0x4000004000010000"),
+        Text("descriptor", "Or a descriptor, or its error", "wide", "0x4000004000010000"),
         Menu("major", "Its major side", options=("K", "MN")),
         Text("rows", "Its M or N", "narrow", "64"),
     ),

@@ -11,16 +11,19 @@ import layout_explorer as lx
 from tests.helpers import codes
 
 
-@pytest.fixture(scope="module")
-def printed(tmp_path_factory):
+def compiler():
     packages = Path(find_spec("tilelang").origin).parents[1]
     cuda = packages / "triton/backends/nvidia/include"
     standard = next((packages / "nvidia").glob("**/cuda/std/utility")).parents[2]
     includes = [packages / "tilelang/3rdparty/cutlass/include", cuda, standard]
+    return ["c++", "-std=c++17", "-w", *(f"-I{folder}" for folder in includes)]
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
     program = tmp_path_factory.mktemp("cute") / "print"
     source = Path(__file__).with_name("cute_headers.cpp")
-    options = ["-std=c++17", "-w", *(f"-I{folder}" for folder in includes)]
-    subprocess.run(["c++", *options, source, "-o", program], check=True)
+    subprocess.run([*compiler(), source, "-o", program], check=True)
     output = subprocess.run([program], check=True, capture_output=True, text=True).stdout
     # Off a GPU, making a descriptor complains of its address.
     records = (part.partition("ERROR")[0].partition("\n") for part in output.split("\n@ ")[1:])

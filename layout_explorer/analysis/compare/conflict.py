@@ -51,10 +51,13 @@ def judge_conflict(reading: Reading, warp_size: int | None) -> Comparison | None
     first, second = (with_lanes(builder(side)(), warp_size) for side in conflict[:2])
     if conflict.in_loop and isinstance(first, Fragment) and isinstance(second, Fragment):
         comparison = _in_loop(conflict, first, second)
+    elif conflict.operation:
+        comparison = _of_two_buffers(conflict, first, second)
     else:
         comparison = _of_one_buffer(conflict, first, second)
     compared = {side.found.key for side in conflict[:2]}
     others = [entry for entry in reading.entries if entry.found.key not in compared]
+    others = [entry for entry in others if entry.found.label != "src_layout"]  # what is reduced
     if others:
         names = [name for name, entry in named_entries(reading.entries).items() if entry in others]
         message = f"Only the last conflict in the text was judged, and not {listing(names)}."
@@ -78,6 +81,28 @@ def _led_by(cause: Finding, comparison: Comparison) -> Comparison:
 def _worst(comparisons: list[Comparison]) -> Comparison:
     """Of equals, the first."""
     return max(comparisons, key=lambda comparison: rank_of(comparison.verdict))
+
+
+def _of_two_buffers(conflict: Conflict, made: Layout, wanted: Layout) -> Comparison:
+    source, target = conflict.source or "the source", conflict.buffer or "the destination"
+    if conflict.operation == "reduction":
+        origin = "the reduction"
+        message = (
+            f"Reducing {source} leaves each result on the threads that held its part of {source}, "
+            f"but another use of {target} has fixed a layout that needs it on others."
+        )
+        hint = (
+            f"Reduce into a fragment of its own, and copy that to {target} through shared memory."
+        )
+    else:
+        origin = source
+        message = f"An atomic from {source} into {target} needs the two to have one layout."
+        hint = f"Give them the same layout, or copy {source} through shared memory first."
+    comparison = compare_layouts(
+        made.with_name(conflict.buffer or "A"), wanted.with_name(conflict.buffer or "A")
+    )
+    cause = Finding("layout_conflict", "error", message, hint)
+    return _led_by(cause, replace(comparison, sides=(origin, target)))
 
 
 def _of_one_buffer(conflict: Conflict, current: Layout, previous: Layout) -> Comparison:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,14 +15,22 @@ from layout_explorer.analysis.tma.request import Request
 from layout_explorer.core import limits
 from layout_explorer.core.arguments import checked_shape, one_of, whole_number
 from layout_explorer.core.arrays import Flags
-from layout_explorer.core.finding import Finding, LayoutError
+from layout_explorer.core.finding import Finding, LayoutError, errors
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.result import Result
 from layout_explorer.core.wording import brief, count, times
+from layout_explorer.notations.tensor_map import is_tensor_map, read_tensor_map
 
 _LARGEST = 2**50
+_UNEXPLAINED = Finding(
+    "error_unexplained",
+    "error",
+    "The driver refused this tensor map, but it breaks none of the rules that we know.",
+    "The number at the end of the error is the driver's. If it is not 1, look for a missing or "
+    "broken CUDA context. Check too that the map's own address is a multiple of 64.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,10 +38,13 @@ class TmaBox(Result):
     """Each constraint that the copy breaks is an error among the findings."""
 
     request: Request
+    was_refused: bool = False  # it comes from the text of the driver's refusal
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(constraints.findings(self.request))
+        found = tuple(constraints.findings(self.request))
+        is_explained = any(fault.code not in constraints.OF_THE_COPY for fault in errors(found))
+        return (_UNEXPLAINED, *found) if self.was_refused and not is_explained else found
 
     @property
     def evidence(self) -> str:
@@ -71,8 +82,8 @@ class TmaBox(Result):
 
 def tma_box(
     tensor: Any,
-    box: Any,
-    element_bytes: float,
+    box: Any = None,
+    element_bytes: float | None = None,
     swizzle: int | str | None = None,
     *,
     strides: Any = None,
@@ -87,10 +98,15 @@ def tma_box(
     `strides` are the tensor's, in elements, and dense by default. `swizzle` is 32, 64 or 128, or
     one of Blackwell's "128B_atom_32B" and "128B_atom_64B". With `padded`, each sixteen 4-bit
     elements take a whole 16-byte chunk. It is a load, unless `store` is set.
+    `tensor` may also be the whole text of "Failed to initialize the TMA descriptor", alone.
 
     >>> int(tma_box((1024, 1024), (64, 64), 2, swizzle=128).layout.offsets[10, 9]) * 2
     1330
     """
+    if box is None and is_tensor_map(str(tensor)):
+        return replace(tma_box(**read_tensor_map(str(tensor))), was_refused=True)
+    if box is None or element_bytes is None:
+        raise LayoutError("Give a tensor, a box and element_bytes, or a tensor map's error alone.")
     sizes = _numbers(tensor, "tensor", least=1)
     try:
         sides = checked_shape(box)

@@ -5,13 +5,13 @@ from collections import Counter
 
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.tables.columns import (
-    AXES,
     IDS,
     THREAD,
     column_named,
     is_value,
     refusal,
 )
+from layout_explorer.notations.tables.coordinates import with_a_label_for_each_axis
 from layout_explorer.notations.tables.rows import (
     INDEX,
     Line,
@@ -24,12 +24,8 @@ from layout_explorer.notations.tables.rows import (
 )
 
 _KEY = r"\b([a-z][\w.]{0,30}(?: (?:id|idx|index|group|sync)\b){0,2})(?:\(\))?"
-_PAIR = re.compile(
-    rf"{_KEY}(?: *[=:] *([-+]?[\w.]+)(?![\w.]| *[=:] *[a-z])| +(-?[0-9]+|true|false)\b)"
-)
-_THREAD_TUPLE = re.compile(
-    r"\b(?:thread(?:_?idx?)?|tid) *+[=:]? *+[(\[]((?: *\d+ *,){1,2} *\d+ *)[)\]]"
-)
+_NOT_THE_NEXT_KEY = r"(?![\w.]| *= *[a-z]|(?<![0-9]) *: *[a-z])"
+_PAIR = re.compile(rf"{_KEY}(?: *[=:] *([-+]?[\w.]+){_NOT_THE_NEXT_KEY}| +(-?[0-9]+|true|false)\b)")
 _UNLABELLED = re.compile(r"(?<=[0-9]) *(?::|=|->) *(?=(?:-?[0-9]+|true|false) *$)")
 _ENTRY = re.compile(r"\b([a-z_]\w{0,60})\[ *(\d+) *\] *[=:] *([-+]?[\w.]+)")
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\d[ t])?\d\d:\d\d:\d\d[.,\d]{0,10}")
@@ -79,7 +75,7 @@ def _records_of(line: str) -> list[dict[str, object]]:
     if entries := _ENTRY.findall(line):
         return _indexed(entries, _ENTRY.sub("", line))
     line = re.sub(r"\bt(\d+):", r"t=\1", line)
-    line = _THREAD_TUPLE.sub(_as_axes, _TIME.sub("", line))
+    line = with_a_label_for_each_axis(_TIME.sub("", line))
     line = _UNLABELLED.sub(" value=", line)
     pairs = _PAIR.findall(line)
     rest = _PAIR.sub("", line)
@@ -108,9 +104,3 @@ def _indexed(entries: list[tuple[str, str, str]], rest: str) -> list[dict[str, o
     if any(map(_is_id, others)):
         return [others | {name: value for name, _, value in entries}]
     return [{THREAD: index, name: value} | others for name, index, value in entries]
-
-
-def _as_axes(found: re.Match[str]) -> str:
-    return " ".join(
-        f"{axis}={n.strip()}" for axis, n in zip(AXES, found[1].split(","), strict=False)
-    )

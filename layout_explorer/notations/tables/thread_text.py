@@ -12,6 +12,7 @@ from layout_explorer.notations.tables.columns import (
     column_named,
     refusal,
 )
+from layout_explorer.notations.tables.coordinates import with_a_column_for_each_axis
 from layout_explorer.notations.tables.printf_lines import labelled_rows
 from layout_explorer.notations.tables.rows import (
     INDEX,
@@ -53,6 +54,7 @@ def rows_in(text: str, kind: str | None, threads: int) -> Rows:
         )
     if not lines:
         raise refusal("The table is empty. Paste one value for each thread.")
+    lines = with_a_column_for_each_axis(lines)
     if labelled := labelled_rows(lines):
         return labelled
     lines = [Line(number, _TAGS.sub("", line)) for number, line in lines]

@@ -1,11 +1,11 @@
-"""What TileLang's layout errors say, as of 0.1.16 (src/op/parallel.cc and layout_inference.cc)."""
+"""What TileLang's layout errors say, as of 0.1.16 (src/op, src/layout and layout_inference.cc)."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from layout_explorer.core.finding import FaultError
+from layout_explorer.core.finding import FaultError, Finding
 from layout_explorer.notations.entries import Entry, Reading
 from layout_explorer.notations.paste import plain_lines
 
@@ -14,6 +14,47 @@ _HEADING = re.compile(
     r"Layout\s*infer\s*conflict\s*between\s*(?P<read>\w+)\s+and\s+(?P<source>\w+)"
     r"|(?:Get\s*different\s*layout\s*for|conflict\s*for\s*reducer)(?:\s*alias\s*buffer)?"
     r"\s*`?(?P<buffer>\w+)"
+    r"|Conflicting\s*fragment\s*layouts\s*for\s*aliases\s*(?P<alias>\w+)"
+)
+_REDUCTION = re.compile(r"ReduceOp\s*for\s*buffer\s*(\w+)\s*vs\.\s*(\w+)")
+_ATOMIC = re.compile(r"src\s*buffer:\s*(\w+),\s*dst\s*buffer:\s*(\w+)")
+NOT_INJECTIVE = re.compile(r"Loop\s*layout\s*is\s*not\s*injective")
+_ONE_PLACE_EACH = (
+    "Give each element a place of its own: add a slot, or a term, for what the map leaves out."
+)
+# For each error that prints one layout: the words just before or after it, the cause, the way out.
+_OF_ONE_LAYOUT = (
+    (
+        NOT_INJECTIVE,
+        "two iterations of a parallel loop would have the same thread and slot",
+        "A loop takes its layout from `loop_layout=`, or from a fragment that it uses. Mend that "
+        "one. If the loop indexes a fragment in an odd way, go through shared memory.",
+    ),
+    (
+        re.compile(r"Invalid\s*layout\s*for\s*(?:shared\s*buffer|reducer)"),
+        "the layout in T.annotate_layout puts two elements in one place",
+        _ONE_PLACE_EACH,
+    ),
+    (
+        re.compile(r"has\s*(?:errors:|a\s*non-round-tripping\s*inverse)"),
+        "it cannot invert the formula, so it cannot tell which element a thread and slot hold",
+        "Use each digit of an index once, as in i * 4 + j // 2 with the slot j % 2.",
+    ),
+    (
+        re.compile(r"cannot\s*reinterpret\s*(?:layout|fragment)"),
+        "a view with wider elements would join parts that lie apart",
+        "Keep the parts of one wide element side by side, on one thread.",
+    ),
+    (
+        re.compile(r"is\s*not\s*decodable\s*by\s*the\s*CuTe\s*analyzer"),
+        "a layout in tensor memory must be a sum of strides",
+        "Leave that buffer's layout to T.gemm.",
+    ),
+    (
+        re.compile(r"carries\s*a\s*non-partial\s*layout"),
+        "a reducer's layout must say which copies are partial sums",
+        "Annotate it with a PartialFragment, or not at all.",
+    ),
 )
 _READS = re.compile(r"Loop\s*threads\s*read")
 _TWO_INDICES = re.compile(
@@ -38,6 +79,9 @@ class Conflict(NamedTuple):
     buffer: str
     source: str
     reads: bool
+    operation: str = (
+        ""  # "reduction" or "atomic", which moves `source`'s data, `first`, to `second`
+    )
 
 
 class ComplaintError(FaultError):
@@ -49,6 +93,9 @@ def conflicts_in(reading: Reading) -> Iterator[Conflict]:
     entries = reading.entries
     edges = [0, *(entry.found.span.stop for entry in entries)]
     for number, (first, second) in enumerate(itertools.pairwise(entries)):
+        if moving := _between_buffers(text, first, second):
+            yield moving
+            continue
         start = first.found.span.start
         heading = _HEADING.search(text, max(edges[number], start - _HEADING_REACH), start)
         roles = (first.found.label, second.found.label)
@@ -60,10 +107,32 @@ def conflicts_in(reading: Reading) -> Iterator[Conflict]:
             first,
             second,
             in_loop=roles[0] == "loop" or bool(names.get("read")),
-            buffer=names.get("read") or names.get("buffer", ""),
+            buffer=names.get("read") or names.get("buffer") or names.get("alias", ""),
             source=names.get("source", ""),
             reads=_READS.search(text, stop, stop + 200) is not None,
         )
+
+
+def _between_buffers(text: str, first: Entry, second: Entry) -> Conflict | None:
+    start, stop = first.found.span.start, second.found.span.stop
+    between = "".join(text[first.found.span.stop : second.found.span.start].split())
+    if between.startswith(("orig_dst_layout", "red_layout")):
+        *_, names = [("", ""), *_REDUCTION.findall(text, max(start - 4 * _HEADING_REACH, 0), start)]
+        made, wanted = (first, second) if between.startswith("orig") else (second, first)
+        return Conflict(made, wanted, False, *names, reads=False, operation="reduction")
+    if between.startswith(",dstlayout") and (names := _ATOMIC.search(text, stop, stop + 200)):
+        return Conflict(first, second, False, names[2], names[1], False, "atomic")
+    return None
+
+
+def rejection_of(reading: Reading) -> Finding | None:
+    """Why TileLang refused the one layout that the text has."""
+    for words, cause, hint in _OF_ONE_LAYOUT if len(reading.entries) == 1 else ():
+        if words.search(reading.paste.text):
+            return Finding(
+                "rejected", "error", f"TileLang rejects this layout, since {cause}.", hint
+            )
+    return None
 
 
 def explain_if_no_loop(text: object) -> None:
@@ -86,7 +155,7 @@ def explain_if_no_loop(text: object) -> None:
 
 def complaint_in(text: str) -> ComplaintError | None:
     """The explanation of an error that holds no layouts, if it is one that we know."""
-    if "indices" not in text and "AST" not in text:
+    if ("indices" not in text and "AST" not in text) or NOT_INJECTIVE.search(text):
         return None
     words = " ".join(" ".join(plain_lines(text)).split())
     if indexed := _TWO_INDICES.search(words):
