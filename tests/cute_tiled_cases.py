@@ -56,10 +56,11 @@ def stored(rng, element, rows, columns, by_rows):
     strides = ", ".join(strides if by_rows else strides[::-1])
     plain = f"make_layout({shape(rows, columns)}{{}}, make_stride({strides}))"
     named = f"GMMA::Layout_{'K' if by_rows else 'MN'}_SW32_Atom<{element}>{{}}"
+    dense = layout((rows, columns), by_rows)
     text = {
         "swizzled": f"composition(Swizzle<2,4,3>{{}}, {plain})",
         "named": f"tile_to_shape({named}, {shape(rows, columns)}{{}})",
-        "staged": f"tile_to_shape({layout((rows, columns), by_rows)}, {shape(rows, columns, 2)}{{}})",
+        "staged": f"tile_to_shape({dense}, {shape(rows, columns, 2)}{{}})",
     }.get(kind, plain)
     return f"auto tile = make_tensor(make_smem_ptr(({element}*)memory), {text});"
 

@@ -83,7 +83,8 @@ def test_every_form_however_it_is_pasted(text, paste):
         pytest.param("(n,8):(8,1)", "n has no value", id="named size"),
         pytest.param(
             "(4,8):(8;1)",
-            "expected '\\)', a comma or an operator, but found ';'.\n  \\(4,8\\):\\(8;1\\)\n          \\^",
+            "expected '\\)', a comma or an operator, but found ';'.\n"
+            "  \\(4,8\\):\\(8;1\\)\n          \\^",
             id="semicolon",
         ),
         pytest.param("(4,8):((8,1),1)", "nested differently", id="unlike nesting"),

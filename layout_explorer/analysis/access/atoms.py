@@ -23,9 +23,9 @@ def choices(
     copy = fragment.table.copy
     assert copy is not None
     width = int(max(copy.values * size, 1))
-    stem, _, turned = copy.kind.partition(".trans")
+    stem, turned, _ = copy.kind.partition(".trans")
     if "matrix" in stem and space != GLOBAL and family in ("ld", stem, stem[:2]):
-        name = f"{stem}.x{width // REGISTER_BYTES}{copy.kind.removeprefix(stem)}{turned}"
+        name = f"{stem}.x{width // REGISTER_BYTES}{turned}"
         return [_named(name, fragment, space)]
     if "matrix" in stem or "matrix" in family:
         return list(members)

@@ -10,7 +10,7 @@ from layout_explorer.core.arguments import one_of, whole_number
 from layout_explorer.core.finding import Finding, LayoutError, errors
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.layouts.spaces import COORDINATES, GLOBAL, SHARED, TENSOR
+from layout_explorer.core.layouts.spaces import COORDINATES, GLOBAL, SHARED, TENSOR, UNKNOWN_ATOM
 from layout_explorer.core.layouts.swizzle import UNIT_UNKNOWN
 from layout_explorer.core.wording import times
 from layout_explorer.notations.reading import as_fragment, parse
@@ -18,7 +18,7 @@ from layout_explorer.notations.reading import as_fragment, parse
 HALF_BYTE = 0.5
 ELEMENT_SIZES = (HALF_BYTE, 1, 2, 4, 8, 16)
 # The remarks that `checked_pair` adds.
-FITTING = ("repeated", "one_stage", "all_stages", "element_size", "one_cta")
+FITTING = ("repeated", "one_stage", "all_stages", "element_size", "one_cta", "unknown_atom")
 _WRONG_SPACE = {
     GLOBAL: "is in global memory, which has no banks. Its cost is in sectors: use coalescing",
     SHARED: "is in shared memory, which has no sectors. Use bank_conflicts",
@@ -43,6 +43,8 @@ def checked_pair(
         remarks = tuple(x for x in stored.remarks if x.code != "assumed_tensor_memory")
         stored = MemoryLayout.of(replace(stored.table, cells=None), stored.name, remarks)
     held = _fragment_for(fragment, stored)
+    if UNKNOWN_ATOM in held.remarks:
+        stored = _remarked(stored, UNKNOWN_ATOM)
     whole = stored.shape
     if len(whole) == len(held.shape) + 1:
         held, stored = by_stages(held, stored, given or size_of(stored) or size or 1, space)

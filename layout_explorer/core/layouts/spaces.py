@@ -74,3 +74,9 @@ RUN_TIME_UNIT = Finding(
     "The stride of 1 is known only at run time, so CuTe cannot count on values being adjacent.",
     "Write it as _1{} or Int<1>{}.",
 )
+UNKNOWN_ATOM = Finding(
+    "unknown_atom",
+    "warning",
+    "The text does not say which instruction this copy's atom issues.",
+    "Paste its definition, as in Copy_Atom<UniversalCopy<uint128_t>, half_t>, or name the op.",
+)

@@ -6,6 +6,7 @@ A TiledMMA prints only its atom's layouts, so the tiled ones are derived here.
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from layout_explorer.core.arguments import checked_shape
 from layout_explorer.core.arrays import Ints, unravelled
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.layouts.spaces import CopyInstruction
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import times
 from layout_explorer.notations.cute import hardware
@@ -262,7 +264,11 @@ def _copy(fields: Fields, side: str | None, hints: Hints) -> Build:
             raise LayoutError("A thread/value layout cannot give a negative index.")
         if side is not None:
             index = _rearranged(index, atom["ref"].values(), atom[side].values())
-        return _over_tiler(index, modes)
+        fragment = _over_tiler(index, modes)
+        lanes, values = atom["src"].sizes if "src" in atom else (0, 0)
+        if lanes != 1 or values == 1:  # one value at a time is also how an automatic one prints
+            return fragment
+        return fragment.with_table(replace(fragment.table, copy=CopyInstruction("vector", values)))
 
     if in_tensor_memory:
         return with_remarks(build, hardware.TENSOR_COPY)

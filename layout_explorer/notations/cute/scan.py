@@ -27,7 +27,8 @@ from layout_explorer.notations.surroundings import ALGEBRA, STATEMENT
 
 NOTATION = "cute"
 _MAY_BE_SOURCE = re.compile(
-    rf"\b(?:{ALGEBRA}|compos(?:e|ition)|slice_?|make_\w+|select|group_modes|upcast|layout|get|flatten) *[(<]|Layout\w*\s*[<(]|Tiled(?:MMA|Copy)\s*<"
+    rf"\b(?:{ALGEBRA}|compos(?:e|ition)|slice_?|make_\w+|select|group_modes|upcast|layout|get"
+    r"|flatten) *[(<]|Layout\w*\s*[<(]|Tiled(?:MMA|Copy)\s*<"
     r"|[\w)][(\[](?:[\w (),]{0,80}[ (,])?(?:_|None) *[,)\]]|:[^:\n]{1,200} o [(_\d]"
 )
 _START = re.compile(
@@ -138,7 +139,8 @@ def _one_mode(paste: Paste, position: int) -> Span | None:
     labelled = bool(label_before(paste, position))
     is_time = re.fullmatch(r"[0-9]{2}:[0-9]{2}", source) and (before or after)
     is_heading = "\n" in source and before and not labelled
-    if is_time or is_heading or after.startswith(":"):
+    is_choice = re.search(r"\s\?(?:\s|$)", before)
+    if is_time or is_heading or is_choice or after.startswith(":"):
         return None
     in_a_list = (labelled and re.match(r"[,; ]", after)) or _NEXT_IN_A_LIST.match(after)
     is_printed = in_a_list or re.match(r"_\d+:_", source) or _LINE_ENDS.match(after)

@@ -117,9 +117,10 @@ def _between_buffers(text: str, first: Entry, second: Entry) -> Conflict | None:
     start, stop = first.found.span.start, second.found.span.stop
     between = "".join(text[first.found.span.stop : second.found.span.start].split())
     if between.startswith(("orig_dst_layout", "red_layout")):
-        *_, names = [("", ""), *_REDUCTION.findall(text, max(start - 4 * _HEADING_REACH, 0), start)]
+        headings = _REDUCTION.findall(text, max(start - 4 * _HEADING_REACH, 0), start)
+        buffer, source = headings[-1] if headings else ("", "")
         made, wanted = (first, second) if between.startswith("orig") else (second, first)
-        return Conflict(made, wanted, False, *names, reads=False, operation="reduction")
+        return Conflict(made, wanted, False, buffer, source, reads=False, operation="reduction")
     if between.startswith(",dstlayout") and (names := _ATOMIC.search(text, stop, stop + 200)):
         return Conflict(first, second, False, names[2], names[1], False, "atomic")
     return None

@@ -109,7 +109,7 @@ def is_selection(function: str) -> bool:
 
 def checked(value: Any) -> Any:
     """Names let a few lines double a tuple many times."""
-    level = [value.strided.shape if isinstance(value, Term) else value]
+    level: list[Any] = [value.strided.shape if isinstance(value, Term) else value]
     for _ in range(MAX_NESTING):
         if not any(map(is_tuple, level)):
             return _checked_term(value) if isinstance(value, Term) else value

@@ -115,6 +115,17 @@ def _registers_like(tensor: Any, _element: Any = None) -> Term:
     return Term.of(*ordered(whole, (0, *(shaped_like(x.shape, ranks) for x in others))))
 
 
+def _dense_like(tensor: Any, _element: Any = None) -> Term:
+    """Its modes keep their order in memory, and one that repeats an element still does."""
+    shape, stride = term_of(tensor).strided
+    pairs = zip(leaves(shape), leaves(stride), strict=True)
+    distinct = shaped_like(shape, (size if step else 1 for size, step in pairs))
+    steps = list(leaves(stride))
+    by_step = sorted(range(len(steps)), key=steps.__getitem__)
+    order = shaped_like(shape, map(by_step.index, range(len(steps))))
+    return Term.of(shape, ordered(distinct, order).stride)
+
+
 def _registers(shape: Any, _element: Any = None) -> Term:
     return Term.of(*(plain(shape) if isinstance(shape, Term) else ordered(shape_of(shape), 0)))
 
@@ -191,6 +202,7 @@ TILED: dict[str, Callable[..., Any]] = {
     **_for_each("tv_layout_{}_tiled", "ABC", lambda side, whole: thread_value_of(whole, side)),
     **dict.fromkeys(("retile", "retile_S", "retile_D"), _retile),
     **dict.fromkeys(("make_fragment_like", "make_rmem_tensor_like"), _registers_like),
+    **dict.fromkeys(("make_tensor_like", "make_layout_like"), _dense_like),
     **dict.fromkeys(("make_fragment", "make_rmem_tensor"), _registers),
     **dict.fromkeys(("tile_size", "tile_size_mnk", "get_tile_size"), _tile_size),
     "tile_shape": lambda mma: tuple(_tile_size(mma, mode) for mode in range(3)),

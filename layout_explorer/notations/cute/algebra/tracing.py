@@ -108,7 +108,10 @@ def _interleaved_halves(step: Step) -> tuple[Ints, Ints]:
     )
 
 
-def findings_of(step: Step) -> Iterator[Finding]:
+def findings_of(step: Step, in_cpp: bool) -> Iterator[Finding]:
+    if step.function in PARTITIONS and in_cpp:
+        tensor, thread = step.arguments
+        yield from vectors.on_slicing(thread.whole, tensor, PARTITIONS[step.function])
     if step.function in PARTITIONS and isinstance(copy := step.arguments[1].whole, TiledCopy):
         side = PARTITIONS[step.function]
         yield from vectors.findings_on(copy, step.arguments[0], side, step.names[0] or "A")

@@ -1,4 +1,4 @@
-"""The functions and types that make layouts and tensors. Their parameters are named as the DSL's."""
+"""The functions and types that make layouts and tensors, with the DSL's names for parameters."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -122,7 +122,9 @@ _TUPLES = ("Shape", "Stride", "Step", "Coord", "Tile", "tuple", "ArithTuple", "s
 TAKE_A_POINTER: dict[str, Callable[..., Any]] = {
     "make_tensor": make_tensor,
     **{f"make_{space}_ptr": _pointer_into(space) for space in ("gmem", "smem", "rmem")},
-    **dict.fromkeys(("reinterpret_cast", "static_cast", "recast_ptr"), _cast),
+    "reinterpret_cast": _cast,
+    "static_cast": _cast,
+    "recast_ptr": _cast,
 }
 CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     **TAKE_A_POINTER,

@@ -142,7 +142,7 @@ class Evaluator:
 
     def _printed(self, tree: Tree) -> Term:
         """Where C++ has marked some numbers with `_`, the others are known only at run time."""
-        is_marked = any(tree.scan_values(lambda token: bool(re.match("_-?[0-9]", token))))
+        is_marked = any(tree.scan_values(lambda token: bool(re.match("_-?[0-9]", str(token)))))
 
         def nest(part: Tree) -> Any:
             if part.data == "group" and (items := parts_of(parts_of(part)[0])):
@@ -196,7 +196,7 @@ class Evaluator:
         if isinstance(owner, Unknown) and path and isinstance(owner.error, NeedsNamesError):
             is_root = owner.error.names == (path.rpartition(".")[0],)
             return Unknown(NeedsNamesError((path,))) if is_root else owner
-        return self._names.member_of(*all_known([owner]), name)
+        return self._names.member_of(all_known([owner])[0], name)
 
     def _built_in(
         self,

@@ -73,7 +73,7 @@ _TERMINALS = {
     "COMMA": "a comma",
 }
 PLAIN = str.maketrans("⟨⟩¦", "<>:")
-_SIGN = re.compile(r""""[^"\n]*"|::|->|<[<=]|\?\{=1\}|[(\[{<>}\])?:;]""")
+_SIGN = re.compile(r""""[^"\n]*"|::|->|<<<[^;]{0,200}?>>>|<[<=]|\?\{=1\}|[(\[{<>}\])?:;]""")
 _NAME_BEFORE = re.compile(r"(\w+)(\s*)\Z")
 _ALWAYS_A_TEMPLATE = re.compile(r"template|Layout|Shape|Stride|Tile|Int|Sw|S|Swizzle|tensor|ptr")
 # A cast to a pointer, and the star of a pointer's type, say nothing of a layout.

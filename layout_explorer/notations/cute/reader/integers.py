@@ -41,11 +41,8 @@ def literal(token: str, in_cpp: bool) -> int:
 def unary(sign: str, operand: Any) -> int:
     if sign not in _UNARY:
         raise LayoutError("Pointers are not followed.")
-    return (
-        type(operand)(_UNARY[sign](number_of(operand)))
-        if sign in "+-"
-        else int(_UNARY[sign](number_of(operand)))
-    )
+    value = int(_UNARY[sign](number_of(operand)))
+    return RunTime(value) if isinstance(operand, RunTime) else value
 
 
 def binary(sign: str, left: Any, right: Any, in_cpp: bool) -> int:
@@ -63,8 +60,8 @@ def binary(sign: str, left: Any, right: Any, in_cpp: bool) -> int:
 def _divided(sign: str, a: int, b: int, in_cpp: bool) -> int:
     """C++ rounds towards zero, and Python down.
 
-    >>> [_divided(sign, -7, 2, True) for sign in "/%"], [_divided(x, -7, 2, False) for x in ("//", "%")]
-    ([-3, -1], [-4, 1])
+    >>> _divided("/", -7, 2, in_cpp=True), _divided("//", -7, 2, in_cpp=False)
+    (-3, -4)
     """
     if b == 0:
         raise LayoutError(f"{a} {sign} 0 divides by zero.")

@@ -114,10 +114,22 @@ def _items(code: str, in_cpp: bool) -> Iterator[Item]:
 
 def _continues(pending: str, code: str, position: int) -> bool:
     following = code[position : position + 400]
+    if _HEADS_A_BLOCK.fullmatch(pending) and re.match(r"\s*[{:]", following):
+        return True
     if "=" in pending and not pending.startswith("template"):
         return bool(_GOES_ON.search(pending[-10:]) or _CARRIES_ON.match(following))
-    is_heading = _HEADS_A_BLOCK.fullmatch(pending) and re.match(r"\s*[{:]", following)
-    return bool(is_heading or re.match(r"\s*(?:[=.]\s*\w|⟨)", following))
+    is_launch = pending.endswith(">>>") or re.match(r"\s*<<<", following)
+    return bool(is_launch or re.match(r"\s*(?:[=.]\s*\w|⟨)", following))
+
+
+def bracketed(text: str) -> tuple[str, str]:
+    """What its first bracket encloses, and what follows that."""
+    depth = 0
+    for place, sign in enumerate(text):
+        depth += (sign in "([{⟨") - (sign in ")]}⟩")
+        if not depth:
+            return text[1:place], text[place + 1 :].strip()
+    return text[1:], ""
 
 
 def split(text: str) -> list[str]:

@@ -17,8 +17,14 @@ from layout_explorer.notations.cute.algebra.values import RunTime, Unknown, is_t
 from layout_explorer.notations.cute.dynamic import NeedsNamesError
 from layout_explorer.notations.cute.reader.evaluator import Evaluator, Template, all_known
 from layout_explorer.notations.cute.reader.grammar import PLAIN, Tree, marked, tree_of
-from layout_explorer.notations.cute.reader.outline import Item, is_cpp, outline, split
-from layout_explorer.notations.cute.reader.statements import Statement, statements_in
+from layout_explorer.notations.cute.reader.outline import Item, bracketed, is_cpp, outline, split
+from layout_explorer.notations.cute.reader.statements import (
+    Launch,
+    Statement,
+    kernel_pointed_to,
+    launch_in,
+    statements_in,
+)
 from layout_explorer.notations.found import UnderstoodError
 
 MOST_CHARACTERS = 300_000
@@ -60,6 +66,18 @@ class _Struct:
         return "a struct"
 
 
+@dataclass
+class _Definition:
+    """Of a struct, an alias or a function. `first_reading` is of it as it stands."""
+
+    item: Item
+    text: str
+    template: list[str]
+    parameters: list[str]
+    home: Scope
+    first_reading: list[Outcome] = field(default_factory=list)
+
+
 class Program:
     """`given` has source text for names that the text leaves open."""
 
@@ -69,6 +87,8 @@ class Program:
         self._given = dict(given)
         self._scope: Scope = ChainMap()
         self._current = Outcome(Statement((), "", 0, 0), None)
+        self._kernels: dict[str, _Definition] = {}
+        self._pointers: dict[str, Launch] = {}
         self._instances = self._statements = 0
         self._run(outline(text))
 
@@ -127,7 +147,7 @@ class Program:
         for item in items:
             text = item.text
             if _TEMPLATE.match(text):
-                inside, text = _bracketed(text[text.index("⟨") :])
+                inside, text = bracketed(text[text.index("⟨") :])
                 parameters = split(inside)
             if item.body is None and not re.match(r"using\b", text):
                 self._run_statements(item, text)
@@ -196,35 +216,36 @@ class Program:
             return _Binding(Unknown(NeedsNamesError((name,))))
         return _Binding(self._evaluated(default), None, {name: default.translate(PLAIN).strip()})
 
-    def _define(self, item: Item, text: str, parameters: list[str]) -> None:
-        """A struct, a function or an alias is read once as it stands, and again where it is used."""
-        if namespace := re.match(r"(?:namespace|extern|with)\b\s*(\w*)", text):
+    def _define(self, item: Item, text: str, template: list[str]) -> None:
+        """It is read once as it stands, and again where it is used."""
+        if namespace := re.match(r"(?:namespace|extern|with)\b\s*(\w*)(?!.*__global__)", text):
             self.evaluator.modules.add(namespace[1])
             self._scope[namespace[1] + "::"] = _Binding(None)
             self._run(item.body or [])
             return
         name = re.match(r"(?:struct|class|using)\s+(\w+)\s*(?!⟨)", text)
-        if not name and "(" in text:
-            signature = re.sub(r"__launch_bounds__\s*\(.*?\)+", "", text)
-            parameters = [*parameters, *split(_bracketed(signature[signature.find("(") :])[0])]
-        make = partial(self._instance, item, text, parameters, self._scope)
-        if name and parameters:
-            self._scope[name[1]] = _Binding(Template(partial(self._quietly, make)))
-        made = make(())
-        if name and not parameters:
+        head, bracket, rest = re.sub(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()", "", text).partition(
+            "("
+        )
+        parameters = [] if name else split(bracketed(bracket + rest)[0])
+        definition = _Definition(item, text, template, parameters, self._scope)
+        if name and template:
+            self._scope[name[1]] = _Binding(Template(partial(self._quietly, definition)))
+        before = len(self.outcomes)
+        made = self._instance(definition, {})
+        definition.first_reading = self.outcomes[before:]
+        if name and not template:
             self._scope[name[1]] = _Binding(made)
+        elif bracket:
+            self._kernels[head.rsplit(None, 1)[-1] if head.strip() else ""] = definition
 
-    def _instance(
-        self, item: Item, text: str, parameters: list[str], home: Scope, arguments: Sequence[Any]
-    ) -> Any:
-        outer, self._scope = self._scope, home.new_child()
+    def _instance(self, definition: _Definition, arguments: Mapping[str, _Binding]) -> Any:
+        item, text = definition.item, definition.text
+        outer, self._scope = self._scope, definition.home.new_child()
         own = self._scope
         try:
-            for place, found in enumerate(filter(None, map(_PARAMETER.fullmatch, parameters))):
-                is_given = place < len(arguments)
-                own[found[1]] = (
-                    _Binding(arguments[place]) if is_given else self._open(*found.groups())
-                )
+            for name, default in _named([*definition.template, *definition.parameters]).items():
+                own[name] = arguments.get(name) or self._open(name, default)
             if item.body is None:
                 self._run_statements(item, text)
                 return self._current.value
@@ -236,24 +257,57 @@ class Program:
         finally:
             self._scope = outer
 
-    def _quietly(self, make: Any, arguments: Sequence[Any]) -> Any:
+    def _nested(self, definition: _Definition, arguments: Mapping[str, _Binding]) -> Any:
         if self._instances == _MOST_INSTANCES:
             raise LayoutError(f"Templates are followed {_MOST_INSTANCES} deep.")
-        current, outcomes = self._current, len(self.outcomes)
+        current = self._current
         self._instances += 1
         try:
-            return make(arguments)
+            return self._instance(definition, arguments)
         finally:
             self._instances -= 1
             self._current = current
-            del self.outcomes[outcomes:]
+
+    def _quietly(self, definition: _Definition, values: Sequence[Any]) -> Any:
+        before = len(self.outcomes)
+        arguments = zip(_named(definition.template), map(_Binding, values), strict=False)
+        try:
+            return self._nested(definition, dict(arguments))
+        finally:
+            del self.outcomes[before:]
+
+    def _launch(self, kernel: _Definition, launch: Launch) -> None:
+        """A parameter's type stands for its argument too, as `SmemLayout{}` does."""
+        arguments: dict[str, _Binding] = {}
+        for declared, source in zip(kernel.parameters, launch.arguments, strict=False):
+            names = re.findall(r"\w+", declared)[-1 if "*" in declared else 0 :]
+            arguments |= dict.fromkeys(names, self._argument(source))
+        template = map(self._argument, launch.template)
+        arguments |= zip(_named(kernel.template), template, strict=False)
+        for name in arguments.keys() & self._given.keys():
+            if isinstance(arguments[name].value, Unknown):
+                del arguments[name]
+        superseded, kernel.first_reading = set(kernel.first_reading), []
+        self.outcomes = [each for each in self.outcomes if each not in superseded]
+        self._nested(kernel, arguments)
+
+    def _argument(self, source: str) -> _Binding:
+        return self._scope.get(source) or _Binding(self._evaluated(source))
 
     def _run_statements(self, item: Item, text: str) -> None:
+        if launch := launch_in(text):
+            launch = self._pointers.get(launch.kernel, launch)._replace(arguments=launch.arguments)
+            if launch.kernel in self._kernels:
+                return self._launch(self._kernels[launch.kernel], launch)
         for statement in statements_in(item, text):
+            pointer = kernel_pointed_to(statement.source)
+            if pointer and pointer.kernel in self._kernels and statement.names:
+                self._pointers[statement.names[0]] = pointer
+                continue
             self._statements += 1
             if self._statements > MOST_STATEMENTS:
                 raise LayoutError(f"The code has over {MOST_STATEMENTS:,} statements, the limit.")
-            outcome = self._current = Outcome(statement, None)
+            outcome = self._current = Outcome(self._as_declared(statement), None)
             steps = self.evaluator.steps.all
             earlier = len(steps)
             try:
@@ -269,10 +323,23 @@ class Program:
                 self._bind(name, _Binding(value, outcome, outcome.assumed), statement.declares)
             self._current = outcome if self._instances else Outcome(statement, None)
 
+    def _as_declared(self, statement: Statement) -> Statement:
+        """A counter that was declared as an int stays one."""
+        earlier = [self._scope[name].outcome for name in statement.names if name in self._scope]
+        was_other = any(each and each.statement.is_other for each in earlier)
+        return (
+            statement._replace(is_other=True) if was_other and not statement.declares else statement
+        )
+
     def _bind(self, name: str, binding: _Binding, is_new: bool) -> None:
         homes = [names for names in self._scope.maps if name in names and not is_new]
         first = self._scope.maps[-1 if name.startswith("self.") else 0]
         next(iter(homes), first)[name] = binding
+
+
+def _named(parameters: list[str]) -> dict[str, str | None]:
+    """Each with its default."""
+    return {found[1]: found[2] for found in map(_PARAMETER.fullmatch, parameters) if found}
 
 
 def _unpacked(outcome: Outcome) -> Sequence[Any]:
@@ -293,13 +360,3 @@ def _assigned_in(block: Item, is_scoped: bool) -> list[str]:
         names += [name for x in own if not (is_scoped and x.declares) for name in x.names]
         names += _assigned_in(item, is_scoped)
     return names
-
-
-def _bracketed(text: str) -> tuple[str, str]:
-    """What its first bracket encloses, and what follows that."""
-    depth = 0
-    for place, sign in enumerate(text):
-        depth += (sign in "([{⟨") - (sign in ")]}⟩")
-        if not depth:
-            return text[1:place], text[place + 1 :].strip()
-    return text[1:], ""

@@ -10,7 +10,7 @@ from typing import Any
 from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
-from layout_explorer.core.layouts.spaces import RUN_TIME_UNIT
+from layout_explorer.core.layouts.spaces import RUN_TIME_UNIT, UNKNOWN_ATOM
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.notations.cute import build, coordinates
 from layout_explorer.notations.cute.algebra.calls import FUNCTIONS
@@ -28,17 +28,16 @@ from layout_explorer.notations.surroundings import STATEMENT
 
 _MAKERS = "|".join(sorted({*FUNCTIONS, *TILED} - {"copy", "slice"}))
 _MAKES_A_LAYOUT = re.compile(
-    rf"\b(?:{_MAKERS}|(?:Composed)?Layout(?:_\w+_Atom)?|make_(?:\w+_)?(?:layout|tensor)|Copy_Atom)\s*[<(]"
+    rf"\b(?:{_MAKERS}|(?:Composed)?Layout(?:_\w+_Atom)?|make_(?:\w+_)?(?:layout|tensor)|Copy_Atom)"
+    r"\s*[<(]"
 )
 _IS_AN_OPERATION = re.compile(rf"(?:cute(?:\.|::))?(?:{_MAKERS})\((?!.*\):? +[(_\d])")
 _PRINTS_A_LAYOUT = re.compile(r"[\d)]\s*:\s*[(_\d]")
+_SLICES = re.compile(r"\([^()]*(?:_|None) *[,)]")
+_CALLS = re.compile(r"\b(?!(?:raw_ptr|counting_iter)\b)[a-z_]\w*(?:<[\d, ]*>)?\(")
+_COPIES = re.compile(r"(?:cute(?:\.|::))?copy\(")
+_ASSERTS = re.compile(r"(?:cute_)?(?:static_)?assert", re.I)
 _LAYOUTS = Term | TiledCopy | TiledMma | Slice
-_NO_ATOM = Finding(
-    "unknown_atom",
-    "warning",
-    "The text does not define this copy's atom, so its instruction is not known.",
-    "Define it, as in Copy_Atom<UniversalCopy<uint128_t>, half_t>.",
-)
 
 
 def of_cute(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -69,14 +68,10 @@ def of_cute(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 def _is_only_printed(outcome: Outcome) -> bool:
     source = outcome.statement.source
-    is_composed = len(_PRINTS_A_LAYOUT.findall(source)) > 1 or re.search(
-        r"\([^()]*(?:_|None) *[,)]", source
+    printed = _PRINTS_A_LAYOUT.findall(source)
+    return len(printed) == 1 and not (
+        outcome.uses or _SLICES.search(source) or _CALLS.search(source)
     )
-    is_called = re.search(
-        r"\b(?!(?:raw_ptr|ArithTuple|counting_iter|Swizzle)\b)[a-z_]\w*(?:<[\d, ]*>)?\(", source
-    )
-    is_printed = _PRINTS_A_LAYOUT.search(source) and not (outcome.uses or is_composed or is_called)
-    return bool(is_printed)
 
 
 def layouts_in(
@@ -92,27 +87,17 @@ def layouts_in(
         span = Span(statement.start, statement.stop, form)
         if isinstance(outcome.value, Unknown):
             error = outcome.value.error
-            yield Found(
-                name, "cute", span, (name, str(error)), refusing(error), spare=outcome in used
-            )
+            key = (name, str(error))
+            yield Found(name, "cute", span, key, refusing(error), spare=outcome in used)
             continue
-        for part, side, is_spare in _parts(outcome.value):
+        value = outcome.value
+        kind = "TiledMMA" if isinstance(value, TiledMma) else "TiledCopy"
+        for part, side, is_spare in _parts(value):
+            title = f"{label or kind} {part}" if part else name
+            own = side if isinstance(value, TiledMma) else label
             prepare = partial(prepared, program, outcome, side)
-            title = (
-                f"{label or type(outcome.value).__name__.replace('Mma', 'MMA')} {part}"
-                if part
-                else name
-            )
-            own = side if isinstance(outcome.value, TiledMma) else label
-            yield Found(
-                title,
-                "cute",
-                span,
-                (outcome.value, side),
-                prepare,
-                own,
-                is_spare or outcome in used,
-            )
+            is_spare |= outcome in used
+            yield Found(title, "cute", span, (value, side), prepare, own, is_spare)
 
 
 def _ancestors(outcome: Outcome, listed: set[Outcome]) -> set[Outcome]:
@@ -125,30 +110,18 @@ def _ancestors(outcome: Outcome, listed: set[Outcome]) -> set[Outcome]:
 
 
 def _is_listed(outcome: Outcome, is_last: bool) -> bool:
-    statement, tree, value = outcome.statement, outcome.tree, outcome.value
-    is_named = bool(statement.names)
+    """Whether it gives a layout, or was meant to."""
+    statement, value = outcome.statement, outcome.value
+    source = statement.source
     if not isinstance(value, Unknown):
-        is_action = (
-            statement.is_ended and not (is_named or is_last)
-        ) or statement.source.startswith(("copy(", "cute.copy(", "cute::copy("))
-        return isinstance(value, Term | TiledCopy | TiledMma) and not is_action
-    if statement.is_number or (tree and _gives_a_number(outcome)):
+        is_action = statement.is_ended and not (statement.names or is_last)
+        return has_layout(value) and not (is_action or _COPIES.match(source))
+    if statement.is_other or (outcome.tree and _gives_a_number(outcome)):
         return False
-    is_wanted = is_last and not statement.is_ended
-    return (
-        is_named
-        or is_wanted
-        or isinstance(value.error, RejectedError)
-        or bool(
-            not statement.source.lower().startswith(
-                ("static_assert", "cute_static_assert", "assert")
-            )
-            and (
-                _MAKES_A_LAYOUT.search(statement.source)
-                or _PRINTS_A_LAYOUT.search(statement.source)
-            )
-        )
-    )
+    if statement.names or isinstance(value.error, RejectedError):
+        return True
+    has_one = _MAKES_A_LAYOUT.search(source) or _PRINTS_A_LAYOUT.search(source)
+    return (is_last and not statement.is_ended) or bool(has_one and not _ASSERTS.match(source))
 
 
 def _gives_a_number(outcome: Outcome) -> bool:
@@ -186,7 +159,7 @@ def term_in(value: Any, side: str = "") -> Term:
     """Of a tiled MMA, it is C's unless a side is named."""
     if isinstance(value, TiledMma) or side:
         return thread_value_of(value, side or "C")
-    return value.term if isinstance(value, TiledCopy) else value  # type: ignore[no-any-return]
+    return value.term if isinstance(value, TiledCopy) else value
 
 
 def has_layout(value: Any) -> bool:
@@ -204,9 +177,8 @@ def by_name(program: Program) -> dict[str, Outcome]:
 def last_of(program: Program) -> Outcome:
     """In a block of source, the statements after the last layout may be about other things."""
     if not program.outcomes:
-        raise LayoutError(
-            "The last line must give a layout, but there is none. Try zipped_divide((8,8):(8,1), (2,4))."
-        )
+        example = "zipped_divide((8,8):(8,1), (2,4))"
+        raise LayoutError(f"The last line must give a layout, but there is none. Try {example}.")
     last = program.outcomes[-1]
     if not (last.statement.is_ended or last.statement.names):
         return last
@@ -235,13 +207,13 @@ def remarks_on(
     program: Program, outcome: Outcome, steps: Sequence[Step] | None = None
 ) -> Iterator[Finding]:
     for step in program.evaluator.steps.leading_to(outcome.value) if steps is None else steps:
-        yield from findings_of(step)
+        yield from findings_of(step, program.evaluator.in_cpp)
     if outcome.assumed:
         values = listing([f"{name} = {value}" for name, value in outcome.assumed.items()], 12)
         message = f"The text does not fix these, so it is read with {values}."
         yield Finding("assumed", "note", message, "Give others as dynamic.")
     if isinstance(outcome.value, TiledCopy) and outcome.value.atom is None:
-        yield _NO_ATOM
+        yield UNKNOWN_ATOM
 
 
 def prepared(program: Program, outcome: Outcome, side: str, hints: Hints) -> Build:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from layout_explorer.notations.cute.reader.grammar import PLAIN
+from layout_explorer.notations.cute.reader.grammar import PLAIN, marked
 from layout_explorer.notations.cute.reader.outline import Item, split
 
 _NAME = r"(?:self\.)?[^\W\d]\w*"
@@ -23,7 +23,18 @@ _SET_UP = re.compile(
 )
 _PRINTS = re.compile(r"(?:cute(?:\.|::))?print\w*\s*\((.*)\)", re.S)
 _CHANGES = re.compile(r"(\w+)\s*(?:[-+*/%|&^]?=(?!=)|\+\+|--)|(?:\+\+|--)(\w+)")
-_NUMBER_TYPE = re.compile(r"\b(?:u?int\w*|bool|size_t|unsigned|long|float|double|index_t)\s+\Z")
+_OTHER_TYPE = re.compile(
+    r"(?:\b(?:u?int\w*|bool|size_t|unsigned|long|float|double|index_t|dim3|\w*(?:Status|Params))\s+"
+    r"|\*\s*|Storage\s*&\s*)\Z"
+)
+_LAUNCH = re.compile(
+    r"(?P<kernel>\w+)\s*(?:<(?P<template>[^<].*)>)?\s*<<<.*>>>\s*\((?P<arguments>.*)\)", re.S
+)
+_POINTER = re.compile(r"(?:reinterpret_cast<[^>]*>\(\s*)?&?(\w+)<(.*)>\)?", re.S)
+_CLUSTER_LAUNCH = re.compile(
+    r".*\blaunch_kernel_on_cluster\(\w+,[^,]*?(?P<kernel>\w+),(?P<template>)(?P<arguments>.*)\)",
+    re.S,
+)
 
 
 class Statement(NamedTuple):
@@ -34,8 +45,28 @@ class Statement(NamedTuple):
     start: int
     stop: int
     declares: bool = False
-    is_number: bool = False  # by its declared type
+    is_other: bool = False  # by its declared type, it is no layout
     is_ended: bool = False
+
+
+class Launch(NamedTuple):
+    kernel: str
+    template: list[str]
+    arguments: list[str]
+
+
+def launch_in(text: str) -> Launch | None:
+    plain = text.translate(PLAIN)
+    if found := _LAUNCH.fullmatch(plain) or _CLUSTER_LAUNCH.fullmatch(plain):
+        lists = (split(marked(found[part] or "")) for part in ("template", "arguments"))
+        return Launch(found["kernel"], *lists)
+    return None
+
+
+def kernel_pointed_to(source: str) -> Launch | None:
+    """As in `&kernel<float, 128>`, which a later line launches."""
+    found = _POINTER.fullmatch(source)
+    return Launch(found[1], split(marked(found[2])), []) if found else None
 
 
 def statements_in(item: Item, text: str) -> Iterator[Statement]:
@@ -48,7 +79,7 @@ def statements_in(item: Item, text: str) -> Iterator[Statement]:
 
 def _parts(whole: Statement, text: str) -> Iterator[Statement]:
     if defined := _DEFINE.fullmatch(text):
-        yield whole._replace(names=(defined[1],), source=defined[2], is_number=True)
+        yield whole._replace(names=(defined[1],), source=defined[2], is_other=True)
     elif printing := _PRINTS.fullmatch(text):
         for piece in split(re.sub(r'(f?)"([^"]*)"', _fields_alone, printing[1])):
             yield whole._replace(source=piece, is_ended=False)
@@ -70,7 +101,7 @@ def _assignments(whole: Statement, found: re.Match[str]) -> Iterator[Statement]:
     names = tuple(re.findall(_NAME, found["names"]))
     source = found["source"]
     whole = whole._replace(
-        declares=bool(found["type"]), is_number=bool(_NUMBER_TYPE.search(found["type"]))
+        declares=bool(found["type"]), is_other=bool(_OTHER_TYPE.search(found["type"]))
     )
     first, *others = split(source) or [""]
     later = [_ASSIGNMENT.fullmatch(piece) for piece in others]
