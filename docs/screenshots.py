@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from tests.browser.lab import chromium, jupyter_lab
-from tests.texts import ATTENTION_CONFLICT
+from tests.texts import ATTENTION_CONFLICT, PARTITION
 from tests.tilelang_kernels import captured
 from tests.website.visitor import Visitor, hosting
 
@@ -44,6 +44,9 @@ def tour(explorer):
     explorer.tab("Algebra")
     explorer.hover(1, 7, 5)
     shoot(explorer, "algebra")
+    explorer.set("CuTe expression", PARTITION)
+    explorer.hover(1, 2, 1)
+    shoot(explorer, "partition")
 
     explorer.tab("Banks")
     with explorer.repainting():

@@ -23,10 +23,8 @@ def test_the_result_or_the_refusal_is_the_same(theirs):
     if theirs.get("refusal") == EARLIER_ASSERTION:
         assert "failed to vectorize" in ours["refusal"]
     elif "refusal" in theirs:
-        is_both_sides = "copy(tiled, result, result)" in source
-        assert theirs["refusal"] == ours["refusal"].replace(
-            "dst", "src" if is_both_sides else "dst"
-        )
+        first_checked = "src" if "copy(tiled, result, result)" in source else "dst"
+        assert theirs["refusal"] == ours["refusal"].replace("dst", first_checked)
     elif OTHER_REGISTERS in source:
         assert (ours["sizes"], sorted(ours["offsets"])) == (theirs["sizes"], theirs["offsets"])
     else:

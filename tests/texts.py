@@ -111,3 +111,7 @@ Copy Atom
   TV Layout Src:   (32,256):(0,1)
   TV Layout Dst:   ((4,8),(2,2,2)):((2,16),(1,128,8))
   Value type:      f32"""
+PARTITION = """\
+auto mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{});
+auto sA = make_tensor(make_smem_ptr(data), Layout<Shape<_32, _32>, Stride<_32, _1>>{});
+auto tCsA = mma.get_slice(5).partition_A(sA);"""

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.texts import PARTITION
+
 OPERAND, RESULT = 0, 1
 RULERS_ARE_INKED = """(view) => view.frames.map(({ panes: [{ margins: { canvas, context } }] }) =>
   canvas.width > 0 && context.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean))"""
@@ -25,3 +27,13 @@ def test_a_divide_links_a_tile_to_its_column(notebook):
 
     explorer.press("Send to Fragment")
     expect(explorer.part("summary")).to_contain_text("in memory: 8 elements")
+
+
+def test_a_block_of_source_asks_for_its_parameters_and_draws_a_partition(notebook):
+    explorer = notebook("lx.explore()").explorer()
+    explorer.tab("Algebra")
+    explorer.type("CuTe expression", PARTITION.replace("_32, _32", "Int<kRows>, _32"))
+    explorer.set("Open values", "kRows=32")
+    expect(explorer.part("summary")).to_contain_text("((2,2,2),2,2):((1,256,8),512,16)")
+    explorer.hover(RESULT, 2, 1)
+    assert explorer.lit(OPERAND) == {(25, 2)}
