@@ -115,8 +115,10 @@ def _is_numbers(value: Any) -> bool:
 def _with_line(outcome: Outcome, program: Program, text: str) -> LayoutError:
     """The line at which it first went wrong."""
     error: LayoutError = outcome.value.error
-    if isinstance(error, unknowns.NeedsNamesError) or not program.outcomes[1:]:
+    if isinstance(error, unknowns.NeedsNamesError):
         return error
+    if not program.outcomes[1:]:
+        return LayoutError(str(error), argument=error.argument)
     first = next((x for x in program.outcomes if getattr(x.value, "error", 0) is error), outcome)
     line = text.count("\n", 0, first.statement.start) + 1
     return LayoutError(f"Line {line}: {error}")
