@@ -33,7 +33,7 @@ def median_time(launch):
 
 
 def source_of(copy):
-    each = f"_Pragma(\"unroll\") for (unsigned k = 0; k < {copy.values}; ++k)"
+    each = f'_Pragma("unroll") for (unsigned k = 0; k < {copy.values}; ++k)'
     staging = f"""
       volatile __shared__ float tile[{STAGED + copy.rereads}];
       {each} tile[{copy.in_shared}] = held[k];
@@ -88,7 +88,8 @@ def main():
         for name, copy in wasteful_copies().items()
     }
     narrow = {
-        f"copy, {values} of {size} bytes for each thread": time_of(Copy(values, size), arrays) / best
+        f"copy, {values} of {size} bytes for each thread": time_of(Copy(values, size), arrays)
+        / best
         for values, size in ((1, 4), (4, 4), (1, 2), (4, 2), (16, 2), (4, 1), (16, 1))
     }
     narrow["matrix product, 2 bytes at a time"] = narrow_product()

@@ -31,7 +31,7 @@ _PAGE_OF_MODULE = {
     "analysis.coalescing": "coalescing",
     "analysis.compare": "notations",
     "analysis.gather": "gather",
-    "analysis.kernel": "kernels",
+    "kernels": "kernels",
     "analysis.loops": "loops",
     "analysis.meshes": "meshes",
     "analysis.tma": "tma",

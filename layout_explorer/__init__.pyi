@@ -15,9 +15,6 @@ from .analysis.compare.layouts import Comparison as Comparison
 from .analysis.compare.sources import compare as compare
 from .analysis.gather import Gather as Gather
 from .analysis.gather import gather_blocks as gather_blocks
-from .analysis.kernel.operation import Operation as Operation
-from .analysis.kernel.report import KernelReport as KernelReport
-from .analysis.kernel.sources import inspect_kernel as inspect_kernel
 from .analysis.loops.check import check_loop as check_loop
 from .analysis.loops.rule import LoopCheck as LoopCheck
 from .analysis.meshes.resharding import Resharding as Resharding
@@ -47,6 +44,9 @@ from .course.feedback import check_answer as check_answer
 from .course.progress import Progress as Progress
 from .course.progress import progress as progress
 from .course.texts import example as example
+from .kernels.inspection import inspect_kernel as inspect_kernel
+from .kernels.operation import Operation as Operation
+from .kernels.report import KernelReport as KernelReport
 from .notations.layouts import Layouts as Layouts
 from .notations.reading import parse as parse
 from .notations.reading import parse_all as parse_all

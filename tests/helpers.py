@@ -29,3 +29,7 @@ def finding(result, code):
 
 def each_line(prefix):
     return lambda text: textwrap.indent(text, prefix)
+
+
+def listed_lines(report):
+    return report.trace.sources[report.listed_file]

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel.triton import running
+from layout_explorer.kernels.front_ends.triton import running
 from layout_explorer.notations.triton.ir import reading
-from tests.helpers import codes, each_line, finding
+from tests.helpers import codes, each_line, finding, listed_lines
 from tests.kernels import ir
 from tests.kernels.ir import INTEGERS, STRIDED_COPY
 
@@ -260,7 +260,7 @@ def test_a_file_is_read_only_if_the_user_gives_it(tmp_path):
     text = STRIDED_COPY.replace("copy.py", str(source))
 
     def shown(report):
-        return "\n".join(report.listing.lines.values())
+        return "\n".join(listed_lines(report).values())
 
     assert "tl.arange" not in shown(lx.inspect_kernel(text))
     assert shown(lx.inspect_kernel(text, python=source)) == ir.STRIDED_COPY_SOURCE.rstrip()

@@ -7,12 +7,19 @@ from dataclasses import replace
 import pytest
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel.capture import Access, Buffer, Capture, Loop, Run, Scope
-from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
+from layout_explorer.kernels.front_ends.tilelang.capture import (
+    Access,
+    Buffer,
+    Capture,
+    Loop,
+    Run,
+    Scope,
+)
 from tests.helpers import codes, finding
 from tests.kernels import ir
 from tests.kernels.agreement import records
 from tests.tilelang_kernels import captured
+from tests.tilelang_kernels.captured import report_on_capture
 
 PROGRAM = "%pid = tt.get_program_id x : i32\n"
 COPY = ir.load("%lane", 2) + ir.store("%lane", 4, "%value2")

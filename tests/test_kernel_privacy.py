@@ -8,7 +8,7 @@ import pytest
 
 import layout_explorer as lx
 from layout_explorer.panels import stored
-from tests.helpers import codes
+from tests.helpers import codes, listed_lines
 from tests.kernels import ir
 from tests.tilelang_kernels import captured
 
@@ -44,7 +44,7 @@ def test_only_the_kernel_and_its_helpers_are_shared(folder, tmp_path):
         report = lx.inspect_kernel(dump, python=python)
         assert [text[:80] for text in everything_shared(report, tmp_path) if "SECRET" in text] == []
     reopened = lx.explore(state=lx.explore(lx.inspect_kernel(dump, python=SOURCE)).state).result
-    assert list(reopened.listing.lines) == [1, 2, 3, 9, 10]
+    assert list(listed_lines(reopened)) == [1, 2, 3, 9, 10]
 
 
 def test_a_file_that_is_pasted_into_the_panel_stays_out_of_its_link():
@@ -53,7 +53,7 @@ def test_a_file_that_is_pasted_into_the_panel_stays_out_of_its_link():
     assert explorer._session.state.panels.kernel.python == SOURCE
     linked = stored.as_json(stored.from_json(explorer._on_screen().bar.now["link"]))
     assert "SECRET" not in json.dumps([explorer.state, linked])
-    assert lx.explore(state=linked).result.listing.lines == explorer.result.listing.lines
+    assert listed_lines(lx.explore(state=linked).result) == listed_lines(explorer.result)
 
 
 def test_a_tilelang_kernels_folder_is_not_shared(tmp_path):
@@ -72,9 +72,9 @@ def test_a_tilelang_kernels_folder_is_not_shared(tmp_path):
     ],
 )
 def test_no_mark_lands_on_a_source_that_has_changed(edited):
-    assert lx.inspect_kernel(DUMP, python=SOURCE).listing.file == "copy.py"
+    assert lx.inspect_kernel(DUMP, python=SOURCE).listed_file == "copy.py"
     report = lx.inspect_kernel(DUMP, python=edited)
-    assert (report.listing.file, "other_source" in codes(report)) == ("", True)
+    assert (report.listed_file, "other_source" in codes(report)) == ("", True)
 
 
 def test_a_dump_in_the_fragment_panel_alone_is_shared_likewise():
@@ -90,8 +90,8 @@ def test_a_compiled_kernel_shows_what_was_compiled_and_not_the_edited_file():
     code = SimpleNamespace(__code__=SimpleNamespace(co_filename="edited.py"))
     function = SimpleNamespace(fn=code, src=SOURCE.partition("\n\n")[0] + "\n")
     compiled = SimpleNamespace(asm={"ttgir": DUMP}, src=SimpleNamespace(fn=function))
-    assert lx.inspect_kernel(compiled).listing.lines[2] == SOURCE.splitlines()[1]
+    assert listed_lines(lx.inspect_kernel(compiled))[2] == SOURCE.splitlines()[1]
 
 
 def test_a_load_may_be_imported_under_another_name():
-    assert lx.inspect_kernel(DUMP, python=SOURCE.replace("tl.load", "fetch")).listing.file
+    assert lx.inspect_kernel(DUMP, python=SOURCE.replace("tl.load", "fetch")).listed_file

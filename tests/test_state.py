@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import layout_explorer as lx
-from layout_explorer.panels import packing, stored
+from layout_explorer.panels import controls, packing, stored
+from layout_explorer.panels.session import rules_of
 from layout_explorer.panels.states import PANEL_NAMES
 from layout_explorer.render import browser
-from layout_explorer.widgets import controls
-from layout_explorer.widgets.forms import FORMS
 from tests import texts
 from tests.helpers import mma, replicated
 from tests.kernels import ir
@@ -86,7 +85,7 @@ class Exploring(RuleBasedStateMachine):
         unfold(self.explorer)
         panel = self.explorer.state["panel"]
         showing = on_screen(self.explorer)[0]
-        usable = [c for row in FORMS[panel] for c in row.controls if c.key in showing]
+        usable = [c for c in controls.controls_in(rules_of(panel).FORM) if c.key in showing]
         control = data.draw(st.sampled_from([c for c in usable if not showing[c.key][1]]))
         widget = self.screen.bindings[panel].widgets[control.key]
         match control:

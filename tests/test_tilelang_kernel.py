@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel.capture import Access, Capture, Loop, Run, Scope
-from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
+from layout_explorer.kernels.front_ends.tilelang.capture import Access, Capture, Loop, Run, Scope
 from tests.helpers import codes, finding
 from tests.test_cli import run
 from tests.tilelang_kernels import captured
+from tests.tilelang_kernels.captured import report_on_capture
 
 COPIES = "cp.async wavefronts"
 # Each is explained in docs/measurements.md.

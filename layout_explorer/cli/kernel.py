@@ -6,19 +6,22 @@ from typing import Any
 
 import click
 
-from layout_explorer.analysis.kernel.operation import Operation, base_name
-from layout_explorer.analysis.kernel.report import THRESHOLD, KernelReport
-from layout_explorer.analysis.kernel.sources import inspect_kernel, report_on
-from layout_explorer.analysis.kernel.tilelang.handover import SECONDS
 from layout_explorer.cli.reporting import Report, read_file, verb
 from layout_explorer.cli.sources import text_of
 from layout_explorer.cli.user_kernel import literals, names_a_kernel, user_kernel
+from layout_explorer.kernels.front_ends.tilelang.handover import SECONDS
+from layout_explorer.kernels.front_ends.triton.tracing import trace_of
+from layout_explorer.kernels.inspection import inspect_kernel
+from layout_explorer.kernels.operation import Operation, base_name
+from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.reporting import report_of
 from layout_explorer.notations.assignments import assignments, numbers
 from layout_explorer.notations.triton.ir.reading import read_module
 
 _FIELDS = (
     *("kind", "name", "file", "line", "column", "ir_lines", "instruction", "width", "executions"),
     *("requests", "sectors", "wavefronts", "ideal", "ratio", "verdict", "reason", "buffer"),
+    *("unused", "repeated", "share"),
 )
 
 
@@ -31,7 +34,9 @@ _FIELDS = (
 @click.option("--arch", help="Whose rules, such as sm90. Default: the kernel's own target.")
 @click.option("--python", metavar="FILE", help="The kernel's source, for an HTML report to show.")
 @click.option(
-    "--threshold", default=THRESHOLD, help="An access is a fault above this many times its ideal."
+    "--threshold",
+    type=float,
+    help="An access is a fault above this many times its ideal. Default: if it costs time.",
 )
 @click.option(
     "--seconds", default=float(SECONDS), help="The time to explain and fix a TileLang conflict."
@@ -43,7 +48,7 @@ def kernel(
     program: str,
     arch: str | None,
     python: str | None,
-    threshold: float,
+    threshold: float | None,
     seconds: float,
     allow_unknown: bool,
 ) -> Report:
@@ -70,7 +75,7 @@ def kernel(
         text = text_of(source)
         values = assignments(", ".join(args), "args")
         shown = read_file(python) if python else ""
-        report = report_on(read_module(text), text, values, place, arch, shown, threshold)
+        report = report_of(trace_of(read_module(text), values, place, arch, shown), threshold)
     return Report(
         report, lambda: _facts(report), grids=0, is_partial=not (report.complete or allow_unknown)
     )

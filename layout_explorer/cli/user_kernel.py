@@ -9,10 +9,10 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from layout_explorer.analysis.kernel.tilelang import handover
 from layout_explorer.cli.reporting import read_file
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief, listing
+from layout_explorer.kernels.front_ends.tilelang import handover
 
 _NAMED = re.compile(r"(?P<file>[^\n]{1,4000}\.py)(?::(?P<name>\w*))?")
 _BEFORE_A_NAME = re.compile(r",\s*(?=\w+\s*=)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
 Coordinates = tuple[int, ...]
@@ -27,19 +27,55 @@ class FaultError(LayoutError, AssertionError):
 
 @dataclass(frozen=True)
 class Finding:
-    """One fact about a layout or result, with the cells that prove it.
+    """One fact about a layout or result, with the cells or the lines that prove it.
 
-    `cells` are element coordinates, `slots` are (thread, slot) pairs and `threads` are thread ids.
-    They are witnesses, not always the full list; the message gives the count.
+    Cells, slots and threads are witnesses, and not always the full list. The message has the count.
     """
 
     code: str
+    """A stable name for its kind. [The list of findings](findings.md) has them all."""
     severity: Severity
+    """An "error", a "warning" or a "note". Only an error makes a result fail."""
     message: str
+    """What is wrong, and why."""
     hint: str = ""
+    """A way out, if one is known."""
     cells: tuple[Coordinates, ...] = ()
+    """The coordinates of elements that show it."""
     slots: tuple[tuple[int, int], ...] = ()
+    """The (thread, slot) pairs that show it."""
     threads: tuple[int, ...] = ()
+    """The threads that show it."""
+    lines: tuple[int, ...] = ()
+    """The source lines that it is about, in order."""
+    cause: str = ""
+    """The end of the message, which says why. It is empty where the message does not part them."""
+    snippet: str = ""
+    """The end of the hint, if that is code to copy."""
+
+    @classmethod
+    def in_parts(
+        cls,
+        code: str,
+        severity: Severity,
+        summary: str,
+        cause: str,
+        advice: str = "",
+        snippet: str = "",
+        **witnesses: Any,
+    ) -> "Finding":
+        message, hint = f"{summary} {cause}".strip(), f"{advice} {snippet}".strip()
+        return cls(code, severity, message, hint, cause=cause, snippet=snippet, **witnesses)
+
+    @property
+    def summary(self) -> str:
+        """The message without its cause."""
+        return self.message.removesuffix(self.cause).rstrip()
+
+    @property
+    def advice(self) -> str:
+        """The hint without its code."""
+        return self.hint.removesuffix(self.snippet).rstrip()
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.message} {self.hint}".rstrip()

@@ -8,6 +8,7 @@ from layout_explorer.analysis.algebra import Algebra, algebra
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.notations.cute.dynamic import NeedsNamesError, NeedsValuesError, answers_for
 from layout_explorer.notations.writing import write
+from layout_explorer.panels.controls import Area, Menu, Stepper, Text, row_of, senders
 from layout_explorer.panels.outcome import Outcome, QuestionError, edited_example, menu
 from layout_explorer.panels.states import CUSTOM, AlgebraState
 from layout_explorer.views.algebra.scene import algebra_scene, last_step
@@ -40,6 +41,16 @@ EXAMPLES = {
         }.items()
     },
 }
+FORM = (
+    row_of(
+        Area("expression", "CuTe expression", "grow", "zipped_divide((8,8):(8,1), (2,4))"),
+        Menu("name", "Result", "medium"),
+        Text("dynamic", "Open values", "wide", "128, 64  or  kM=64"),
+        Menu("example", "Example", "wide"),
+        Stepper("step", "Step", "medium"),
+    ),
+    row_of(*senders("fragment", "compare", "banks", "coalescing"), below=True),
+)
 
 
 @lru_cache(maxsize=1)  # stepping does not evaluate it again
@@ -95,3 +106,10 @@ def loaded(state: AlgebraState, thing: Any) -> AlgebraState:
 def sent(state: AlgebraState, now: Outcome, target: str) -> Layout:
     layout: Layout = now.result.layout
     return layout
+
+
+def _state_of_algebra(result: Algebra) -> AlgebraState:
+    return AlgebraState(CUSTOM, result.expression, result.dynamic, name=result.name)
+
+
+REOPENS = {Algebra: _state_of_algebra}

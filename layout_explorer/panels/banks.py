@@ -15,6 +15,7 @@ from layout_explorer.analysis.banks.conflicts import BankConflicts, bank_conflic
 from layout_explorer.analysis.banks.rules import NoRuleError
 from layout_explorer.analysis.banks.storage import NO_SWIZZLE, Storage, spellings
 from layout_explorer.analysis.banks.study import ROLES, Access, Study, study
+from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.core.arch import is_amd
 from layout_explorer.core.arguments import checked_shape, whole_number
 from layout_explorer.core.finding import LayoutError
@@ -22,11 +23,13 @@ from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.layouts.spaces import SHARED
-from layout_explorer.core.layouts.swizzle import Swizzle
+from layout_explorer.core.layouts.swizzle import UNITS, Swizzle
 from layout_explorer.core.layouts.tables import MemoryTable
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.writing import write
+from layout_explorer.panels.bank_states import state_of_bank_conflicts, state_of_suggestion
+from layout_explorer.panels.controls import ELEMENTS, Button, Menu, Stepper, Text, row_of, senders
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import pack, unpack
 from layout_explorer.panels.states import SENT, BanksState, PackedLayout, size_in, with_value
@@ -48,6 +51,30 @@ _ON_TOP = Note(
     "Your layout has a swizzle or padding of its own, and these are applied on top of it. The "
     "same swizzle twice cancels out.",
     "To replace yours instead, choose another Order.",
+)
+FORM = (
+    row_of(
+        Text("shape", "Tile", "narrow", "16x64"),
+        Menu("element_bytes", "Element", options=ELEMENTS),
+        Menu("stored", "Order", "medium"),
+        Text("padding", "Row padding", "narrow", "elements"),
+        Menu("mode", "Swizzle"),
+        Text("swizzle", "B, M, S", "narrow"),
+        Menu("unit", "Its unit", options=UNITS),
+        Button("fix.0", "Apply", "primary"),
+    ),
+    row_of(
+        Menu("store", "Stored by", "wide"),
+        Menu("load", "Loaded by", "wide"),
+        Menu("op", "Its instruction"),
+        Menu("arch", "Whose banks"),
+        Menu("showing", "Show the", "narrow", options=("load", "store")),
+        Stepper("instruction", "Instruction", "medium"),
+        Stepper("group", "Group"),
+        Button("fix.1", "Apply"),
+        Button("fix.2", "Apply"),
+    ),
+    row_of(*senders("fragment", "compare"), below=True),
 )
 
 
@@ -329,3 +356,6 @@ def _with_accesses_that_fit(state: BanksState, memory: MemoryLayout) -> BanksSta
 def sent(state: BanksState, now: Outcome, target: str) -> Layout:
     layout: Layout = now.result.memory
     return layout
+
+
+REOPENS = {BankConflicts: state_of_bank_conflicts, Suggestion: state_of_suggestion}

@@ -15,6 +15,16 @@ from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.spaces import GLOBAL
 from layout_explorer.core.wording import times
 from layout_explorer.notations.python_line import rebuilding_line
+from layout_explorer.panels.controls import (
+    ELEMENTS,
+    Button,
+    Menu,
+    Slider,
+    Stepper,
+    Text,
+    row_of,
+    senders,
+)
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
 from layout_explorer.panels.packing import pack, unpack
 from layout_explorer.panels.states import CUSTOM, SENT, CoalescingState, size_in, with_value
@@ -30,6 +40,26 @@ EXAMPLES = {
     "Every other element": replace(_BY_ROWS, strides="1024, 2"),
     "Vectors, read narrowly": replace(_BY_ROWS, vector=4, width=".b32"),
 }
+_WIDTHS = {"widest": ""} | {f"{n} bytes": f".b{8 * n}" for n in (16, 8, 4, 2)} | {"1 byte": ".b8"}
+FORM = (
+    row_of(
+        Menu("example", "Example", "wide"),
+        Text("shape", "Tile", "narrow", "8x16"),
+        Menu("element_bytes", "Element", options=ELEMENTS),
+        Text("strides", "Tensor's strides", hint="dense rows"),
+        Text("base", "Base, in bytes", hint="0"),
+        Menu("access", "Access", options={"load": "ld", "store": "st", "cp.async": "cp.async"}),
+        Menu("width", "Its width", options=_WIDTHS),
+    ),
+    row_of(
+        Menu("order", "Lanes run", "wide"),
+        Slider("threads", "Threads", "medium", stops=(32, 64, 128, 256, 512, 1024)),
+        Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
+        Stepper("instruction", "Instruction", "medium"),
+        Button("fix", "Apply the suggested layout", "primary"),
+    ),
+    row_of(*senders("fragment", "compare"), below=True),
+)
 
 
 def examine(state: CoalescingState) -> Outcome:
@@ -130,3 +160,21 @@ def loaded(state: CoalescingState, thing: Layout) -> CoalescingState:
 def sent(state: CoalescingState, now: Outcome, target: str) -> Fragment:
     fragment: Fragment = now.result.fragment
     return fragment
+
+
+def _state_of_coalescing(result: Coalescing) -> CoalescingState:
+    state = CoalescingState(
+        CUSTOM,
+        times(result.memory.shape),
+        strides="",
+        base=str(result.base),
+        order=SENT,
+        width=f".b{8 * result.plan.op.width}",
+        memory=pack(result.memory),
+        fragment=pack(result.fragment),
+    )
+    state = with_value(state, "access", result.plan.op.family)
+    return with_value(state, "element_bytes", int(result.element_bytes))
+
+
+REOPENS = {Coalescing: _state_of_coalescing}

@@ -4,14 +4,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from layout_explorer.analysis.compare.layouts import IncomparableError
+from layout_explorer.analysis.compare.layouts import Comparison, IncomparableError
 from layout_explorer.analysis.compare.sources import compare
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
+from layout_explorer.core.target import NVIDIA, WARP_SIZES
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels import source
+from layout_explorer.panels.controls import Button, Menu, Text, row_of
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.packing import pack
+from layout_explorer.panels.source import paste_controls, question_controls
 from layout_explorer.panels.states import CompareState, Source, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Scene
@@ -21,6 +25,24 @@ from layout_explorer.views.compare import comparison_scene, unpaired_scene
 _SIDES = ("first", "second")
 _EXAMPLE_SHAPE = (8, 8)
 _OTHER = {"first": "second", "second": "first"}
+FORM = (
+    row_of(
+        *paste_controls("first", "First layout"),
+        *paste_controls("second", "Second layout"),
+        Button("swap", "Swap"),
+    ),
+    *(
+        row_of(
+            Text(f"{side}.shape", f"Shape ({side})", hint="if it needs one"),
+            *question_controls(side, f" ({side})"),
+        )
+        for side in ("first", "second")
+    ),
+    row_of(
+        Menu("warp_size", "Warp size", options={"as given": 0} | {str(n): n for n in WARP_SIZES}),
+        below=True,
+    ),
+)
 
 
 def examine(state: CompareState) -> Outcome:
@@ -104,3 +126,15 @@ def loaded(state: CompareState, thing: Layout | str) -> CompareState:
     typed = [side for side in usable if side.text and side not in examples]
     kept = [*typed, *reversed(usable), Source()][0]
     return replace(state, first=kept, second=Source(sent=pack(thing)))
+
+
+def _state_of_comparison(result: Comparison) -> CompareState:
+    if not result.error:
+        return CompareState(Source(sent=pack(result.a)), Source(sent=pack(result.b)))
+    state = CompareState(Source(result.error), Source())
+    if isinstance(result.a, Fragment) and result.a.warp_size != NVIDIA.warp_size:
+        return replace(state, warp_size=result.a.warp_size)
+    return state
+
+
+REOPENS = {Comparison: _state_of_comparison}

@@ -9,15 +9,17 @@ import numpy as np
 
 from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.layouts.distribute import distribution_formulas
+from layout_explorer.core.layouts.distribute import ORDERS, distribution_formulas
 from layout_explorer.core.layouts.fragment import Fragment, element_number
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.target import NVIDIA
+from layout_explorer.core.target import NVIDIA, WARP_SIZES
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.python_line import rebuilding_line
+from layout_explorer.panels.controls import FOLD, Check, Menu, Slider, Text, Toggle, row_of, senders
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import pack
+from layout_explorer.panels.source import paste_controls, question_controls
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
 from layout_explorer.scene.cells import cells_of, entries_at
 from layout_explorer.scene.model import Cell, Grid, Note, Scene
@@ -29,10 +31,44 @@ from layout_explorer.views.fragment import (
     fragment_scene,
     with_both_sides,
 )
+from layout_explorer.views.legends import COLOURINGS
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.tile import Tile
 
 # The readers of text are imported where they are used, so that the first picture does not wait.
+_THREAD_STOPS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
+FORM = (
+    row_of(
+        Menu("preset", "Preset", "wide"),
+        Text("shape", "Shape", hint="16x8"),
+        Slider("threads", "Threads", "medium", stops=_THREAD_STOPS),
+        Slider("replicate", "Replicas", "medium", stops=(1, 2, 3, 4, 8, 16, 32)),
+        Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
+        Menu("order", "Order", options=ORDERS),
+        Toggle(f"{FOLD}paste", "Paste"),
+    ),
+    row_of(
+        Text("thread_formula", "Thread formula", "grow", "i * 4 + j"),
+        Text("slot_formula", "Slot formula", "grow", "inferred"),
+        Menu("colour_by", "Colour by", options=COLOURINGS),
+        Toggle(f"{FOLD}more", "More"),
+        Menu("copy", "Show copy", "narrow"),
+    ),
+    row_of(
+        Text("go_to", "Go to element", hint="9, 5"),
+        Text("isolate", "Isolate", "wide", "thread 6, or warp 0"),
+        Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
+        Check("flip", "Threads across, as TileLang draws them"),
+        fold=f"{FOLD}more",
+    ),
+    row_of(*paste_controls("paste", "Paste a layout"), fold=f"{FOLD}paste"),
+    row_of(*question_controls("paste"), fold=f"{FOLD}paste"),
+    row_of(
+        Toggle("notations", "Show in TileLang, CuTe and Triton"),
+        *senders("compare", "banks", "coalescing", "loops"),
+        below=True,
+    ),
+)
 
 
 def _formulas(thread: str, slot: str, **others: Any) -> FragmentState:

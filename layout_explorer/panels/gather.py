@@ -5,11 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from layout_explorer.analysis.gather import gather_blocks, numbered_source
+from layout_explorer.analysis.gather import Gather, gather_blocks, numbered_source
 from layout_explorer.core.arguments import checked_sizes
+from layout_explorer.core.wording import times
+from layout_explorer.panels.controls import Area, Menu, Stepper, Text, row_of
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, own_keys
-from layout_explorer.panels.states import CUSTOM, GatherState
+from layout_explorer.panels.states import CUSTOM, GatherState, with_value
 from layout_explorer.views.gather import gather_scene, register_count
+
+FORM = (
+    row_of(
+        Menu("example", "Example", "wide"),
+        Menu("element_type", "Element", options=("int8", "int16", "int32")),
+        Text("source", "Source"),
+        Text("dst_shape", "Destination"),
+        Text("valid_shape", "Valid part", hint="all"),
+        Stepper("step", "Register", "medium"),
+    ),
+    row_of(Area("offsets", "Offsets, in bytes", "grow", "A line for each row")),
+)
 
 
 def typed_rows(offsets: Any) -> str:
@@ -64,3 +78,17 @@ def edited(state: GatherState, key: str, value: Any, now: Outcome) -> GatherStat
     if key == "step":
         return replace(state, step=value)
     return edited_example(replace(state, step=0), key, value, EXAMPLES)
+
+
+def _state_of_gather(result: Gather) -> GatherState:
+    state = GatherState(
+        CUSTOM,
+        source=times(result.src.shape),
+        dst_shape=times(result.dst_shape),
+        valid_shape=times(result.valid_shape),
+        offsets=typed_rows(result.offsets),
+    )
+    return with_value(state, "element_type", f"int{8 * result.src.itemsize}")
+
+
+REOPENS = {Gather: _state_of_gather}

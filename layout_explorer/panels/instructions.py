@@ -9,6 +9,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.wording import times
+from layout_explorer.panels.controls import Menu, Text, row_of, senders
 from layout_explorer.panels.outcome import Outcome, menu, own_keys
 from layout_explorer.panels.states import InstructionsState, with_value
 from layout_explorer.scene.cells import entries_at
@@ -18,6 +19,25 @@ from layout_explorer.views.instructions import instruction_scene
 
 _ANY = "any"
 _NO_INPUTS = ("s32", "i32", "b32", "nibble", "ue8m0", "ue4m3")
+FORM = (
+    row_of(
+        Text("search", "Name or shape", "grow", "16x8x16 fp16, or SM80_16x8x16_F32F16F16F32_TN"),
+        Menu("vendor", "Vendor", options=("any", "NVIDIA", "AMD")),
+        Menu("arch", "Architecture"),
+        Menu("type", "Input type"),
+    ),
+    row_of(
+        Menu("chosen", "Instruction", "widest"),
+        Text("warps", "Warps (M x N)", hint="2x2"),
+        Text("repeats", "Repeats (M x N x K)", "medium", "4x8x1"),
+        Menu("selector", "Selector", "narrow"),
+    ),
+    row_of(
+        Menu("operand", "Operand", "narrow", options=("C", "A", "B")),
+        *senders("fragment", "compare", "banks", "coalescing"),
+        below=True,
+    ),
+)
 
 
 def examine(state: InstructionsState) -> Outcome:

@@ -10,17 +10,20 @@ from typing import Any
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
-from layout_explorer.analysis.kernel.listing import shared_source
-from layout_explorer.analysis.kernel.operation import Detail
-from layout_explorer.analysis.kernel.privacy import ShortNames, shared_dump
-from layout_explorer.analysis.kernel.report import KernelReport
-from layout_explorer.analysis.kernel.sources import report_on
-from layout_explorer.analysis.kernel.tilelang.reporting import report_on_capture
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
+from layout_explorer.kernels.front_ends.tilelang import tracing as tilelang
+from layout_explorer.kernels.front_ends.triton import tracing as triton
+from layout_explorer.kernels.front_ends.triton.listing import shared_dump, shared_source
+from layout_explorer.kernels.operation import Detail
+from layout_explorer.kernels.privacy import ShortNames
+from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.reporting import report_of
 from layout_explorer.notations.assignments import NOT_GIVEN, as_typed, assignments, numbers
 from layout_explorer.notations.triton.ir.reading import is_dump, read_module
-from layout_explorer.panels import reopening
+from layout_explorer.panels import coalescing, compare
+from layout_explorer.panels.bank_states import with_partner
+from layout_explorer.panels.controls import FOLD, Area, Menu, Text, Toggle, Upload, row_of, senders
 from layout_explorer.panels.outcome import Outcome, own_keys
 from layout_explorer.panels.states import KernelState, with_value
 from layout_explorer.views.kernel import kernel_scene, layout_at, rows_in
@@ -29,6 +32,29 @@ _HOMES: dict[type, str] = {BankConflicts: "banks", Coalescing: "coalescing", Com
 _MOST_LAYOUTS = 2000
 _CAPTURED = "A TileLang kernel is shown. To see a Triton kernel, paste its .ttgir file here."
 _module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for other arguments
+_THRESHOLDS = {"costs time": ""} | {f"is over {n}× ideal": n for n in ("1", "1.5", "2", "4")}
+FORM = (
+    row_of(
+        Area("dump", "Triton IR", "grow", "Paste a .ttgir file here.", 2),
+        Upload("upload.dump", "Upload"),
+        Text("args", "Arguments", "grow", "n=1024, stride=64"),
+        Text("program", "Program", "narrow", "0"),
+        Toggle(f"{FOLD}more", "Source and more"),
+    ),
+    row_of(
+        Area("python", "Python source", "grow", "Paste the kernel, to mark its lines.", 2),
+        Upload("upload.python", "Upload"),
+        Text("arch", "Architecture"),
+        Menu("threshold", "An error if it", "wide", options=_THRESHOLDS),
+        fold=f"{FOLD}more",
+    ),
+    row_of(
+        *senders("banks", "coalescing", "compare"),
+        Menu("layout", "The kernel's layouts", "widest"),
+        *senders("fragment"),
+        below=True,
+    ),
+)
 
 
 @cache
@@ -62,7 +88,7 @@ def examine(state: KernelState) -> Outcome:
         outcome.placeholders["arch"] = report.arch
         if home := _HOMES.get(type(_detail(state, report).result)):
             outcome.hidden.discard(f"send.{home}")
-        if labels := dict(list(report.distinct_layouts.items())[:_MOST_LAYOUTS]):
+        if labels := dict(list(report.trace.distinct_layouts.items())[:_MOST_LAYOUTS]):
             outcome.options["layout"] = labels
             names = list(labels.values())
             wanted = state.layout or layout_at(report, state.operation)
@@ -81,19 +107,14 @@ def typed_arguments(report: KernelReport) -> str:
 def _report(state: KernelState) -> KernelReport:
     args = assignments(state.args, "args")
     program = numbers(state.program.strip() or "0", "program", "program")
+    threshold = _threshold(state.threshold)
     if state.capture:
-        return report_on_capture(state.capture, args, program, _threshold(state.threshold))
+        return report_of(tilelang.trace_of(state.capture, args, program), threshold)
     is_example = not state.dump.strip()
-    text = _example("ttgir") if is_example else state.dump
-    return report_on(
-        _module(text),
-        text,
-        args,
-        program,
-        state.arch.strip() or None,
-        _example("txt") if is_example else state.python,
-        _threshold(state.threshold),
-    )
+    module = _module(_example("ttgir") if is_example else state.dump)
+    python = _example("txt") if is_example else state.python
+    trace = triton.trace_of(module, args, program, state.arch.strip() or None, python)
+    return report_of(trace, threshold)
 
 
 @lru_cache(maxsize=2)  # the link is made anew after every edit, in any panel
@@ -116,7 +137,9 @@ def shared_paste(dump: str) -> str:
     )
 
 
-def _threshold(typed: str) -> float:
+def _threshold(typed: str) -> float | None:
+    if not typed.strip():
+        return None
     try:
         return float(typed.strip().rstrip("x×").replace(",", "."))
     except ValueError:
@@ -169,5 +192,22 @@ def sent(state: KernelState, now: Outcome, target: str) -> Any:
     if detail.result is None or _HOMES.get(type(detail.result)) != target:
         raise LayoutError(f"The {target} panel cannot show this operation.")
     if isinstance(detail.result, BankConflicts):
-        return reopening.with_partner(detail.result, detail.partners)
-    return reopening.reopened(detail.result)[1]
+        return with_partner(detail.result, detail.partners)
+    if isinstance(detail.result, Coalescing):
+        return coalescing.REOPENS[Coalescing](detail.result)
+    assert isinstance(detail.result, Comparison)
+    return compare.REOPENS[Comparison](detail.result)
+
+
+def _state_of_kernel(result: KernelReport) -> KernelState:
+    given = {each.name: each.value for each in result.arguments if not each.assumed}
+    program = result.program if any(result.program[1:]) else result.program[:1]
+    state = KernelState(
+        args=as_typed(given),
+        program=", ".join(map(str, program)),
+        threshold=f"{result.threshold:g}" if result.threshold else "",
+    )
+    return replace(state, **result.trace.boxes)
+
+
+REOPENS = {KernelReport: _state_of_kernel}

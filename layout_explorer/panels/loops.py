@@ -3,15 +3,18 @@
 import re
 import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from layout_explorer.analysis.loops.check import check_loop
+from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.formulas.formula import coordinate_names
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.notations.reading import as_fragment, named_layouts, parse
+from layout_explorer.panels.controls import Area, Button, Menu, Text, row_of
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
 from layout_explorer.panels.packing import pack, unpack
 from layout_explorer.panels.states import CUSTOM, LoopsState
@@ -39,6 +42,19 @@ _SENT = "the layout that was sent here"
 _LAUNCH = re.compile(r"^[^#\n]{0,200}?\bKernel\(([^:]{0,400}):", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^[ \t]*# (?!read with).*", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^[ \t]*(?!forward_|replicate\b)([^\W\d]\w{0,80}) *=(?!=)", re.MULTILINE)
+FORM = (
+    row_of(
+        Menu("example", "Example", "wide"),
+        Text("threads", "Threads", hint="as needed"),
+        Text("constants", "Names", "grow", "block_M=64, block_N=32"),
+        Text("line", "Loop at line", hint="any"),
+        Button("fix", "Apply the suggested layouts"),
+    ),
+    row_of(
+        Area("source", "Loop", "grow", "A loop, or TileLang's error about one"),
+        Area("layouts", "Fragments", "grow", "A = a layout in any notation"),
+    ),
+)
 
 
 def examine(state: LoopsState) -> Outcome:
@@ -149,3 +165,24 @@ def with_layouts(state: LoopsState, layouts: Mapping[str, Layout]) -> LoopsState
             sent.append(pack(layout.with_name(name)))
         lines.append(f"{name} = {code}")
     return replace(state, layouts="\n".join(lines), sent=tuple(sent))
+
+
+def _state_of_loop_check(result: LoopCheck) -> LoopsState:
+    assert result.question is not None
+    source, given, threads, constants, line = result.question
+    layouts: dict[str, Layout] = dict(result.fragments)
+    for access in result.loop.accesses:
+        if access.buffer in given and access.buffer not in layouts:
+            with suppress(LayoutError):  # the check could not use it either
+                layouts[access.buffer] = parse(given[access.buffer])
+    state = LoopsState(
+        CUSTOM,
+        str(source),
+        threads=str(threads or ""),
+        constants=", ".join(f"{name} = {value}" for name, value in constants.items()),
+        line=str(line or ""),
+    )
+    return with_layouts(state, layouts)
+
+
+REOPENS = {LoopCheck: _state_of_loop_check}

@@ -2,15 +2,29 @@
 
 from typing import Any
 
-from layout_explorer.analysis.meshes.resharding import reshard
+from layout_explorer.analysis.meshes.resharding import Resharding, reshard
 from layout_explorer.analysis.meshes.sharding import Sharding, shard
 from layout_explorer.core.arguments import checked_sizes
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.wording import times
+from layout_explorer.panels.controls import Menu, Text, row_of
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, own_keys
 from layout_explorer.panels.states import CUSTOM, MeshesState
 from layout_explorer.views.meshes import resharding_scene
 
 _SQUARE = "[[0, 1], [2, 3]]"
+FORM = (
+    row_of(
+        Menu("example", "Example", "wide"),
+        Text("name", "Name", "narrow", "T"),
+        Text("shape", "Tensor", "narrow"),
+        *(
+            Text(f"{when}_{what}", f"{what.capitalize()} {when}", "medium", hint)
+            for when in ("before", "after")
+            for what, hint in (("mesh", "[0, 1], or 2x4"), ("placements", "R, S(0) or P"))
+        ),
+    ),
+)
 
 
 def _between(shape: str, before: tuple[str, str], after: tuple[str, str]) -> MeshesState:
@@ -49,3 +63,21 @@ def _side(state: MeshesState, when: str) -> Sharding:
 
 def edited(state: MeshesState, key: str, value: Any, now: Outcome) -> MeshesState:
     return edited_example(state, key, value, EXAMPLES)
+
+
+def _state_between(before: Sharding, after: Sharding) -> MeshesState:
+    return MeshesState(
+        CUSTOM,
+        before.name,
+        times(before.shape),
+        before_mesh=str(before.mesh.tolist()),
+        before_placements=", ".join(before.placements),
+        after_mesh=str(after.mesh.tolist()),
+        after_placements=", ".join(after.placements),
+    )
+
+
+REOPENS = {
+    Sharding: lambda result: _state_between(result, result),
+    Resharding: lambda result: _state_between(result.before, result.after),
+}

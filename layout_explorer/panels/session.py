@@ -7,6 +7,7 @@ from typing import Any, Protocol, cast, runtime_checkable
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.result import Result
+from layout_explorer.panels.controls import Area, Row, Slider, Stepper, controls_in
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.states import (
     PANEL_NAMES,
@@ -17,13 +18,16 @@ from layout_explorer.panels.states import (
 )
 from layout_explorer.scene.model import Scene
 
-_SLIDERS = ("threads", "replicate", "vector", "instruction", "group", "step", "warps_per_group")
 _PASTES = ("panels.fragment.paste.text", "panels.compare.first.text", "panels.compare.second.text")
 _KEYSTROKE = 2  # the most characters by which one key changes a text's length
 
 
 class Rules(Protocol):
-    """What every panel's module has."""
+    """What every panel's module has. It may also have `REOPENS`: by the type of a result, the
+    function that gives the state in which the panel shows it.
+    """
+
+    FORM: tuple[Row, ...]
 
     def examine(self, state: Any) -> Outcome: ...
 
@@ -43,6 +47,14 @@ class Sends(Protocol):
 def rules_of(panel: str) -> Rules:
     """The panel's module, which is imported when it is first opened."""
     return cast(Rules, import_module(f"layout_explorer.panels.{panel}"))
+
+
+def reopened(result: object) -> tuple[str, Any]:
+    """The panel that shows a result, and its state."""
+    for panel in PANEL_NAMES:
+        if state_of := getattr(rules_of(panel), "REOPENS", {}).get(type(result)):
+            return panel, state_of(result)
+    raise LayoutError(f"No panel shows a {type(result).__name__}.")
 
 
 class Session:
@@ -172,9 +184,9 @@ class Session:
 
     def open_on(self, thing: Any) -> None:
         """Take what a program hands over. Text that is wrong, and not merely short, is refused."""
-        from layout_explorer.analysis.kernel.tilelang.handover import is_tilelang
         from layout_explorer.catalog.entry import Instruction
         from layout_explorer.core.layouts.base import LayoutBase
+        from layout_explorer.kernels.front_ends.tilelang.handover import is_tilelang
         from layout_explorer.notations.reading import parse
         from layout_explorer.panels import fragment
 
@@ -184,7 +196,7 @@ class Session:
         elif isinstance(thing, Result) and not isinstance(thing, LayoutBase):
             self._reopen(thing)
         elif hasattr(thing, "asm") or is_tilelang(thing):
-            from layout_explorer.analysis.kernel.sources import inspect_kernel
+            from layout_explorer.kernels.inspection import inspect_kernel
 
             self._reopen(inspect_kernel(thing))
         elif isinstance(thing, str) and (self.names == ("kernel",) or self._is_kernel(thing)):
@@ -204,8 +216,6 @@ class Session:
             self.load(panel, str(thing))
 
     def _reopen(self, result: Result) -> None:
-        from layout_explorer.panels.reopening import reopened  # it imports every analysis
-
         panel, state = reopened(result)
         self._check_within_reach(panel)
         self._change(panel, state)
@@ -283,13 +293,10 @@ def _is_global(thing: object) -> bool:
 
 def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
     """What the steps of one drag, or the keys of one run of typing, have in common."""
-    if key in _SLIDERS and isinstance(value, int):
+    control = next((x for x in controls_in(rules_of(panel).FORM) if x.key == key), None)
+    if isinstance(control, Slider | Stepper):
         return panel, key
-    if (
-        key.endswith(".text")
-        or key in ("table", "offsets", "layouts", "expression")
-        or (panel, key) in (("loops", "source"), ("kernel", "dump"), ("kernel", "python"))
-    ):
+    if isinstance(control, Area):
         old = value_at(state, key)
         if abs(len(value) - len(old)) <= _KEYSTROKE and _differ_in_one_place(old, value):
             return panel, key, len(value) > len(old)  # so that what is deleted was kept whole

@@ -7,7 +7,7 @@ field needs a default that leaves old states as they were; anything else needs a
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, TypeVar
 
-from layout_explorer.analysis.kernel.capture import Capture
+from layout_explorer.kernels.front_ends.tilelang.capture import Capture
 
 CUSTOM = "Custom"
 SENT: Final = "sent"
@@ -193,7 +193,7 @@ class KernelState:
     args: str = ""
     program: str = "0"
     arch: str = ""
-    threshold: str = "1.5"
+    threshold: str = ""  # empty: an error is what costs time
     operation: int = 0  # its rank, the worst first
     layout: str = ""
     capture: Capture | None = None  # a TileLang kernel, which is shown instead of the dump

@@ -10,6 +10,16 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import brief, times
 from layout_explorer.notations.tensor_map import is_tensor_map
+from layout_explorer.panels.controls import (
+    ELEMENTS,
+    FOLD,
+    Check,
+    Menu,
+    Text,
+    Toggle,
+    row_of,
+    senders,
+)
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
 from layout_explorer.panels.states import CUSTOM, TmaState, size_in, with_value
 from layout_explorer.views.tma import descriptor_scene, tma_scene
@@ -28,6 +38,31 @@ _OF_THE_BOX = {
     *("shared_address", "global_address", "padded", "store"),
 }
 _OF_THE_DESCRIPTOR = {"major", "rows"}
+FORM = (
+    row_of(
+        Menu("example", "Example", "wide"),
+        Text("tensor", "Tensor", hint="1024x1024"),
+        Text("box", "Box", "narrow", "16x64"),
+        Menu("element_bytes", "Element", options=ELEMENTS),
+        Menu("swizzle", "Swizzle", "medium"),
+        Text("at", "Box's corner", hint="0, 0"),
+        Check("store", "Store"),
+        Check("padded", "Padded"),
+        Toggle(f"{FOLD}more", "More"),
+    ),
+    row_of(
+        Text("strides", "Tensor's strides", hint="dense rows"),
+        Text("global_address", "Global address", hint="0"),
+        Text("shared_address", "Shared address", hint="0"),
+        fold=f"{FOLD}more",
+    ),
+    row_of(
+        Text("descriptor", "Or a descriptor, or its error", "wide", "0x4000004000010000"),
+        Menu("major", "Its major side", options=("K", "MN")),
+        Text("rows", "Its M or N", "narrow", "64"),
+    ),
+    row_of(*senders("fragment", "compare", "banks"), below=True),
+)
 
 
 def examine(state: TmaState) -> Outcome:
@@ -115,3 +150,12 @@ def loaded(state: TmaState, thing: Any) -> TmaState:
 def sent(state: TmaState, now: Outcome, target: str) -> MemoryLayout:
     layout: MemoryLayout = now.result.layout
     return layout
+
+
+def _state_of_descriptor(result: Descriptor) -> TmaState:
+    state = TmaState(CUSTOM, descriptor=f"{result.value:#018x}", rows=str(result.rows))
+    state = with_value(state, "major", result.major)
+    return with_value(state, "element_bytes", result.element_bytes)
+
+
+REOPENS = {TmaBox: state_of, Descriptor: _state_of_descriptor}

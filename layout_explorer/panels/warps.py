@@ -1,13 +1,38 @@
 """The warps panel: indices, elections, and a check of the user's own table."""
 
+from dataclasses import replace
 from typing import Any
 
-from layout_explorer.analysis.warps.election import shuffle_elect
-from layout_explorer.analysis.warps.indices import Block
-from layout_explorer.analysis.warps.validation import KINDS, validate_table
+import numpy as np
+
+from layout_explorer.analysis.warps.election import Election, shuffle_elect
+from layout_explorer.analysis.warps.indices import Block, WarpTable
+from layout_explorer.analysis.warps.validation import KINDS, Validation, validate_table
+from layout_explorer.core.target import WARP_SIZES
+from layout_explorer.panels.controls import Area, Menu, Slider, Text, Toggle, Upload, row_of
+from layout_explorer.panels.gather import typed_rows
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.states import WarpsState, with_value
 from layout_explorer.views.warps import election_scene, validation_scene
+
+_TABLE_HINT = "Paste a printed list, array or tensor, one value a line, or CSV with a header."
+FORM = (
+    row_of(
+        Text("block", "Block (x, y, z)", hint="128, or 32, 4"),
+        Text("thread_extent", "Extent (0: block)", hint="0"),
+        Menu("lowering", "Lowering", options=("current", "original")),
+        Menu("arch", "GPU", "medium", options={"sm_90 or later": "sm90", "sm_80": "sm80"}),
+        Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
+        Slider("warps_per_group", "Warps per group", "medium", stops=tuple(range(1, 9))),
+        Toggle("checking", "Check my table"),
+    ),
+    row_of(
+        Area("table", "What your kernel produced", "grow", _TABLE_HINT),
+        Menu("kind", "Kind of value", "wide"),
+        Upload("upload.table", "Upload"),
+        fold="checking",
+    ),
+)
 
 
 def examine(state: WarpsState) -> Outcome:
@@ -38,3 +63,36 @@ def examine(state: WarpsState) -> Outcome:
 
 def edited(state: WarpsState, key: str, value: Any, now: Outcome) -> WarpsState:
     return with_value(state, key, value)
+
+
+def _state_of_election(result: Election) -> WarpsState:
+    state = WarpsState(
+        block=str(result.block),
+        thread_extent=str(result.thread_extent),
+        arch="sm90" if result.arch_can_elect else "sm80",
+        warp_size=result.warp_size,
+    )
+    return with_value(state, "lowering", result.lowering)
+
+
+def _state_of_warp_table(result: WarpTable | Validation) -> WarpsState:
+    return WarpsState(
+        block=str(result.block),
+        thread_extent="0",
+        warp_size=result.warp_size,
+        warps_per_group=result.warps_per_group,
+    )
+
+
+def _state_of_validation(result: Validation) -> WarpsState:
+    state = _state_of_election(result.election) if result.election else _state_of_warp_table(result)
+    rows = typed_rows(np.column_stack(list(result.given.values())))
+    table = f"{', '.join(result.given)}\n{rows}"
+    return replace(state, warps_per_group=result.warps_per_group, checking=True, table=table)
+
+
+REOPENS = {
+    Election: _state_of_election,
+    WarpTable: _state_of_warp_table,
+    Validation: _state_of_validation,
+}

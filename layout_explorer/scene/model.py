@@ -145,9 +145,17 @@ class Choice(NamedTuple):
     """A row of a chooser's table. Its `mark` stands beside each of its `lines` in the listing."""
 
     cells: tuple[str, ...]
-    lines: tuple[int, ...]
+    lines: tuple[str, ...]
     mark: str
     severity: str = "note"
+
+
+class ListedLine(NamedTuple):
+    """One with no `number` is the heading of another file."""
+
+    key: str
+    number: str
+    text: str
 
 
 class Chooser(NamedTuple):
@@ -159,7 +167,7 @@ class Chooser(NamedTuple):
     chosen: int
     heading: str
     listing_title: str
-    lines: tuple[tuple[int, str], ...]
+    lines: tuple[ListedLine, ...]
     scene_for: Callable[[int], "Scene"]
 
     @property

@@ -8,34 +8,26 @@ import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
-from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import (
-    CONFLICT,
-    Detail,
-    Operation,
-    base_name,
-    is_costly,
-    is_open,
-)
-from layout_explorer.analysis.kernel.questions import question_about
-from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.kernels.findings import finding_on
+from layout_explorer.kernels.operation import Detail, Operation, base_name
+from layout_explorer.kernels.questions import question_about
+from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.trace import CONFLICT
 from layout_explorer.scene.model import Chooser, Note, Scene, TextTable
 from layout_explorer.scene.table import Table
 from layout_explorer.views import banks, coalescing
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
 from layout_explorer.views.kernel_headline import headline
-from layout_explorer.views.kernel_rows import choices_of, header_of
+from layout_explorer.views.kernel_rows import choices_of, header_of, listed_lines
 from layout_explorer.views.legends import notes
 from layout_explorer.views.memory import memory_scene
 
 _CAPTION = "These are counts for one program, and not times."
 _MOST_CHOICES = 500
-_MOST_LINES = 3000
-_LONGEST_LINE = 240
 
 
 def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene:
@@ -55,7 +47,7 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
     if row and row.kind == CONFLICT:  # point to the first cell that differs
         picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
-        own = _about(row, report) if row else ()
+        own = _about(row) if row else ()
         others = (note for note in told if note.severity != "error" and note not in own)
         told = (*own, *others)
     return replace(
@@ -101,7 +93,7 @@ def _picture(detail: Detail) -> Scene:
         scene = banks.banks_scene(result)
     else:
         return comparison_scene(result)
-    fix = TextTable("The fix, written out", ("in", "text"), tuple(detail.spellings().items()))
+    fix = TextTable("The fix, written out", ("in", "text"), tuple(detail.spellings.items()))
     return replace(scene, tables=(fix,) if fix.rows else ())
 
 
@@ -116,14 +108,10 @@ def _heading(row: Operation, picture: Scene) -> str:
     return f"{row.place}, one execution of the {row.label}{assumed}. {picture.summary}"
 
 
-def _about(row: Operation, report: KernelReport) -> tuple[Note, ...]:
-    if is_open(row, report.threshold):
-        return notes([question_about(row, report.threshold)])
-    if not row.ratio or row.ratio == 1:
-        return ()
-    severity = "error" if is_costly(row, report.threshold) else "warning"
-    detail = row.detail()
-    return (Note(severity, f"{verdicts.cost_sentence(row)} {detail.account}", detail.advice),)
+def _about(row: Operation) -> tuple[Note, ...]:
+    if row.standing == "open":
+        return notes([question_about(row)])
+    return notes([finding_on(row, row.detail())]) if row.is_narrow or (row.ratio or 0) > 1 else ()
 
 
 def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
@@ -133,12 +121,8 @@ def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
         title = f"The worst {len(choices):,} of {len(report.rows):,} operations"
     elif report.layout_lines:
         title += ", and then the layouts"
-    lines = dict(report.listing.lines)
-    if len(lines) > _MOST_LINES:
-        marked = sorted({line for choice in choices for line in choice.lines} & lines.keys())
-        lines = {number: lines[number] for number in marked[:_MOST_LINES]}
-    shown = tuple((number, _shortened(text)) for number, text in lines.items())
-    name = base_name(report.listing.file) or "The IR"
+    shown = listed_lines(report, choices)
+    name = base_name(report.listed_file) or "The IR"
     return Chooser(
         title, header_of(report), choices, chosen, heading, name, shown, partial(_chosen, report)
     )
@@ -148,15 +132,11 @@ def _chosen(report: KernelReport, operation: int) -> Scene:
     return kernel_scene(report, operation=operation)
 
 
-def _shortened(line: str) -> str:
-    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
-
-
 def _data(report: KernelReport) -> Table:
     """As words, since a count may be unknown, or too large for an integer column."""
     names = (
         *("file", "line", "kind", "instruction", "width", "executions", "requests"),
-        *("sectors", "wavefronts", "ideal", "verdict", "reason"),
+        *("sectors", "wavefronts", "ideal", "verdict", "reason", "unused", "repeated"),
     )
     values = {name: [getattr(row, name) for row in report.rows] for name in names}
     values["file"] = [base_name(file) for file in values["file"]]

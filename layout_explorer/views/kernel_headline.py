@@ -2,42 +2,39 @@
 
 from collections.abc import Iterator, Sequence
 
-from layout_explorer.analysis.kernel.operation import (
-    CONFLICT,
+from layout_explorer.core.wording import count, listing, named
+from layout_explorer.kernels.operation import (
     Operation,
-    is_costly,
-    is_open,
     line_in,
     program_text,
 )
-from layout_explorer.analysis.kernel.questions import telling_trial
-from layout_explorer.analysis.kernel.report import KernelReport
-from layout_explorer.core.wording import count, listing, named
+from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.trace import CONFLICT
 
 
 def headline(report: KernelReport) -> str:
     if places := sorted({(x.line, x.file) for x in report.operations if x.kind == CONFLICT}):
-        lines = [line_in(file, line, report.listing.file) for line, file in places]
+        lines = [line_in(file, line, report.listed_file) for line, file in places]
         verdict = "cannot agree on a layout" if len(lines) > 1 else "cannot be laid out"
         return f"{report.name} does not compile for {report.arch}: {named('line', lines)} {verdict}"
     scope = f"{report.name} on {report.arch}, program {program_text(report.program)}"
     if not report.complete:
         scope += ", a partial count"
     accesses = [row for row in report.rows if row.moves_data]
-    return f"{scope}: {'; '.join(_clauses(accesses, report.threshold))}"
+    return f"{scope}: {'; '.join(_clauses(accesses))}"
 
 
-def _clauses(accesses: Sequence[Operation], threshold: float) -> Iterator[str]:
-    undecided = [row for row in accesses if is_open(row, threshold)]
+def _clauses(accesses: Sequence[Operation]) -> Iterator[str]:
+    undecided = [row for row in accesses if row.standing == "open"]
     settled = [row for row in accesses if row not in undecided]
-    costly = sum(is_costly(row, threshold) for row in settled)
+    costly = sum(row.standing == "costly" for row in settled)
     unknown = sum(row.is_unknown for row in settled)
     idle = sum(row.is_idle for row in settled)
     of = count(len(accesses), "access", "accesses")
     if not accesses:
         yield "no access to global or shared memory"
     elif len(accesses) == 1 and undecided:
-        yield f"its one access depends on {_causes(undecided, threshold)}"
+        yield f"its one access depends on {_causes(undecided)}"
     elif len(accesses) == 1:
         doubt = "could not be counted" if unknown else "is not reached" if idle else ""
         yield f"its one access {'is costly' if costly else doubt or 'is not costly'}"
@@ -54,16 +51,15 @@ def _clauses(accesses: Sequence[Operation], threshold: float) -> Iterator[str]:
         elif judged:
             yield f"{costly or 'none'} of {of} {'are' if costly > 1 else 'is'} costly"
         if undecided:
-            yield f"{count(len(undecided), 'depends', 'depend')} on {_causes(undecided, threshold)}"
+            yield f"{count(len(undecided), 'depends', 'depend')} on {_causes(undecided)}"
         if unknown:
             yield f"{unknown:,} could not be counted"
         if idle:
             yield f"{count(idle, 'is', 'are')} not reached"
 
 
-def _causes(rows: Sequence[Operation], threshold: float) -> str:
-    trials = (telling_trial(row, threshold) for row in rows)
-    names = list(dict.fromkeys(name for trial in trials for name, _ in trial.changes))
+def _causes(rows: Sequence[Operation]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row.depends_on))
     if not names:
         return "the program"
     return f"{listing(names, most=4)}, which {'were' if len(names) > 1 else 'was'} not given"

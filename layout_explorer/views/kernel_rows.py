@@ -1,23 +1,19 @@
 """The rows of a kernel's table, and the marks that they put beside its lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from layout_explorer.analysis.kernel import verdicts
-from layout_explorer.analysis.kernel.operation import (
-    CONFLICT,
-    Operation,
-    is_costly,
-    is_open,
-    place_of,
-)
-from layout_explorer.analysis.kernel.questions import telling_trial
-from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.core.wording import count, listing
-from layout_explorer.scene.model import Choice
+from layout_explorer.kernels.findings import ratio_text
+from layout_explorer.kernels.operation import Operation, base_name, place_of
+from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.trace import CONFLICT
+from layout_explorer.scene.model import Choice, ListedLine
 
-_HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "verdict")
+_HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "waste", "verdict")
 _CONFLICT_HEADER = ("where", "what", "verdict")
 _UNKNOWN = "unknown"
+_MOST_LINES = 3000
+_LONGEST_LINE = 240
 
 
 def header_of(report: KernelReport) -> tuple[str, ...]:
@@ -27,57 +23,85 @@ def header_of(report: KernelReport) -> tuple[str, ...]:
 def choices_of(report: KernelReport) -> Iterator[Choice]:
     """The operations, and then the layouts that have a line of their own."""
     for row in report.rows:
-        yield _of_conflict(row, report) if row.kind == CONFLICT else _of_operation(row, report)
+        if row.kind == CONFLICT:
+            cells = (row.place, row.label, "in the conflict")
+            yield Choice(cells, _lines(row, report), "×", "error")
+        else:
+            yield Choice(_cells(row), _lines(row, report), *_mark(row))
     blanks = [""] * (len(header_of(report)) - 2)
+    file = report.listed_file
     for name, line in report.layout_lines.items():
         what = "layout of the loop" if name.startswith("loop at") else f"layout of {name}"
-        yield Choice((place_of(report.listing.file, line), what, *blanks), (line,), "▦")
+        yield Choice((place_of(file, line), what, *blanks), (_key(report, file, line),), "▦")
 
 
-def _lines(row: Operation, report: KernelReport) -> tuple[int, ...]:
-    if not report.listing.file:
-        return row.ir_lines
-    return (row.line, *row.callers) if row.file == report.listing.file else ()
+def listed_lines(report: KernelReport, choices: Sequence[Choice]) -> tuple[ListedLine, ...]:
+    """File after file. Of a long source, only the lines that have a mark."""
+    lines = []
+    for place, (file, texts) in enumerate(report.trace.sources.items()):
+        lines += [ListedLine(_key(report, file, 0), "", base_name(file))] if place else []
+        lines += [ListedLine(_key(report, file, n), str(n), _shortened(texts[n])) for n in texts]
+    if len(lines) > _MOST_LINES:
+        marked = {key for choice in choices for key in choice.lines}
+        lines = [line for line in lines if line.key in marked or not line.number]
+    return tuple(lines[:_MOST_LINES])
 
 
-def _of_conflict(row: Operation, report: KernelReport) -> Choice:
-    return Choice((row.place, row.label, "in the conflict"), _lines(row, report), "×", "error")
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
 
 
-def _of_operation(row: Operation, report: KernelReport) -> Choice:
-    cells = (
+def _key(report: KernelReport, file: str, line: int) -> str:
+    return f"{[*report.trace.sources, file].index(file)}:{line}"
+
+
+def _lines(row: Operation, report: KernelReport) -> tuple[str, ...]:
+    if not report.listed_file:
+        return tuple(_key(report, "", line) for line in row.ir_lines)
+    listed = (each for each in row.positions if each.file in report.trace.sources)
+    return tuple(dict.fromkeys(_key(report, each.file, each.line) for each in listed))
+
+
+def _cells(row: Operation) -> tuple[str, ...]:
+    return (
         row.place,
         row.label,
         row.instruction,
         _UNKNOWN if row.executions is None else f"{row.executions:,}",
         "" if row.cost is None else count(row.cost, row.unit),
         "" if row.ideal is None else f"{row.ideal:,}",
-        _verdict(row, report.threshold),
+        f"{row.share:.0%}" if row.share else "",
+        _verdict(row),
     )
-    lines = _lines(row, report)
-    if is_open(row, report.threshold):
-        return Choice(cells, lines, "?", "warning")
+
+
+def _mark(row: Operation) -> tuple[str, str]:
+    severity = "error" if row.standing == "costly" else "warning"
+    if row.standing == "open":
+        return "?", severity
+    if row.is_narrow:
+        return f"{row.width} B", severity
     if row.ratio and row.ratio > 1:
-        severity = "error" if is_costly(row, report.threshold) else "warning"
-        return Choice(cells, lines, verdicts.ratio_text(row.ratio), severity)
+        return ratio_text(row.ratio), severity
     if row.is_unknown:
-        return Choice(cells, lines, "?", "warning")
-    return Choice(cells, lines, "✓" if row.cost else "·")
+        return "?", severity
+    return "✓" if row.cost else "·", "note"
 
 
-def _verdict(row: Operation, threshold: float) -> str:
-    if is_open(row, threshold):
-        names = [name for name, _ in telling_trial(row, threshold).changes]
-        return f"depends on {listing(names, most=3) if names else 'the program'}"
+def _verdict(row: Operation) -> str:
+    if row.standing == "open":
+        return f"depends on {listing(row.depends_on, most=3) if row.depends_on else 'the program'}"
     if row.executions == 0:
         return "not reached"
     if row.verdict == "identical":
         return "no move"
     if row.verdict:
         return f"at least {row.verdict.replace('_', ' ')}"
+    if row.is_narrow:
+        return "narrow"
     if row.ratio and row.ratio > 1:
         scope = " where known" if row.is_unknown else ""
-        return f"{verdicts.ratio_text(row.ratio)} the ideal{scope}"
+        return f"{ratio_text(row.ratio)} the ideal{scope}"
     if row.is_unknown or (row.kind == "convert" and row.reason):
         return _UNKNOWN
     return {None: "", 0: "masked off"}.get(row.cost, "ideal")

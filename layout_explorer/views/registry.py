@@ -10,7 +10,6 @@ from layout_explorer.analysis.banks.suggest import Suggestion
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.analysis.gather import Gather
-from layout_explorer.analysis.kernel.report import KernelReport
 from layout_explorer.analysis.loops.rule import LoopCheck
 from layout_explorer.analysis.meshes.resharding import Resharding
 from layout_explorer.analysis.meshes.sharding import Sharding
@@ -24,6 +23,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import listing
+from layout_explorer.kernels.report import KernelReport
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
 from layout_explorer.views.algebra.scene import algebra_scene

@@ -6,10 +6,10 @@ from typing import Any
 
 import ipywidgets as w
 
+from layout_explorer.panels.controls import FOLD, Area, Button, Check, Control, Row, Text
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.states import value_at
-from layout_explorer.widgets.controls import Area, Button, Check, Control, Text, box
-from layout_explorer.widgets.forms import FOLD, Row
+from layout_explorer.widgets.controls import box, built, show
 
 
 class Binding:
@@ -80,10 +80,10 @@ class Binding:
     def _updated(self, control: Control, state: Any, outcome: Outcome) -> Any:
         key = control.key
         if key not in self.widgets:
-            self.widgets[key] = control.built(partial(self._hear, key))
+            self.widgets[key] = built(control, partial(self._hear, key))
         widget = self.widgets[key]
         value = None if isinstance(control, Button) else self._value(key, state, outcome)
-        control.show(widget, value, outcome)
+        show(control, widget, value, outcome)
         widget.disabled = key in outcome.disabled or (key.startswith("send.") and not outcome.scene)
         classes = [name for name in widget._dom_classes if name not in ("lx-invalid", "lx-asked")]
         if key == outcome.culprit:

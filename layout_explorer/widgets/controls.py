@@ -1,17 +1,27 @@
-"""The kinds of control: how each is built from ipywidgets, and how it is made to show a value."""
+"""Each kind of control as an ipywidget: how it is built, and how it is made to show a value."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
 import ipywidgets as w
 import traitlets
 
+from layout_explorer.panels.controls import (
+    Area,
+    Button,
+    Check,
+    Control,
+    Menu,
+    Slider,
+    Stepper,
+    Text,
+    Toggle,
+    Upload,
+)
 from layout_explorer.panels.outcome import Outcome
 
 _LONGEST_SHOWN = 200_000
-_MOST_ROWS = 16
 
 
 @cache
@@ -29,133 +39,68 @@ def box(kind: type, *classes: str, children: Iterable[Any] = ()) -> Any:
     return bare(kind)(tuple(children), _dom_classes=[f"lx-{name}" for name in classes])
 
 
-@dataclass(frozen=True)
-class Control:
-    """`key` is its place in the panel's state. `size` names a width in panel.css."""
-
-    key: str
-    label: str
-    size: str = "small"
-    hint: str = ""
-    look: ClassVar[str] = "field"
-
-    def built(self, on_change: Callable[[Any], object]) -> Any:
-        widget = self._widget()
-        if isinstance(widget, w.Button):
-            widget.on_click(lambda _: on_change(None))
-        else:
-            widget.observe(lambda change: on_change(change.new), "value")
+def built(control: Control, on_change: Callable[[Any], object]) -> Any:
+    widget = _widget(control)
+    if isinstance(control, Upload):  # `uploads.js` opens the dialog: FileUpload shows a count
         return widget
-
-    def _made(self, kind: type, *classes: str, **traits: Any) -> Any:
-        names = [f"lx-{name}" for name in (self.look, self.size, *classes)]
-        return bare(kind)(description=self.label, _dom_classes=names, **traits)
-
-    def _widget(self) -> Any:
-        raise NotImplementedError
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        widget.value = value
+    if isinstance(control, Button):
+        widget.on_click(lambda _: on_change(None))
+    else:
+        widget.observe(lambda change: on_change(change.new), "value")
+    return widget
 
 
-class Text(Control):
-    def _widget(self) -> Any:
-        return self._made(w.Text, continuous_update=False, placeholder=self.hint)
+def _widget(control: Control) -> Any:
+    def made(kind: type, look: str, *classes: str, **traits: Any) -> Any:
+        names = [f"lx-{name}" for name in (look, control.size, *classes)]
+        return bare(kind)(description=control.label, _dom_classes=names, **traits)
 
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        widget.value = value
-        widget.placeholder = outcome.placeholders.get(self.key) or self.hint
-
-
-class Area(Control):
-    """It grows with its text. A large upload is not sent back to the browser."""
-
-    def _widget(self) -> Any:
-        return self._made(w.Textarea, rows=2, placeholder=self.hint)
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        hint = outcome.placeholders.get(self.key) or self.hint
-        if len(value) > _LONGEST_SHOWN and widget.value != value:
-            value, hint = "", f"A text of {len(value):,} characters is in use. Type to replace it."
-        most = 4 if self.key.endswith(".text") else _MOST_ROWS  # a dump is not there to be read
-        if self.key in ("dump", "python"):  # the picture lists them
-            most = 2
-        widget.value = value
-        widget.placeholder = hint
-        widget.rows = min(max(value.count("\n") + 1, 2), most)
+    match control:
+        case Text():
+            return made(w.Text, "field", continuous_update=False, placeholder=control.hint)
+        case Area():
+            return made(w.Textarea, "field", rows=2, placeholder=control.hint)
+        case Menu():
+            return made(w.Dropdown, "field")
+        case Slider():  # `readouts.js` passes on a number that is typed beside it
+            return made(w.SelectionSlider, "field", f"slider-{control.key}", options=control.stops)
+        case Stepper():
+            return made(w.IntSlider, "field", max=1)
+        case Check():
+            return made(w.Checkbox, "check", indent=False)
+        case Toggle():
+            return made(w.ToggleButton, "button")
+        case Upload():
+            return made(w.Button, "button", control.key.replace(".", "-"))
+    return made(w.Button, "button")
 
 
-@dataclass(frozen=True)
-class Menu(Control):
-    """`options` are values, or values by label, unless the outcome gives them."""
-
-    options: Mapping[str, Any] | tuple[Any, ...] = ()
-
-    def _widget(self) -> Any:
-        return self._made(w.Dropdown)
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        given = outcome.options.get(self.key, self.options)
-        options = dict(given) if isinstance(given, Mapping) else {str(x): x for x in given}
-        if value not in options.values():
-            options[str(value or "its own")] = value
-        if tuple(widget.options) != tuple(options.items()):
-            widget.options = tuple(options.items())
-        widget.value = value
-
-
-@dataclass(frozen=True)
-class Slider(Control):
-    """`readouts.js` passes on a number that is typed beside it, which need not be a stop."""
-
-    stops: tuple[int, ...] = ()
-
-    def _widget(self) -> Any:
-        return self._made(w.SelectionSlider, f"slider-{self.key}", options=self.stops)
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        if value not in widget.options:
-            widget.options = sorted([*self.stops, value])
-        widget.value = value
+def show(control: Control, widget: Any, value: Any, outcome: Outcome) -> None:
+    hint = outcome.placeholders.get(control.key) or control.hint
+    match control:
+        case Button():
+            widget.description = outcome.shown.get(control.key, control.label)
+            return
+        case Text():
+            widget.placeholder = hint
+        case Area():
+            if len(value) > _LONGEST_SHOWN and widget.value != value:  # an upload is not sent back
+                hint = f"A text of {len(value):,} characters is in use. Type to replace it."
+                value = ""
+            widget.placeholder = hint
+            widget.rows = min(max(value.count("\n") + 1, 2), control.most_rows)
+        case Menu():
+            _show_options(widget, outcome.options.get(control.key, control.options), value)
+        case Slider() if value not in widget.options:
+            widget.options = sorted([*control.stops, value])
+        case Stepper():
+            widget.max = max(outcome.shown.get(f"{control.key}.count", 0) - 1, 1)
+    widget.value = value
 
 
-class Stepper(Control):
-    def _widget(self) -> Any:
-        return self._made(w.IntSlider, max=1)
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        widget.max = max(outcome.shown.get(f"{self.key}.count", 0) - 1, 1)
-        widget.value = value
-
-
-class Check(Control):
-    look = "check"
-
-    def _widget(self) -> Any:
-        return self._made(w.Checkbox, indent=False)
-
-
-class Toggle(Control):
-    look = "button"
-
-    def _widget(self) -> Any:
-        return self._made(w.ToggleButton)
-
-
-class Button(Control):
-    """The outcome may give it another label."""
-
-    look = "button"
-
-    def _widget(self) -> Any:
-        return self._made(w.Button)
-
-    def show(self, widget: Any, value: Any, outcome: Outcome) -> None:
-        widget.description = outcome.shown.get(self.key, self.label)
-
-
-class Upload(Button):
-    """`uploads.js` opens the file dialog, since FileUpload's label always ends in a count."""
-
-    def built(self, on_change: Callable[[Any], object]) -> Any:
-        return self._made(w.Button, self.key.replace(".", "-"))
+def _show_options(widget: Any, given: Mapping[str, Any] | tuple[Any, ...], value: Any) -> None:
+    options = dict(given) if isinstance(given, Mapping) else {str(x): x for x in given}
+    if value not in options.values():
+        options[str(value or "its own")] = value
+    if tuple(widget.options) != tuple(options.items()):
+        widget.options = tuple(options.items())

@@ -26,7 +26,7 @@ def explore(
     from layout_explorer.widgets.explorer import Explorer
 
     if args is not None or arch is not None:
-        from layout_explorer.analysis.kernel.sources import inspect_kernel
+        from layout_explorer.kernels.inspection import inspect_kernel
 
         layout = inspect_kernel(layout, args, arch=arch)
     return Explorer(layout, panel, state=state)

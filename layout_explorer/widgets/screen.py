@@ -10,13 +10,13 @@ import ipywidgets as w
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.panels import stored
+from layout_explorer.panels.controls import Slider, controls_in
 from layout_explorer.panels.outcome import number
-from layout_explorer.panels.session import Session
+from layout_explorer.panels.session import Session, rules_of
 from layout_explorer.panels.states import ExplorerState
 from layout_explorer.widgets.bar import Bar
 from layout_explorer.widgets.binding import Binding
-from layout_explorer.widgets.controls import Slider, box
-from layout_explorer.widgets.forms import FORMS
+from layout_explorer.widgets.controls import box
 from layout_explorer.widgets.picture import Picture
 
 
@@ -48,7 +48,8 @@ class Screen:
         self.picture.show(panel, outcome, session.pinned, notice)
         if panel not in self.bindings:
             edit = partial(self._act, session.edit, panel)
-            self.bindings[panel] = Binding(FORMS[panel], len(session.names) > 1, edit, self.refresh)
+            form = rules_of(panel).FORM
+            self.bindings[panel] = Binding(form, len(session.names) > 1, edit, self.refresh)
         above, below = self.bindings[panel].shown(session.panel_state(panel), outcome)
         self._above.children = above
         self._below.children = below
@@ -86,7 +87,7 @@ class Screen:
 
     def _take_number(self, key: str, typed: str) -> None:
         panel = self._session.state.panel
-        for control in (control for row in FORMS[panel] for control in row.controls):
+        for control in controls_in(rules_of(panel).FORM):
             if isinstance(control, Slider) and control.key == key:
                 value = whole_number(number(typed, control.label), control.label)
                 self._session.edit(panel, key, value)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel import remarks
+from layout_explorer.kernels import remarks
 
 RECORDING = Path(__file__).parents[1] / "recordings" / "h100_kernels.jsonl.xz"
 LOADS, STORES, ATOMICS = "sectors loaded", "sectors stored", "sectors of atomics"

@@ -7,6 +7,7 @@ from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 
 import layout_explorer as lx
+from tests.helpers import listed_lines
 from tests.kernels import cases
 from tests.kernels.example import compiled_example
 
@@ -35,7 +36,7 @@ def repaired(name):
     pointer, _, side, stored, loaded, shared = case.values
     before = lx.inspect_kernel(cases.compiled(case))
     worst = next(row for row in before.rows if row.kind.startswith("shared"))
-    offered = eval(worst.detail().spellings()["Gluon"], {"gl": gl})  # noqa: S307 - we wrote it
+    offered = eval(worst.detail().spellings["Gluon"], {"gl": gl})  # noqa: S307 - we wrote it
     after = lx.inspect_kernel(cases.compiled(case._replace(values=(*case.values[:-1], offered))))
     return [
         [
@@ -51,7 +52,7 @@ if __name__ == "__main__":
     report = lx.inspect_kernel(example)
     seen = {
         "example": example.asm["ttgir"],
-        "worst line": report.listing.lines[report.rows[0].line],
+        "worst line": listed_lines(report)[report.rows[0].line],
         "repaired": {name: repaired(name) for name in ("staged, conflict", "staged, operand A")},
     }
     print(json.dumps(seen))

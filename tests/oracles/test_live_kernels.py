@@ -11,7 +11,7 @@ import tilelang
 import tilelang.language as T
 
 import layout_explorer as lx
-from layout_explorer.analysis.kernel.tilelang.live import compiler, program
+from layout_explorer.kernels.front_ends.tilelang.live import compiler, program
 from tests.helpers import codes
 from tests.test_cli import run
 from tests.tilelang_kernels import captured, mistakes, record, working

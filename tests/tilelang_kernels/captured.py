@@ -5,6 +5,8 @@ import lzma
 from functools import cache
 from pathlib import Path
 
+from layout_explorer.kernels.front_ends.tilelang.tracing import trace_of
+from layout_explorer.kernels.reporting import report_of
 from layout_explorer.panels import kernel, stored
 from tests.kernels.agreement import compared, print_agreement
 
@@ -31,6 +33,10 @@ def state(name):
 
 def report(name):
     return kernel.examine(stored.from_json(state(name)).panels.kernel).result
+
+
+def report_on_capture(capture, args, program, threshold):
+    return report_of(trace_of(capture, args, program), threshold)
 
 
 def pairs(name):

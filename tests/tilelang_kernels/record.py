@@ -118,7 +118,7 @@ def compile_all(folder):
         }
         launch = {
             "function": "kernel_kernel",
-            "threads": report.question.capture.runs[0].threads,
+            "threads": report.trace.boxes["capture"].runs[0].threads,
             "shared": int(device.attrs.get("dyn_shared_memory_buf", 0)),
             "pointers": [name for name in names if name not in scalars],
         }

@@ -140,12 +140,20 @@ def _start_of(memory: MemoryLayout) -> int:
     return memory.table.start % LINE_BYTES
 
 
-def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> BankConflicts:
-    """By the rule of the fragment's architecture."""
+def addresses_in_banks(
+    fragment: Fragment, memory: MemoryLayout, size: float, op: str
+) -> tuple[Plan, Ints]:
+    """The instructions, and each one's addresses. It refuses one that the card has no rule for."""
     check_vendor(fragment.table.arch, op)
     instructions = plan_for_banks(fragment, memory, size, op)
+    model_for(fragment.table.arch, instructions.op)
+    return instructions, read_only(instructions.addresses(memory.offsets, size, _start_of(memory)))
+
+
+def conflicts_of(fragment: Fragment, memory: MemoryLayout, size: float, op: str) -> BankConflicts:
+    """By the rule of the fragment's architecture."""
+    instructions, addresses = addresses_in_banks(fragment, memory, size, op)
     model = model_for(fragment.table.arch, instructions.op)
-    addresses = read_only(instructions.addresses(memory.offsets, size, _start_of(memory)))
     costs = model.costs(instructions.op, addresses)
     return BankConflicts(fragment, memory, size, addresses, instructions, costs, model)
 
@@ -161,10 +169,10 @@ def _findings(result: BankConflicts) -> Iterator[Finding]:
         account, lanes = result.account(instruction, group)
         first = result.plan.warp_of(instruction) * result.model.lanes
         leading = result.plan.leading[instruction, lanes]
-        yield Finding(
+        yield Finding.in_parts(
             "bank_conflict",
             "error",
-            f"{result.fragment.name}: {result.op} has {result.ways}-way conflicts. "
+            f"{result.fragment.name}: {result.op} has {result.ways}-way conflicts.",
             f"{account} In all, "
             f"{count(result.wavefronts, 'wavefront')} against an ideal of {result.ideal:,}.",
             "Swizzle or pad the tile, so that these lanes land in different banks.",

@@ -228,10 +228,11 @@ def _waste(result: Coalescing) -> Finding:
     cause = result.why(instruction)
     first = result.plan.warp_of(instruction) * NVIDIA.warp_size
     leading = result.plan.leading[instruction, list(cause.lanes)]
-    return Finding(
+    return Finding.in_parts(
         "uncoalesced",
         "error",
-        f"{result.op} is not coalesced. {result.account(instruction)} "
+        f"{result.op} is not coalesced.",
+        f"{result.account(instruction)} "
         f"In all, {count(result.sectors, 'sector')} against an ideal of {result.ideal:,}.",
         way_out(result),
         cells=tuple(coordinates_of(element, result.memory.shape) for element in leading),

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from layout_explorer.analysis.kernel.operation import Operation
-from layout_explorer.analysis.kernel.sources import inspect_kernel
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
@@ -15,6 +13,8 @@ from layout_explorer.course import judges
 from layout_explorer.course.judges import Exercise, Judge, Objection
 from layout_explorer.course.pictures import PLAIN, labelled, sketch
 from layout_explorer.course.texts import example
+from layout_explorer.kernels.inspection import inspect_kernel
+from layout_explorer.kernels.operation import Operation
 from layout_explorer.notations.reading import parse
 from layout_explorer.notations.writing import write
 

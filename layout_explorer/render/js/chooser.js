@@ -24,7 +24,7 @@ export class ChooserView {
     this.heading.textContent = chooser.heading;
     const lines = new Set(chooser.choices[chooser.chosen]?.lines);
     this.rows.forEach((row, number) => row.classList.toggle("lx-chosen", number === chooser.chosen));
-    this.lines.forEach((line, number) => line.classList.toggle("lx-chosen", lines.has(number)));
+    this.lines.forEach((line, key) => line.classList.toggle("lx-chosen", lines.has(key)));
     this.reveal();
   }
 
@@ -56,7 +56,7 @@ export class ChooserView {
   }
 
   listing({ choices, lines }) {
-    const byLine = new Map(lines.map(([number]) => [number, []]));
+    const byLine = new Map(lines.map(([key]) => [key, []]));
     choices.forEach((choice, number) => choice.lines.forEach((line) => byLine.get(line)?.push(number)));
     const mark = (number) => {
       const { mark: text, severity, cells } = choices[number];
@@ -66,12 +66,12 @@ export class ChooserView {
       });
     };
     this.lines = new Map();
-    for (const [number, text] of lines) {
-      const own = byLine.get(number);
-      const parts = [element("td", "lx-marks", ...own.slice(0, 4).map(mark)), element("td", "lx-number", String(number)), element("td", "", text)];
+    for (const [key, number, text] of lines) {
+      const own = byLine.get(key);
+      const parts = [element("td", "lx-marks", ...own.slice(0, 4).map(mark)), element("td", "lx-number", number), element("td", number ? "" : "lx-title", text)];
       const line = element("tr", own.length ? `lx-marked lx-${choices[own[0]].severity}-line` : "", ...parts);
       if (own.length) line.addEventListener("click", () => this.onChoose(own[0]));
-      this.lines.set(number, line);
+      this.lines.set(key, line);
     }
     return element("table", "", element("tbody", "", ...this.lines.values()));
   }

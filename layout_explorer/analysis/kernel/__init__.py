@@ -1,1 +1,0 @@
-"""A whole kernel: what each of its operations asks of memory."""
