@@ -140,7 +140,7 @@ def test_the_atoms_own_instruction_is_counted(atom, op, wavefronts):
 
 def test_the_dsls_atom_and_a_printed_one_are_counted_too():
     dsl = """
-atom = cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float32, num_bits_per_copy=64)
+atom = cute.make_copy_atom(nvgpu.CopyUniversalOp(), cutlass.Float32, num_bits_per_copy=64)
 copy = cute.make_tiled_copy_tv(atom, cute.make_layout((32, 1)), cute.make_layout((1, 4)))
 """
     printed = """TiledCopy
@@ -167,7 +167,7 @@ def test_an_atom_that_is_only_named_is_said_to_be_unknown():
     ("memory", "cause"),
     [
         ("Layout<Shape<_32, _4>, Stride<_1, _32>>{}", r"\[0, 0\].*\[0, 1\]"),
-        ("make_layout(Shape<_32, _4>{}, make_stride(_4{}, 1))", "only at run time"),
+        ("make_layout(make_shape(32, 4), make_stride(4, 1))", "only at run time"),
     ],
 )
 def test_a_copy_that_cute_rejects_gets_no_count(memory, cause):
@@ -179,3 +179,67 @@ def test_a_partition_names_its_modes():
     source = LAUNCHED.replace("LAUNCH", "kernel<decltype(tile)><<<1, 32>>>(data, mma)")
     modes = lx.algebra(source, name="tCsA").modes
     assert [mode.partition(":")[0] for mode in modes] == ["MMA", "MMA_M", "MMA_K"]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("n = (\n    128\n    // 16\n)\nr = cute.make_layout(n)", "8:1"),
+        ("n = 64 \\\n  // 4\nr = cute.make_layout(n)", "16:1"),
+        (
+            "s = (2, 3, 4)\ncute.make_layout((*s[:1], *s[::-1][1:], s[1:2][0]))",
+            "(2,3,2,3):(1,2,6,12)",
+        ),
+        ("n = 32\ncute.make_layout(1_024 if n in (32, 64) else 4)", "1024:1"),
+        ("cute.make_layout((int(128 / 48 * 3), math.ceil(7 / 2)))", "(8,4):(1,8)"),
+        ("cute.make_layout(8 if 10 / 4 > 2 else 4)", "8:1"),
+        ("n = 6\ndef f():\n    n = 8\ndef g():\n    b = cute.make_layout(n)", "6:1"),
+        ("s = (4, 8)\ncute.make_layout(tuple(s))", "(4,8):(1,4)"),
+        ("m = 'k'\ncute.make_layout(128 // cutlass.Float16.width if m == 'k' else 1)", "8:1"),
+        (
+            "class A:\n  def f(self):\n    self.n = 4\nclass B:\n  def f(self):\n    self.n = 8\n"
+            "class C(A):\n  def g(self):\n    r = cute.make_layout(self.n)",
+            "4:1",
+        ),
+        ("r = cute.make_layout(4)\nargs = parser.parse_args()\nrun(args.m)", "4:1"),
+        ("cute.make_fragment_like(cute.make_tensor(p, (4,8):(16,1)))", "(4,8):(8,1)"),
+        ("cute.make_fragment_like((4,8):(16,1))", "(4,8):(1,4)"),
+        (
+            "namespace a { constexpr int N = 4; } namespace b { constexpr int N = 8; }\n"
+            "using L = Layout<Int<a::N>>;",
+            "4:1",
+        ),
+        ("#define N 4+4\nusing L = Layout<Int<N*2>>;", "12:1"),
+        ("constexpr bool b = 4; using L = Layout<Int<8*b + is_same_v<int, int32_t>>>;", "9:1"),
+        ("enum { kA = 4, kB }; using L = Layout<Int<cutlass::const_min(kB, 9)>>;", "5:1"),
+        ("template <int N = 4> struct T { using L = Layout<Int<N>>; };", "4:1"),
+        ("template <int N> using L = Layout<Int<N>>;\nusing B = L<8>;", "8:1"),
+        ("template <int N> struct T { using L = Layout<Int<N>>; };\nusing U = T<6>;", "6:1"),
+        ("auto f() { if constexpr (1) { return Layout<_4>{}; } return Layout<_8>{}; }", "4:1"),
+    ],
+)
+def test_each_language_keeps_its_own_rules(source, text):
+    assert lx.algebra(source).text == text
+    assert lx.parse(source) == lx.parse(text)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "L = cute.make_layout(8)\nr = cute.make_layout(x for x in L.shape)",
+        "L = cute.make_layout(8)\nr = sm90_utils.make_smem_layout_a(L)",
+        "s = [4, 8]\ns[0] = 2\nr = cute.make_layout(s)",
+        "s = [4, 8]\ns.append(2)\nr = cute.make_layout(s)",
+        "int n = 2; switch (k) { case 1: n = 4; break; }\nauto r = make_layout(n);",
+        "m = 1\nmatch n:\n  case 4:\n    m = 8\n  case _:\n    m = 2\nr = cute.make_layout(m)",
+    ],
+)
+def test_what_is_not_followed_gives_no_stale_answer(source):
+    for read in (lx.algebra, lx.parse):
+        with pytest.raises(lx.LayoutError):
+            read(source)
+
+
+def test_an_atom_is_not_counted_with_other_elements():
+    with pytest.raises(lx.LayoutError, match="32-bit elements"):
+        lx.bank_conflicts(COPY.format("UniversalCopy<uint128_t>"), ROWS, element_bytes=2)

@@ -272,7 +272,7 @@ def test_a_file_is_read_only_if_the_user_gives_it(tmp_path):
 def test_a_pasted_dump_opens_in_the_kernel_panel_with_index_tensors_last():
     explorer = lx.explore(TRANSPOSE)
     assert explorer.state["panel"] == "kernel"
-    labels = list(explorer.result.distinct_layouts)
+    labels = list(explorer.result.trace.distinct_layouts)
     assert ["indices" in label for label in labels] == [False] * 3 + [True] * 8
 
 
@@ -281,7 +281,7 @@ def test_cheap_copies_of_a_line_do_not_hide_a_costly_one():
     text = ir.kernel(ir.STRIDED + ir.load("%strided", 2) + ir.loop(cheap))
     report = lx.inspect_kernel(text, {"n": 1000})
     assert [(row.sectors, row.ideal) for row in report.rows] == [(32, 4), (4000, 4000)]
-    assert not report.ok
+    assert not lx.inspect_kernel(text, {"n": 1000}, threshold=1.5).ok
 
 
 def test_each_call_of_a_helper_has_its_own_row():

@@ -50,7 +50,7 @@ def test_a_guessed_stride_is_a_question_with_both_answers():
 def test_a_guess_that_decides_why_an_access_is_costly_is_a_question_too():
     two_each = ir.STRIDED_COPY.replace("<32x", "<64x").replace("end = 32", "end = 64")
     two_each = two_each.replace("sizePerThread = [1]", "sizePerThread = [2]")
-    assert not lx.inspect_kernel(two_each, {"n": 1}).ok
+    assert not lx.inspect_kernel(two_each, {"n": 1}, threshold=1.5).ok
     report = lx.inspect_kernel(two_each)
     assert report.ok
     assert (

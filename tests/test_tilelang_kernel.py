@@ -72,7 +72,7 @@ def test_one_unknown_does_not_spoil_the_rest():
 def test_a_dynamic_size_is_assumed_and_can_be_changed():
     explorer = lx.explore(state=captured.state("scale, dynamic"))
     assert "length = 1024" in finding(explorer.result, "assumed_arguments").message
-    capture = explorer.result.question.capture
+    capture = explorer.result.trace.boxes["capture"]
     assert report_on_capture(capture, {"length": 520}, 1, 1.5).rows[0].sectors == 4
     with pytest.raises(lx.LayoutError, match="grid"):
         report_on_capture(capture, {"length": 512}, 1, 1.5)
@@ -153,7 +153,7 @@ def test_a_formula_in_a_state_is_never_run():
 
 
 def test_other_vendors_get_no_count():
-    capture = replace(captured.report("transpose").question.capture, arch="metal")
+    capture = replace(captured.report("transpose").trace.boxes["capture"], arch="metal")
     assert "not_counted" in codes(report_on_capture(capture, {}, 0, 1.5))
 
 

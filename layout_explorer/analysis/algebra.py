@@ -16,7 +16,8 @@ from layout_explorer.notations.cute.algebra.terms import Term, text_of
 from layout_explorer.notations.cute.algebra.tiled_calls import PARTITIONS
 from layout_explorer.notations.cute.algebra.values import Unknown, is_tuple
 from layout_explorer.notations.cute.reader import results
-from layout_explorer.notations.cute.reader.program import MOST_CHARACTERS, Outcome, Program
+from layout_explorer.notations.cute.reader.names import Outcome
+from layout_explorer.notations.cute.reader.program import MOST_CHARACTERS, Program
 from layout_explorer.notations.found import Hints
 from layout_explorer.notations.paste import plain_lines
 

@@ -73,10 +73,16 @@ def _slow_ones(operations: Sequence[Operation]) -> set[Operation]:
     kernel = Load.total(each.load for each in operations)
     slow = {each for each in operations if kernel.slowdown([each.load.waste]) >= WORTH_MENDING}
     others = [each for each in operations if each not in slow and each.sample.exceeds(NOTABLE)]
+    # A stencil's taps come back to each other's sectors. The cache is there for that.
+    others = [each for each in others if each.kind != "global_load" or _uses_memory(each)]
     if kernel.slowdown(each.load.waste for each in others) >= WORTH_MENDING:
         most = max(max(each.load.waste) for each in others)
         slow |= {each for each in others if max(each.load.waste) >= _A_GOOD_PART * most}
     return slow
+
+
+def _uses_memory(operation: Operation) -> bool:
+    return operation.load.waste.memory > _A_GOOD_PART * operation.load.waste.cache
 
 
 def _may_outweigh(

@@ -64,10 +64,13 @@ def _calls_on_printed_ones(
     """Only a call that is a whole line. One with more after it is the label of a result."""
     printed = {x.label for x in found if x.notation == "cute" and x.span.form not in _SOURCE_FORMS}
     for call in _CALL_ON_A_NAME.finditer(paste.text) if printed - {""} else ():
-        if call[1] not in printed or not _OPENS_A_STATEMENT.fullmatch(paste.before(call.start())):
+        if call[1] not in printed:
             continue
         rest = paste.after(PYTHON.end(paste, call.start()))
         callee = unknown_callee(paste, call.start())
+        is_first = _OPENS_A_STATEMENT.fullmatch(paste.before(call.start()))
+        if not (is_first or re.fullmatch(ALGEBRA, callee or "")):
+            continue
         if _ENDS_A_STATEMENT.fullmatch(rest) and (error := _call_error(callee, call[1])):
             yield Span(*call.span(1)), error
 

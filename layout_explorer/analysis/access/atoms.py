@@ -22,6 +22,9 @@ def choices(
     """Of a family that the caller named loosely, what the copy would issue."""
     copy = fragment.table.copy
     assert copy is not None
+    if fragment.element_bits not in (None, 8 * size):
+        message = f"{fragment.name}'s atom moves {fragment.element_bits}-bit elements"
+        raise LayoutError(f"{message}, but the memory has {8 * size:g}-bit ones.")
     width = int(max(copy.values * size, 1))
     stem, turned, _ = copy.kind.partition(".trans")
     if "matrix" in stem and space != GLOBAL and family in ("ld", stem, stem[:2]):

@@ -246,6 +246,7 @@ def source_in(paste: Paste, foreign: list[Span], hints: Hints) -> tuple[list[Spa
         )
     ]
     spans = {Span(x.statement.start, x.statement.stop, STATEMENT) for x in outcomes}
+    spans |= {Span(*each, STATEMENT) for each in program.skipped if outcomes}
     return sorted(spans), list(results.layouts_in(program, outcomes))
 
 

@@ -28,6 +28,7 @@ from layout_explorer.notations.found import unsupported
 def layout_of(value: Any) -> Term:
     """A tensor's, without where the tensor starts."""
     term = term_of(value)
+    term = term._replace(is_tensor=False) if term.is_tensor else term
     return Term.of(*term.strided) if term.axes else term.from_zero()
 
 

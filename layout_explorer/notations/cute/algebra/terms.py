@@ -29,6 +29,7 @@ class Term(NamedTuple):
     axes: int = 0
     tile: tuple[int, ...] | None = None  # if it is known to be a thread/value layout
     has_run_time_unit: bool = False  # its stride of 1 is a plain `int`
+    is_tensor: bool = False  # it was made by `make_tensor`
 
     @classmethod
     def of(cls, shape: Nest, stride: Nest) -> "Term":

@@ -1,5 +1,6 @@
 """The functions and types that make layouts and tensors, with the DSL's names for parameters."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,7 @@ from layout_explorer.notations.cute.algebra.values import (
     static,
 )
 from layout_explorer.notations.cute.model import ROW_MAJOR, leaves, ordered, shaped_like, strided
+from layout_explorer.notations.cute.reader.integers import real_of
 from layout_explorer.notations.cute.reader.printed import chained
 from layout_explorer.notations.found import UnderstoodError, unsupported
 
@@ -71,6 +73,10 @@ def _swizzle(b: Any, m: Any, s: Any = None) -> Swizzle:
 
 
 def make_tensor(iterator: Any, layout: Any = None, *more: Any) -> Term:
+    return _tensor(iterator, layout, *more)._replace(is_tensor=True)
+
+
+def _tensor(iterator: Any, layout: Any, *more: Any) -> Term:
     """Offsets count from the pointer, unless that is another tensor's."""
     given = [each for each in (iterator, layout, *more) if each is not None]
     if isinstance(given[-1], Element):  # it owns its data, as in `make_tensor<float>(shape)`
@@ -113,6 +119,13 @@ def _cast(value: Any, to: Any) -> Any:
     return Pointer(to.bits if isinstance(to, Element) else None)
 
 
+def _log2(number: Any) -> int | float:
+    if real_of(number) <= 0:
+        raise LayoutError(f"{number} has no logarithm.")
+    power = math.log2(number)
+    return int(power) if power.is_integer() else power
+
+
 def _tuple(*items: Any) -> tuple[Any, ...]:
     return items
 
@@ -136,7 +149,11 @@ CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "smem_ptr_flag_bits": lambda bits: Pointer(number_of(bits)),
     **dict.fromkeys((*_TUPLES, *(f"make_{name.lower()}" for name in _TUPLES)), _tuple),
     **dict.fromkeys(("make_inttuple_iter", "ArithmeticTupleIterator"), _tuple),
-    **dict.fromkeys(("Int", "C", "Int32", "Int64", "int", "counting_iter"), number_of),
+    **dict.fromkeys(("Int", "C", "Int32", "Int64", "counting_iter"), number_of),
+    "int": lambda number: int(real_of(number)),
+    "ceil": lambda number: math.ceil(real_of(number)),
+    "floor": lambda number: math.floor(real_of(number)),
+    "log2": _log2,
     **dict.fromkeys(("constant", "integral_constant"), lambda _, number: number_of(number)),
     **dict.fromkeys(("decltype", "Tensor", "const_expr", "remove_cvref_t"), lambda value: value),
 }

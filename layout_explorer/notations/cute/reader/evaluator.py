@@ -42,8 +42,18 @@ from layout_explorer.notations.found import UnderstoodError
 
 BUILT_IN: dict[str, Callable[..., Any]] = CONSTRUCTORS | QUERIES | TILED | named.FUNCTIONS
 _ALIASES = {"compose": "composition", "slice_": "slice", "get_thread_slice": "get_slice"}
-_MODULES = {"cute", "cutlass", "std", "pycute", "GMMA", "UMMA", "SM90", "warp", "warpgroup"}
+_ALIASES |= {"const_min": "min", "const_max": "max"}
+_MODULES = {
+    *("cute", "cutlass", "std", "pycute", "GMMA", "UMMA", "SM90", "warp", "warpgroup"),
+    *("cpasync", "nvgpu", "math"),
+}
+# The DSL's functions of these names do what C++'s do under the others.
+_IN_THE_DSL = {
+    "make_tiled_copy": "make_tiled_copy_impl",
+    "make_rmem_tensor_like": "make_tensor_like",
+}
 _CHOICES = ("conditional_t", "conditional", "conditional_return")
+_SLICES = ("printed", "until", "onward", "stepped")
 _POINTERS = ("ptr", "raw_ptr", "!cute.memref")
 
 
@@ -87,11 +97,12 @@ class Evaluator:
                 return getattr(printed, tree.data)(word_of(tree))
             case "everything":
                 return None
+            case "string" if word_of(tree)[0] in "'\"":
+                return word_of(tree)[1:-1]
             case "name" | "member":
                 return self._called(tree, None, ())
             case "group" | "list":
-                items = self.known(*parts_of(parts[0]))
-                return items[0] if is_one_in_brackets(tree) else tuple(items)
+                return self._grouped(tree)
             case "printed":
                 return self._printed(tree)
             case "chain":
@@ -104,6 +115,8 @@ class Evaluator:
                 return integers.unary(word_of(tree), *self.known(*parts))
             case "binary":
                 return self._binary(word_of(tree), *parts)
+            case "index" if parts_of(parts[1]) and parts_of(parts[1])[0].data in _SLICES:
+                return self._sliced(parts[0], parts_of(parts[1])[0])
             case "index":
                 return self._indexed(*self.known(parts[0], Tree("group", [parts[1]])))
             case "template":
@@ -113,7 +126,25 @@ class Evaluator:
                 return self._called(callee, parts_of(parts[1]), parts_of(template))
             case "call":
                 return self._called(parts[0], parts_of(parts[1]), ())
-        raise LayoutError(f"Expected a layout or a whole number, but got {brief(word_of(tree))}.")
+        found = "a slice" if tree.data in _SLICES else brief(word_of(tree))
+        raise LayoutError(f"Expected a layout or a whole number, but got {found}.")
+
+    def _grouped(self, tree: Tree) -> Any:
+        items: list[Any] = []
+        for part in parts_of(parts_of(tree)[0]):
+            is_spread = part.data == "unary" and word_of(part) == "*" and not self.in_cpp
+            (value,) = self.known(parts_of(part)[0] if is_spread else part)
+            items += value if is_spread and is_tuple(value) else [value]
+        return items[0] if is_one_in_brackets(tree) and len(items) == 1 else tuple(items)
+
+    def _sliced(self, owner: Tree, part: Tree) -> Any:
+        (whole,) = self.known(owner)
+        if not is_tuple(whole):
+            raise LayoutError("Only a tuple has slices such as [:2]. A layout has select.")
+        if part.data == "stepped":
+            return whole[:: integers.literal("".join(map(str, part.children)), False) or 1]
+        ends = [number_of(each) for each in self.known(*parts_of(part))]
+        return whole[ends[0] :] if part.data == "onward" else whole[slice(*ends)]
 
     def _chosen(self, condition: Tree, first: Tree, second: Tree) -> Any:
         return self.value(first if number_of(*self.known(condition)) else second)
@@ -177,7 +208,10 @@ class Evaluator:
         except KeyError:
             if path.rpartition(".")[0].endswith(named.ENUMS):
                 return name
-            if callee.data == "name" or path.partition(".")[0] in self.modules:
+            is_of_a_type = named.constant(path.split(".")[-2:][0]) is not NotImplemented
+            if callee.data == "name" or (
+                path.partition(".")[0] in self.modules and not is_of_a_type
+            ):
                 return self._built_in(name, path, arguments, template)
             owner = parts_of(callee)[0]
             if name in BUILT_IN or name in FUNCTIONS:  # a method takes its owner first
@@ -213,8 +247,10 @@ class Evaluator:
             return self._chosen(*trees)
         if name in _POINTERS or name.startswith("!cute."):
             return self._dsl_type(name, trees)
-        if name == "make_tiled_copy" and "." in path and not self.in_cpp:
-            name = "make_tiled_copy_impl"  # the DSL's takes a finished thread/value layout
+        if not self.in_cpp and name in ("tuple", "list") and len(trees) == 1:
+            return self.value(trees[0])
+        if not self.in_cpp and "." in path:
+            name = _IN_THE_DSL.get(name, name)
         function = BUILT_IN.get(name) or named.family(name)
         if not (function or name in FUNCTIONS) or (arguments is None and not template):
             is_called = bool(arguments or template)
@@ -229,6 +265,8 @@ class Evaluator:
             values[0] = Pointer() if name in TAKE_A_POINTER else None
         all_known([*values, *keywords.values()])
         labels = [path_of(each) if self._is_named(each) else "" for each in given]
+        if name == "make_fragment_like" and not self.in_cpp and _is_a_tensor(values):
+            function = BUILT_IN["make_tensor_like"]
         if name == "composition" and len(values) > 2:
             if not is_method:
                 return printed.chained(*values)
@@ -254,6 +292,10 @@ class Evaluator:
         swizzles = self.known(*(x for x, head in zip(trees, heads, strict=True) if head == "S"))
         pointer = printed.dsl_pointer([head for head in heads if head != "S"], swizzles, address)
         return printed.chained(pointer, *layouts) if layouts else pointer
+
+
+def _is_a_tensor(values: list[Any]) -> bool:
+    return bool(values) and isinstance(values[0], Term) and values[0].is_tensor
 
 
 def _may_be_unknown(function: str, value: Unknown, tree: Tree) -> bool:

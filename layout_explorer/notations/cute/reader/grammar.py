@@ -37,21 +37,22 @@ _GRAMMAR = r"""
      | "⟨" items "⟩" -> list | "[" items "]" -> list
 items: (item (COMMA item)* COMMA?)?
 ?item: test | NAME "=" test -> keyword | ":" -> everything
+     | ":" signed -> until | either ":" -> onward | "::" PLUS NUMBER -> stepped
 POINTER.5: /([a-z]mem_|raw_)?(sub)?ptr *\[[0-9]{1,3}b\] *\((unset|\(nil\)|(0x)?[0-9a-fA-F]{1,16})(\.[0-7])?\)/
          | /tmem_\[[0-9]{1,3}b\] *\(0x[0-9a-fA-F]{1,4}\.[0-9a-fA-F]{1,4}\)/ | /0x[0-9a-fA-F]{1,16}@[a-z]+/
 MIXED_BITS.5: /M_[0-9]+\|\([0-9]+&[0-9]+\)=[0-9]+/
 BASIS.4: /_?-?[0-9]+(@[0-9]+)+/
 FLOAT.4: /[0-9]+\.[0-9]*(e-?[0-9]+)?f?/
-NUMBER.3: /(0x[0-9a-fA-F]+|_?[0-9]+|_-[0-9]+)[uUlL]{0,3}\b/ | "?{=1}"
+NUMBER.3: /(0x[0-9a-fA-F]+|_?[0-9]+(_[0-9]{3})*|_-[0-9]+)[uUlL]{0,3}\b/ | "?{=1}"
 NAME: /[A-Za-z_]\w*/ | /!cute\.\w+/
 STRING: /f?"[^"]*"|f?'[^']*'/
 _AFTER.2: /o\b/ | /(?<=⟩)_(?=[a-z]+_?[a-z]*ptr)/
 OR.2: "||" | /or\b/
 AND.2: "&&" | /and\b/
-NOT.2: /not\b/
+NOT.2: /not\b(?! in\b)/
 SHIFT.2: "<<" | ">>"
 POWER.2: "**"
-COMPARE: /[<>=!]=|[<>]|is( not)?\b/
+COMPARE: /[<>=!]=|[<>]|is( not)?\b|(not )?in\b/
 DIVIDE: "//" | "/" | "%"
 PLUS: /\+|-(?!>)/
 BANG: /!(?!cute\.)|~/

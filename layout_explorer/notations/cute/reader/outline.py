@@ -10,26 +10,32 @@ from layout_explorer.notations.cute.reader.grammar import marked
 from layout_explorer.notations.grammar import MAX_NESTING
 
 _CPP = re.compile(
-    r"::|\{\}|\b(?:Int|Shape|Layout)<|^\s*(?:using|auto|static|constexpr|template|struct|int)\b",
+    r"[\w>]::|\{\}|\b(?:Int|Shape|Layout)<|\bmake_(?:shape|stride)\("
+    r"|^\s*(?:using|auto|static|constexpr|template|struct|int)\b",
     re.M,
 )
+_DSL = re.compile(r"(?<![!/])\bcute\.[a-z]\w+[(.\n]|^ *def \w+\(", re.M)
 _STRING = r'"""(?s:.*?)"""|"(?:[^"\n\\]|\\.)*"'
 _DIRECTIVE = r"# *(?:if|ifdef|ifndef|elif|else|endif|define)\b"
 _IN_CPP = re.compile(rf"({_STRING}|^ *{_DIRECTIVE})|{BLOCK_COMMENT}|//.*|#.*|\\(?=\n)", re.M)
 _IN_PYTHON = re.compile(
     rf"({_STRING})|{BLOCK_COMMENT}|#.*|^ *(?:>>>|\.\.\.|In \[[0-9]+\]:) |\\\n"
     # It divides after a number, and starts a comment after a layout or a semicolon.
-    r"|(?:^|(?<=[;,{(>])) *//.*|(?P<layout>\):\([^()\n]*\)|:[_0-9]+|\b(?:make_|coalesce|\w+_divide)"
+    r"|(?:^(?! +// *\(?[\w.]+ *(?:[-+*/%(),]|$))|(?<=[;,{(>])) *//.*"
+    r"|(?P<layout>\):\([^()\n]*\)|:[_0-9]+|\b(?:make_|coalesce|\w+_divide)"
     r"\w*\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)) *//.*",
     re.M,
 )
 _MARK = re.compile(rf"{_STRING}|^ *{_DIRECTIVE}.*|[(\[{{⟨⟩}}\])\n;]", re.M)
 _HEADS_A_BLOCK = re.compile(
-    r"(?:struct|class|namespace|union|enum|extern|else|do|try|if|for|while|switch)\b.*"
-    r"|[^=(]+\(.*\)[\w\s]*(?:->.*)?|",
+    r"(?:template\s*⟨.*⟩\s*)?"
+    r"(?:(?:struct|class|namespace|union|enum|extern|else|do|try|if|for|while|switch)\b.*"
+    r"|[^=(]+\(.*\)[\w\s]*(?:->.*)?)|",
     re.S,
 )
-_HEADS_A_SUITE = re.compile(r"(?:def|class|if|elif|else|for|while|with|try|except)\b.*:", re.S)
+_HEADS_A_SUITE = re.compile(
+    r"(?:def|class|if|elif|else|for|while|with|try|except|match|case)\b.*:", re.S
+)
 _GOES_ON = re.compile(r"(?:[=+*/%|&?¦,-]|::|\btypename)\Z")
 _CARRIES_ON = re.compile(r"\s*(?:[?¦=.+*/%⟨]|&&|\|\||::|<<|-\s)")
 
@@ -47,21 +53,22 @@ class Item:
 
 
 def is_cpp(text: str) -> bool:
-    return bool(_CPP.search(text))
+    return bool(_CPP.search(text)) and ("cute::" in text or not _DSL.search(text))
 
 
 def outline(text: str) -> list[Item]:
     """A block that a paste cuts short ends with the text."""
     top = Item("", 0, 0, body=[])
     opened = [top]
-    code = marked((_IN_CPP if is_cpp(text) else _IN_PYTHON).sub(_blanked, text)) + "\n"
-    for item in _items(code, is_cpp(text)):
+    in_cpp = is_cpp(text)
+    code = marked((_IN_CPP if in_cpp else _IN_PYTHON).sub(_blanked, text)) + "\n"
+    for item in _items(code, in_cpp):
         indent = item.start - code.rfind("\n", 0, item.start) - 1
         while (own := opened[-1].indent) is not None and indent <= own:
             opened.pop()
         if re.match(r"}|# *(?:elif|else|endif)", item.text) and len(opened) > 1:
             opened.pop()
-        if item.body is None and _HEADS_A_SUITE.fullmatch(item.text):
+        if item.body is None and not in_cpp and _HEADS_A_SUITE.fullmatch(item.text):
             item.body, item.indent = [], indent
         if not re.match(r"}|# *endif", item.text):
             assert opened[-1].body is not None

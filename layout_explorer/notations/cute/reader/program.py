@@ -1,8 +1,7 @@
 """Go through a block of source in order, and keep what each statement gives."""
 
 import re
-from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,11 +11,18 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra.calls import number_of
 from layout_explorer.notations.cute.algebra.terms import text_of
-from layout_explorer.notations.cute.algebra.tiled_calls import member_of
-from layout_explorer.notations.cute.algebra.values import RunTime, Unknown, is_tuple
-from layout_explorer.notations.cute.dynamic import NeedsNamesError
-from layout_explorer.notations.cute.reader.evaluator import Evaluator, Template, all_known
-from layout_explorer.notations.cute.reader.grammar import PLAIN, Tree, marked, tree_of
+from layout_explorer.notations.cute.algebra.values import Unknown, is_tuple
+from layout_explorer.notations.cute.reader.evaluator import Template
+from layout_explorer.notations.cute.reader.grammar import marked, tree_of
+from layout_explorer.notations.cute.reader.names import (
+    INDICES,
+    OF_A_CLASS,
+    Binding,
+    Names,
+    Outcome,
+    Scope,
+    Struct,
+)
 from layout_explorer.notations.cute.reader.outline import Item, bracketed, is_cpp, outline, split
 from layout_explorer.notations.cute.reader.statements import (
     Launch,
@@ -30,40 +36,12 @@ from layout_explorer.notations.found import UnderstoodError
 MOST_CHARACTERS = 300_000
 MOST_STATEMENTS = 10_000
 _MOST_INSTANCES = 8  # inside one another
-_INDICES = re.compile(r"(?:thread|block)Idx\.[xyz]|cute\.arch\.(?:thread|block)_idx")
 _CONDITION = re.compile(r"(#\s*)?(?:else\s+|el)?if(n?def)?\b(?:\s+constexpr)?(.*?):?", re.S)
 _PARAMETER = re.compile(r"(?:[^=:]|::)*?(\w+)\s*(?:\[.*\])?\s*(?::[^=]*)?(?:=(.*))?", re.S)
+_MUTATES = re.compile(
+    r"(\w+)(?:\[.*\]\s*[-+*/]*=(?!=)|\.(?:append|extend|insert|pop|remove|reverse|sort|clear)\()"
+)
 _TEMPLATE = re.compile(r"template\s*⟨")
-
-
-@dataclass(eq=False)
-class Outcome:
-    """`uses` are the earlier ones that it took a value from. `tree` is None if it was not read."""
-
-    statement: Statement
-    tree: Tree | None
-    value: Any = None
-    uses: list["Outcome"] = field(default_factory=list)
-    made: list[Any] = field(default_factory=list)  # the results of its own steps
-    assumed: dict[str, str] = field(default_factory=dict)  # values that the text does not fix
-
-
-@dataclass(frozen=True)
-class _Binding:
-    value: Any
-    outcome: Outcome | None = None
-    assumed: Mapping[str, str] = field(default_factory=dict)
-
-
-Scope = ChainMap[str, _Binding]
-
-
-@dataclass(frozen=True)
-class _Struct:
-    members: Mapping[str, _Binding]
-
-    def __str__(self) -> str:
-        return "a struct"
 
 
 @dataclass
@@ -78,52 +56,18 @@ class _Definition:
     first_reading: list[Outcome] = field(default_factory=list)
 
 
-class Program:
-    """`given` has source text for names that the text leaves open."""
+class Program(Names):
+    """`outcomes` has one for each statement that ran."""
 
     def __init__(self, text: str, given: Mapping[str, str] = {}) -> None:
+        super().__init__(given, is_cpp(text))
         self.outcomes: list[Outcome] = []
-        self.evaluator = Evaluator(self, is_cpp(text))
-        self._given = dict(given)
-        self._scope: Scope = ChainMap()
-        self._current = Outcome(Statement((), "", 0, 0), None)
+        self.skipped: list[tuple[int, int]] = []  # statements of branches that are not taken
+        self._macros: dict[str, str] = {}
         self._kernels: dict[str, _Definition] = {}
         self._pointers: dict[str, Launch] = {}
         self._instances = self._statements = 0
         self._run(outline(text))
-
-    def value_of(self, path: str) -> Any:
-        if path in self._scope:
-            return self._taken(self._scope[path])
-        root, _, name = path.rpartition(".")
-        if root in self.evaluator.modules and root.islower() and root + "::" in self._scope:
-            return self._taken(self._scope[name])
-        for key in (path, *([name] if root and root not in self._scope else [])):
-            if key in self._given:
-                return self._supplied(key)
-        if _INDICES.fullmatch(path):  # it moves a tile, and changes no layout
-            self._current.assumed[path] = "0"
-            return (0, 0, 0) if path.startswith("cute") else RunTime(0)
-        raise KeyError(path)
-
-    def member_of(self, owner: Any, name: str) -> Any:
-        if not isinstance(owner, _Struct):
-            return member_of(owner, name)
-        if name not in owner.members:
-            raise UnderstoodError(f"The struct has no {brief(name)}.")
-        return self._taken(owner.members[name])
-
-    def _taken(self, binding: _Binding) -> Any:
-        self._current.uses += [binding.outcome] if binding.outcome else []
-        self._current.assumed |= binding.assumed
-        return binding.value
-
-    def _supplied(self, name: str) -> Any:
-        source = self._given.pop(name)  # so that it cannot refer to itself
-        try:
-            return self._evaluated(source)
-        finally:
-            self._given[name] = source
 
     def continued(self, line: str) -> Outcome:
         """With one more statement, in whichever language."""
@@ -132,19 +76,10 @@ class Program:
         self._run_statements(Item(line, 0, 0), marked(line))
         return self.outcomes[before]
 
-    def known(self, source: str) -> Any:
-        return all_known([self._evaluated(source)])[0]
-
-    def _evaluated(self, source: str) -> Any:
-        try:
-            return self.evaluator.value(tree_of(source.translate(PLAIN)))
-        except LayoutError as error:
-            return Unknown(error)
-
     def _run(self, items: Sequence[Item]) -> None:
         parameters: list[str] = []
         is_taken: bool | Unknown = False  # whether an earlier branch of this `if` was
-        for item in items:
+        for place, item in enumerate(items):
             text = item.text
             if _TEMPLATE.match(text):
                 inside, text = bracketed(text[text.index("⟨") :])
@@ -155,14 +90,26 @@ class Program:
                 continue
             if item.body is not None and re.match(r"(?:#\s*)?(?:if|else|elif)", text):
                 is_taken = self._branch(item, is_taken if re.match(r"#?\s*el", text) else False)
-            elif item.body is not None and re.match(r"(?:for|while|do|switch|try|except)\b", text):
-                doubt = UnderstoodError("It is changed in a loop, which is not run. Print it.")
+                if is_taken is True and self._has_returned(item):
+                    rest = Item("", 0, 0, body=list(items[place + 1 :]))
+                    self.skipped += [(each.start, each.stop) for each in _leaves(rest)]
+                    return
+            elif item.body is not None and re.match(
+                r"(?:for|while|do|switch|try|except|match|case)\b", text
+            ):
+                doubt = UnderstoodError(
+                    "It is changed in a loop or a switch, which is not run. Print it."
+                )
                 self._perhaps(item, Unknown(doubt), repeats=True)
             elif item.body is None and not parameters:
                 self._run_statements(item, text)
             else:
                 self._define(item, text, parameters)
             parameters = []
+
+    def _has_returned(self, branch: Item) -> bool:
+        last = (branch.body or [branch])[-1]
+        return last.text.startswith("return") and (last.start, last.stop) not in self.skipped
 
     def _branch(self, item: Item, earlier: bool | Unknown) -> bool | Unknown:
         holds: Any = True
@@ -173,11 +120,10 @@ class Program:
                 holds = bool(number_of(self.known(test)))
             except LayoutError as error:
                 holds = Unknown(error)
-            if not item.text.startswith("#") and any(
-                map(_INDICES.fullmatch, self._current.assumed)
-            ):
+            if not item.text.startswith("#") and any(map(INDICES.fullmatch, self._current.assumed)):
                 holds = Unknown(UnderstoodError("It depends on which thread or block runs it."))
         if earlier is True or holds is False:
+            self.skipped += [(each.start, each.stop) for each in _leaves(item)]
             return earlier
         doubt = earlier or holds
         if isinstance(doubt, Unknown):
@@ -204,24 +150,13 @@ class Program:
         for names, old in zip(self._scope.maps, before, strict=True):
             self._forget([name for name in names if names[name] is not old.get(name)], doubt)
 
-    def _forget(self, names: Sequence[str], doubt: Unknown) -> None:
-        for name in names:
-            self._bind(name, _Binding(doubt, self._scope[name].outcome), is_new=False)
-
-    def _open(self, name: str, default: str | None = None) -> _Binding:
-        """A parameter, for which the user's value comes first."""
-        if name in self._given:
-            return _Binding(self._supplied(name))
-        if default is None:
-            return _Binding(Unknown(NeedsNamesError((name,))))
-        return _Binding(self._evaluated(default), None, {name: default.translate(PLAIN).strip()})
-
     def _define(self, item: Item, text: str, template: list[str]) -> None:
         """It is read once as it stands, and again where it is used."""
         if namespace := re.match(r"(?:namespace|extern|with)\b\s*(\w*)(?!.*__global__)", text):
-            self.evaluator.modules.add(namespace[1])
-            self._scope[namespace[1] + "::"] = _Binding(None)
-            self._run(item.body or [])
+            self._run_namespace(namespace[1], item)
+            return
+        if text.startswith("enum"):
+            self._run_enum(item)
             return
         name = re.match(r"(?:struct|class|using)\s+(\w+)\s*(?!⟨)", text)
         head, bracket, rest = re.sub(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()", "", text).partition(
@@ -230,16 +165,34 @@ class Program:
         parameters = [] if name else split(bracketed(bracket + rest)[0])
         definition = _Definition(item, text, template, parameters, self._scope)
         if name and template:
-            self._scope[name[1]] = _Binding(Template(partial(self._quietly, definition)))
+            self._scope[name[1]] = Binding(Template(partial(self._quietly, definition)))
         before = len(self.outcomes)
         made = self._instance(definition, {})
         definition.first_reading = self.outcomes[before:]
         if name and not template:
-            self._scope[name[1]] = _Binding(made)
+            self._scope[name[1]] = Binding(made)
         elif bracket:
             self._kernels[head.rsplit(None, 1)[-1] if head.strip() else ""] = definition
 
-    def _instance(self, definition: _Definition, arguments: Mapping[str, _Binding]) -> Any:
+    def _run_namespace(self, name: str, item: Item) -> None:
+        """Its names are also seen without it, as after `using namespace`."""
+        self.evaluator.modules.add(name)
+        earlier = self._scope.get(name + "::")
+        own = dict(earlier.value.members) if earlier else {}
+        self._scope[name + "::"] = Binding(Struct(own))
+        self._scope = self._scope.new_child(own)
+        self._run(item.body or [])
+        self._scope = self._scope.parents
+        self._scope.update(own)
+
+    def _run_enum(self, item: Item) -> None:
+        previous = "-1"
+        for member in split(", ".join(each.text for each in item.body or [])):
+            name, _, value = member.partition("=")
+            self._run_statements(item, f"int {name} = {value or f'{previous} + 1'}")
+            previous = name
+
+    def _instance(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
         item, text = definition.item, definition.text
         outer, self._scope = self._scope, definition.home.new_child()
         own = self._scope
@@ -249,15 +202,18 @@ class Program:
             if item.body is None:
                 self._run_statements(item, text)
                 return self._current.value
-            for base in split(text.partition(":")[2]) if re.match("struct|class", text) else ():
+            bases = text.partition(":")[2] or bracketed(text[text.find("(") :])[0]
+            if text.startswith("class"):
+                own[OF_A_CLASS] = Binding(None)
+            for base in split(bases) if re.match("struct|class", text) else ():
                 parent = self._evaluated(re.sub(r"\b(?:public|private)\b", "", base))
-                own.update(parent.members if isinstance(parent, _Struct) else {})
+                own.update(parent.members if isinstance(parent, Struct) else {})
             self._run(item.body)
-            return _Struct(own.maps[0])
+            return Struct(own.maps[0])
         finally:
             self._scope = outer
 
-    def _nested(self, definition: _Definition, arguments: Mapping[str, _Binding]) -> Any:
+    def _nested(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
         if self._instances == _MOST_INSTANCES:
             raise LayoutError(f"Templates are followed {_MOST_INSTANCES} deep.")
         current = self._current
@@ -270,15 +226,24 @@ class Program:
 
     def _quietly(self, definition: _Definition, values: Sequence[Any]) -> Any:
         before = len(self.outcomes)
-        arguments = zip(_named(definition.template), map(_Binding, values), strict=False)
+        arguments = zip(_named(definition.template), map(Binding, values), strict=False)
+        is_open = any(isinstance(each.value, Unknown) for each in definition.first_reading)
         try:
             return self._nested(definition, dict(arguments))
         finally:
-            del self.outcomes[before:]
+            if not (is_open and definition.item.body):  # else its members are listed as used here
+                del self.outcomes[before:]
+            if is_open and not self._instances:
+                self._supersede(definition)
+
+    def _supersede(self, definition: _Definition) -> None:
+        superseded, definition.first_reading = set(definition.first_reading), []
+        self.skipped += [(each.statement.start, each.statement.stop) for each in superseded]
+        self.outcomes = [each for each in self.outcomes if each not in superseded]
 
     def _launch(self, kernel: _Definition, launch: Launch) -> None:
         """A parameter's type stands for its argument too, as `SmemLayout{}` does."""
-        arguments: dict[str, _Binding] = {}
+        arguments: dict[str, Binding] = {}
         for declared, source in zip(kernel.parameters, launch.arguments, strict=False):
             names = re.findall(r"\w+", declared)[-1 if "*" in declared else 0 :]
             arguments |= dict.fromkeys(names, self._argument(source))
@@ -287,19 +252,23 @@ class Program:
         for name in arguments.keys() & self._given.keys():
             if isinstance(arguments[name].value, Unknown):
                 del arguments[name]
-        superseded, kernel.first_reading = set(kernel.first_reading), []
-        self.outcomes = [each for each in self.outcomes if each not in superseded]
+        self._supersede(kernel)
         self._nested(kernel, arguments)
 
-    def _argument(self, source: str) -> _Binding:
-        return self._scope.get(source) or _Binding(self._evaluated(source))
+    def _argument(self, source: str) -> Binding:
+        return self._scope.get(source) or Binding(self._evaluated(source))
 
     def _run_statements(self, item: Item, text: str) -> None:
         if launch := launch_in(text):
             launch = self._pointers.get(launch.kernel, launch)._replace(arguments=launch.arguments)
             if launch.kernel in self._kernels:
                 return self._launch(self._kernels[launch.kernel], launch)
+        changed = _MUTATES.match(text)
+        if changed and changed[1] in self._scope and is_tuple(self._scope[changed[1]].value):
+            doubt = UnderstoodError(f"{changed[1]} is changed in place, which is not followed.")
+            self._forget([changed[1]], Unknown(doubt))
         for statement in statements_in(item, text):
+            statement = self._expanded(statement, is_macro=text.startswith("#"))
             pointer = kernel_pointed_to(statement.source)
             if pointer and pointer.kernel in self._kernels and statement.names:
                 self._pointers[statement.names[0]] = pointer
@@ -320,8 +289,15 @@ class Program:
             for name, value in zip(statement.names, _unpacked(outcome), strict=True):
                 if isinstance(value, Unknown) and name in self._given:
                     value = outcome.value = self._supplied(name)
-                self._bind(name, _Binding(value, outcome, outcome.assumed), statement.declares)
+                self._bind(name, Binding(value, outcome, outcome.assumed), statement.declares)
             self._current = outcome if self._instances else Outcome(statement, None)
+
+    def _expanded(self, statement: Statement, is_macro: bool) -> Statement:
+        """A macro is text, so `4 + 4` times 2 is 12."""
+        source = re.sub(r"\w+", lambda word: self._macros.get(word[0], word[0]), statement.source)
+        if is_macro and re.fullmatch(r"[\w\s]+(?:[-+*/%][\w\s]+){1,9}", source):
+            self._macros[statement.names[0]] = source
+        return statement._replace(source=source)
 
     def _as_declared(self, statement: Statement) -> Statement:
         """A counter that was declared as an int stays one."""
@@ -330,11 +306,6 @@ class Program:
         return (
             statement._replace(is_other=True) if was_other and not statement.declares else statement
         )
-
-    def _bind(self, name: str, binding: _Binding, is_new: bool) -> None:
-        homes = [names for names in self._scope.maps if name in names and not is_new]
-        first = self._scope.maps[-1 if name.startswith("self.") else 0]
-        next(iter(homes), first)[name] = binding
 
 
 def _named(parameters: list[str]) -> dict[str, str | None]:
@@ -351,6 +322,11 @@ def _unpacked(outcome: Outcome) -> Sequence[Any]:
     if is_tuple(value) and len(value) == wanted:
         return list(value)
     return [Unknown(LayoutError(f"{brief(text_of(value))} is not {wanted} values."))] * wanted
+
+
+def _leaves(block: Item) -> Iterator[Item]:
+    for item in block.body or []:
+        yield from [item] if item.body is None else _leaves(item)
 
 
 def _assigned_in(block: Item, is_scoped: bool) -> list[str]:

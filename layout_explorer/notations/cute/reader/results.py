@@ -22,7 +22,8 @@ from layout_explorer.notations.cute.algebra.tiled_calls import TILED, thread_val
 from layout_explorer.notations.cute.algebra.tracing import findings_of
 from layout_explorer.notations.cute.algebra.values import RejectedError, Unknown
 from layout_explorer.notations.cute.reader.grammar import parts_of, path_of, word_of
-from layout_explorer.notations.cute.reader.program import Outcome, Program
+from layout_explorer.notations.cute.reader.names import Outcome
+from layout_explorer.notations.cute.reader.program import Program
 from layout_explorer.notations.found import Build, Found, Hints, Span, UnderstoodError, refusing
 from layout_explorer.notations.surroundings import STATEMENT
 
@@ -51,6 +52,7 @@ def of_cute(outcomes: Sequence[Outcome]) -> list[Outcome]:
             continue  # a transcript has its printed result, and need not give the operands
         uses_one = any(isinstance(x.value, _LAYOUTS) or x in chosen for x in outcome.uses)
         is_code = outcome.tree or statement.declares or _IS_AN_OPERATION.match(statement.source)
+        is_code = is_code or (_MAKES_A_LAYOUT.search(statement.source) and _is_about(outcome))
         is_made = isinstance(outcome.value, _LAYOUTS) and not _is_only_printed(outcome)
         uses_one |= not names.isdisjoint(re.findall(r"\w+", statement.source))
         uses_one |= not (statement.declares or names.isdisjoint(statement.names))
@@ -64,6 +66,13 @@ def of_cute(outcomes: Sequence[Outcome]) -> list[Outcome]:
     )
     chosen |= dict.fromkeys(swizzles if chosen else ())
     return [outcome for outcome in outcomes if outcome in chosen]
+
+
+def _is_about(outcome: Outcome) -> bool:
+    """Whether a line that was not parsed gives a name its layout, and is no label in a log."""
+    return bool(outcome.statement.names) and bool(
+        re.match(r"[\w.:]+[(<]", outcome.statement.source)
+    )
 
 
 def _is_only_printed(outcome: Outcome) -> bool:
@@ -97,7 +106,8 @@ def layouts_in(
             own = side if isinstance(value, TiledMma) else label
             prepare = partial(prepared, program, outcome, side)
             is_spare |= outcome in used
-            yield Found(title, "cute", span, (value, side), prepare, own, is_spare)
+            same = value._replace(is_tensor=False) if isinstance(value, Term) else value
+            yield Found(title, "cute", span, (same, side), prepare, own, is_spare)
 
 
 def _ancestors(outcome: Outcome, listed: set[Outcome]) -> set[Outcome]:
@@ -180,9 +190,14 @@ def last_of(program: Program) -> Outcome:
         example = "zipped_divide((8,8):(8,1), (2,4))"
         raise LayoutError(f"The last line must give a layout, but there is none. Try {example}.")
     last = program.outcomes[-1]
-    if not (last.statement.is_ended or last.statement.names):
-        return last
     listed = [each for each in of_cute(program.outcomes) if _is_listed(each, each is last)]
+    is_a_script = re.match(r"(?![\w.]*(?:layout|cute))[\w.]+\(", last.statement.source)
+    if isinstance(last.value, Unknown) and is_a_script and last not in listed and listed:
+        return listed[-1]
+    if not last.statement.is_ended and (
+        isinstance(last.value, Unknown) or not last.statement.names
+    ):
+        return last
     is_a_size = not isinstance(last.value, Unknown) and last in of_cute(program.outcomes)
     is_a_size &= isinstance(last.value, int | tuple)
     return last if is_a_size or has_layout(last.value) or not listed else listed[-1]

@@ -72,7 +72,7 @@ def kernel_pointed_to(source: str) -> Launch | None:
 def statements_in(item: Item, text: str) -> Iterator[Statement]:
     """One for each name that it declares, or for each value that it prints."""
     whole = Statement((), "", item.start, item.stop, is_ended=item.is_ended)
-    text = re.sub(r"^(?:\[\[\w+\]\]|(?:public|private):)\s*", "", text)
+    text = re.sub(r"^(?:\[\[\w+\]\]|(?:public|private|default|case [\w:]+):(?!:))\s*", "", text)
     for each in _parts(whole, text) if text and not _SET_UP.match(text) else ():
         yield each._replace(source=each.source.translate(PLAIN))
 
@@ -100,6 +100,8 @@ def _parts(whole: Statement, text: str) -> Iterator[Statement]:
 def _assignments(whole: Statement, found: re.Match[str]) -> Iterator[Statement]:
     names = tuple(re.findall(_NAME, found["names"]))
     source = found["source"]
+    if re.search(r"\bbool\s+\Z", found["type"]) and len(split(source)) == 1:
+        source = f"!!({source})"
     whole = whole._replace(
         declares=bool(found["type"]), is_other=bool(_OTHER_TYPE.search(found["type"]))
     )
