@@ -3,16 +3,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 
-.PHONY: lab site test lint oracles benchmarks reference screenshots
+.PHONY: lab site set-up test lint oracles benchmarks reference screenshots
 
 lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
 
-site: .venv-site/.installed website/node_modules
+site: build/site/.nojekyll
+
+SITE_SOURCES := README.md pyproject.toml $(shell find layout_explorer notebooks docs website \
+	-name node_modules -prune -o -name __pycache__ -prune -o -type f -print)
+build/site/.nojekyll: .venv-site/.installed website/node_modules $(SITE_SOURCES)
 	.venv-site/bin/python -m website
 
 # The site's tests are skipped where there is no npm to build it with.
-test: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site)
+set-up: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site)
+
+test: set-up
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
 lint: $(VENV)/.dev node_modules
@@ -22,9 +28,8 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/lint-imports
 	node_modules/.bin/eslint layout_explorer/render/js website/answers website/page website/pyodide
 
-# These two install TileLang and PyTorch: several gigabytes.
 oracles: $(VENV)/.oracles .venv-cute/.installed
-	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
+	TRITON_CASES=2000 $(BIN)/python -m pytest tests/oracles/test_*.py tests/live/test_triton.py $(ARGS)
 
 benchmarks: $(VENV)/.oracles site
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -53,7 +58,7 @@ screenshots: $(VENV)/.dev site
 .venv-site/.installed: website/pins/tools.txt
 	$(CHECK_PYTHON)
 	$(PYTHON) -m venv .venv-site
-	.venv-site/bin/python -m pip install --quiet --no-deps --requirement $<
+	.venv-site/bin/python -m pip install --quiet --no-compile --no-deps --requirement $<
 	touch $@
 
 website/node_modules: website/package-lock.json
@@ -68,9 +73,9 @@ $(BIN)/python:
 	$(CHECK_PYTHON)
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: EXTRAS :=
+$(VENV)/.run: EXTRAS := [cuda]
 $(VENV)/.dev: EXTRAS := [dev]
 $(VENV)/.oracles: EXTRAS := [dev,oracles]
 $(VENV)/.run $(VENV)/.dev $(VENV)/.oracles: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.$(EXTRAS)'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.$(EXTRAS)'
 	touch $@

@@ -6,7 +6,7 @@ from importlib import import_module
 ALL = (
     "engine",
     "live",
-    "release",
+    "opening",
     "figures",
     "dumps",
     "banks",

@@ -1,13 +1,16 @@
-"""Write the API and JSON pages from the code. `tests/surface.txt` says what is public."""
+"""Write the API, JSON and findings pages from the code. `tests/surface.txt` says what is public."""
 
+import ast
 import dataclasses
 import inspect
+import itertools
 import json
 import re
 import typing
 from pathlib import Path
 
 import layout_explorer as lx
+from layout_explorer.core.finding_codes import MEANINGS
 from layout_explorer.panels import states
 from tests import examples, surface
 
@@ -88,20 +91,30 @@ def _member(kind, name):
     if callable(member) or isinstance(member, classmethod):
         function = getattr(kind, name)
         name += _signature(function)
-    words = " ".join(_description(function).split()) if function else ""
-    return f"`.{name}`", words
+    words = _description(function) if function else _of_field(kind, name)
+    return f"`.{name}`", " ".join(words.split())
+
+
+def _of_field(kind, name):
+    """The text that follows its annotation."""
+    for owner in kind.__mro__:
+        if name in vars(owner).get("__annotations__", ()):
+            body = ast.parse(inspect.getsource(owner)).body[0].body
+            for field, text in itertools.pairwise(body):
+                is_named = isinstance(field, ast.AnnAssign) and field.target.id == name
+                if is_named and isinstance(text, ast.Expr):
+                    return text.value.value
+    return ""
 
 
 def _members(kind):
     pattern = re.compile(rf"{kind.__name__}\.(\w+)")
     names = sorted(found[1] for found in map(pattern.fullmatch, surface.pinned()) if found)
     members = [_member(kind, name) for name in names if name not in _COMMON_MEMBERS]
-    plain = ", ".join(title for title, words in members if not words)
-    described = [f"- {title}: {words}" for title, words in members if words]
+    described = [f"- {title}: {words}" for title, words in members]
     module = kind.__module__.removeprefix("layout_explorer.")
     page = next(page for start, page in _PAGE_OF_MODULE.items() if module.startswith(start))
-    explained = f"See [{_title_of(page)}]({page}.md)."
-    return [f"It has {plain}. {explained}" if plain else explained, "\n".join(described)]
+    return [f"See [{_title_of(page)}]({page}.md).", "\n".join(described)]
 
 
 def _title_of(page):
@@ -194,7 +207,20 @@ def json_page():
     return "\n\n".join(parts) + "\n"
 
 
-PAGES = {"api.md": api_page, "json.md": json_page}
+def findings_page():
+    parts = [
+        "# Findings",
+        _WRITTEN,
+        "Each finding has one of these as its `.code`. Its severity and its words depend on the "
+        "case, and only an error makes a result fail.",
+    ]
+    for topic, meanings in MEANINGS.items():
+        rows = [[f"`{code}`", meanings[code]] for code in sorted(meanings)]
+        parts += [f"## {topic}", _table(["Code", "Meaning"], rows)]
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {"api.md": api_page, "json.md": json_page, "findings.md": findings_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

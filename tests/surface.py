@@ -17,7 +17,7 @@ from tests.kernels import ir
 PINNED = Path(__file__).with_name("surface.txt")
 DOCS = Path(__file__).parents[1] / "docs"
 BUILT_BY_USERS = ("Finding", "Fragment", "MemoryLayout")
-_NOT_A_PROMISE = ("architecture.md", "api.md", "json.md", "glossary.md", "site.md")
+_NOT_A_PROMISE = ("architecture.md", "api.md", "json.md", "findings.md", "glossary.md", "site.md")
 _MMA = "((4,8),(2,2)):((32,1),(16,8))"
 # A run of each verb, for each form that its JSON takes.
 _RUNS = {

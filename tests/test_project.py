@@ -1,14 +1,16 @@
+import inspect
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
+import layout_explorer as lx
 from docs import reference
 from layout_explorer.cli.launch import TOUR, copy_notebooks
+from layout_explorer.core.finding_codes import MEANINGS
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,16 +30,25 @@ def test_the_wheel_is_pure_and_carries_scripts_and_notebooks(tmp_path):
     assert {f"layout_explorer/notebooks/{TOUR}", "layout_explorer/render/js/view.js"} <= set(names)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
-def test_notebooks_run(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert outputs
-    assert [output for output in outputs if output.get("name") == "stderr"] == []
-
-
 @pytest.mark.parametrize("name", reference.PAGES)
 def test_the_reference_is_that_of_the_code(name):
     written = (ROOT / "docs" / name).read_text(encoding="utf-8")
     assert written == reference.PAGES[name](), "run make reference"
+
+
+def test_every_public_name_is_described_and_every_function_has_an_example():
+    assert re.findall(r"^- (.*): $", reference.api_page(), re.M) == []
+    things = {name: getattr(lx, name) for name in lx.__all__}
+    assert [name for name, thing in things.items() if not thing.__doc__] == []
+    functions = {name: thing for name, thing in things.items() if inspect.isfunction(thing)}
+    assert [name for name, thing in functions.items() if ">>>" not in thing.__doc__] == []
+
+
+def test_the_list_of_findings_is_that_of_the_code():
+    modules = (ROOT / "layout_explorer").rglob("*.py")
+    source = "".join(path.read_text() for path in modules if path.name != "finding_codes.py")
+    made = set(re.findall(r'(?:Finding|in_parts|_fault)\(\s*"(\w+)"', source))
+    listed = {code for meanings in MEANINGS.values() for code in meanings}
+    assert made - listed == set()
+    put_together = {"thread_out_of_range", "slot_out_of_range", "element_indices", "block_indices"}
+    assert {code for code in listed if f'"{code}"' not in source} == put_together

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 import layout_explorer as lx
 from layout_explorer.panels import controls, packing, stored
 from layout_explorer.panels.session import rules_of
-from layout_explorer.panels.states import PANEL_NAMES
+from layout_explorer.panels.states import PANEL_NAMES, KernelState
 from layout_explorer.render import browser
 from tests import texts
 from tests.helpers import mma, replicated
@@ -26,6 +26,7 @@ BLOCKED = (
     "order = [1, 0]}>"
 )
 UNREADABLE = "(( what"
+DEFAULT_PYTHON = KernelState().python
 OWNERS = random.Random(0).sample(range(97), 97)
 SHUFFLED = lx.Fragment(97, lambda i: (OWNERS[i], 0))  # no formula gives it
 WORDS = ["", UNREADABLE, "0", "4", "64", "8x8", "16x8", "i * 2 + j", "j", "T3", "1, 1", "3, 3, 3"]
@@ -116,6 +117,8 @@ class Exploring(RuleBasedStateMachine):
 
     @invariant()
     def equals_a_fresh_explorer(self):
+        if self.explorer._session.state.panels.kernel.python not in ("", DEFAULT_PYTHON):
+            return  # a state leaves out the text that is no part of the kernel
         packing._alive.clear()  # so that each layout is rebuilt from what was stored
         fresh = lx.explore(state=json.loads(json.dumps(self.explorer.state)))
         for explorer in (self.explorer, fresh):

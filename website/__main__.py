@@ -7,6 +7,6 @@ site = emptied(SITE)
 front_page.build(site, explorer)
 course.build(site / "course", [*explorer, *kernel])
 manual.build(site / "manual")
-(site / ".nojekyll").touch()  # or GitHub Pages may drop names that start with an underscore
 wheels.unpacked([*explorer, *kernel, *wheels.pinned("tests")], WORK / "for-tests")
+(site / ".nojekyll").touch()  # or GitHub Pages may drop names that start with an underscore
 print(f"The site is in {site}.")

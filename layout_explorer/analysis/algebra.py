@@ -31,7 +31,9 @@ class Algebra(Result):
 
     expression: str
     dynamic: str
+    """The values that were given for each `?` and each open name, as text."""
     name: str
+    """The layout that was asked for. It is empty for the last line's."""
     names: tuple[str, ...]
     operations: tuple[Step, ...]
     _program: Program
@@ -65,6 +67,7 @@ class Algebra(Result):
 
     @cached_property
     def layout(self) -> Layout:
+        """The result's table: a fragment if it has threads, and else a memory layout."""
         if self.term is None:
             raise LayoutError(f"The result is {brief(self.text)}, which is no layout.")
         return results.prepared(self._program, self._outcome, "", Hints())()

@@ -31,9 +31,13 @@ class Gather(Result):
     """A finding's `cells` are positions in `offsets`."""
 
     src: np.ndarray[Any, Any]
+    """The source's values."""
     offsets: Ints
+    """The byte offset in the source of each block to gather."""
     dst_shape: tuple[int, ...]
+    """The destination's rows and columns."""
     valid_shape: tuple[int, ...]
+    """The part of the destination that is written."""
 
     @property
     def block_elements(self) -> int:

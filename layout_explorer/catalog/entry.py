@@ -49,22 +49,31 @@ class Instruction(Result):
     """
 
     name: str
+    """Its mnemonic."""
     vendor: str
+    """"NVIDIA" or "AMD"."""
     archs: tuple[str, ...]
+    """The architectures that have it."""
     warp_size: int
+    """The lanes in a warp."""
     evidence: str
+    """How its layouts are known."""
     unit_threads: int  # that run it once: a warp, or a warp group
     operands: tuple[Operand | None, Operand | None, Operand]
     findings: tuple[Finding, ...] = ()
     warps: tuple[int, int] = (1, 1)
+    """The warps that it is tiled over, along M and N."""
     repeats: tuple[int, int, int] = (1, 1, 1)
+    """How often each warp repeats it along M, N and K."""
     extras: tuple[tuple[str, Operand], ...] = ()  # metadata, or scales
     selectors: int = 1
     selector: int = 0  # which lanes of each four supply the metadata
     tensor_rule: str = ""  # "lane, column" of each element of C
-    ctas: int = 0  # that share C, if no thread holds it
+    ctas: int = 0
+    """The CTAs that share C, if no thread holds it."""
     is_specialised: bool = False  # a name that fits a plain instruction too means that one
-    arch: str = field(default="", compare=False)  # that it was looked up for, if not its first
+    arch: str = field(default="", compare=False)
+    """The architecture that it was looked up for, if that is not its first."""
 
     @property
     def types(self) -> tuple[str, ...]:

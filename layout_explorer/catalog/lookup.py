@@ -36,6 +36,9 @@ def instructions(
     """The catalogue; or those entries whose name holds `search`, as it is or word by word.
 
     Everyday names work too: "fp8", "16x8x16", or a CuTe atom's.
+
+    >>> instructions("m16n8k16 bf16", arch="sm80")[0].vendor
+    'NVIDIA'
     """
     found = _available(arch, warp_size)
     literal = _literally(found, search)

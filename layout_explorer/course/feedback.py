@@ -27,7 +27,9 @@ class Feedback:
     """True if the answer is right. In a notebook, a wrong one has a picture beside its words."""
 
     passed: bool
+    """Whether the answer is right."""
     message: str
+    """What was right or wrong, in words."""
     _picture: Scene | None = None
 
     def __bool__(self) -> bool:

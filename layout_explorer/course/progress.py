@@ -14,10 +14,12 @@ solved_in_this_kernel: set[str] = set()
 
 @dataclass(frozen=True, repr=False)
 class Progress:
-    """`solved` and `unsolved` are exercise numbers, in the course's order."""
+    """How far a student has got."""
 
     solved: tuple[str, ...]
+    """The numbers of the exercises that are solved, in the course's order."""
     unsolved: tuple[str, ...]
+    """The numbers of the others."""
     _lessons: tuple[Lesson, ...]
     _unread: tuple[Lesson, ...]
 
@@ -52,6 +54,9 @@ def progress(lesson: str | None = None) -> Progress:
     """Which exercises are solved, in the whole course or in one lesson, such as "3".
 
     It reads the lessons' notebooks in the current folder, and adds what this kernel has judged.
+
+    >>> progress(1).unsolved[-1]
+    '1.4'
     """
     by_number = {each.number: each for each in LESSONS}
     chosen = LESSONS if lesson is None else (by_number[one_of(str(lesson), by_number, "lesson")],)

@@ -16,6 +16,9 @@ def example(name: str) -> str:
 
     "attention error" is a layout conflict in TileLang's words. "slow transpose" is the IR that
     Triton made of a kernel, and "slow transpose source" is that kernel.
+
+    >>> example("slow transpose").count("tt.load")
+    1
     """
     file = _FILES[one_of(name, _FILES, "name")]
     return (Path(__file__).parent / "examples" / file).read_text(encoding="utf-8")

@@ -150,8 +150,11 @@ class Argument(NamedTuple):
     """One number that the kernel was followed with. A pointer's is its address in bytes."""
 
     name: str
+    """As the kernel calls it."""
     value: Number
+    """A number, or several for a grid."""
     assumed: bool
+    """Whether it is our guess, since none was given."""
     is_pointer: bool = False
 
 

@@ -28,15 +28,18 @@ class _Items(ItemsView[str, Layout]):
 
 
 class Layouts(MutableMapping[str, Layout], _Dict):
-    """A dict of layouts by name, each built when it is first looked up.
+    """A dict of layouts by name, each built when it is first looked up."""
 
-    `unsupported` maps the name of each layout that could not be read to the reason, and
-    `notations` each name to its notation. `commented` counts layouts passed over in comments.
-    """
+    unsupported: dict[str, str]
+    """The reason for each layout that could not be read, by its name."""
+    notations: dict[str, str]
+    """Each name's notation."""
+    commented: int
+    """How many layouts were passed over in comments."""
 
     def __init__(self, layouts: Any = ()) -> None:
-        self.unsupported: dict[str, str] = {}
-        self.notations: dict[str, str] = {}
+        self.unsupported = {}
+        self.notations = {}
         self.commented = 0
         self.update(layouts)
 
@@ -82,12 +85,14 @@ class Layouts(MutableMapping[str, Layout], _Dict):
         return Layouts, (self.copy(),), vars(self)
 
     def values(self) -> _Values:
+        """The layouts, each built as it is reached."""
         return _Values(self)
 
     def items(self) -> _Items:
         return _Items(self)
 
     def copy(self) -> dict[str, Layout]:
+        """A plain dict, with every layout built."""
         return dict(self.items())
 
     def popitem(self) -> tuple[str, Layout]:

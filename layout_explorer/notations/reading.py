@@ -70,6 +70,9 @@ def parse_all(
     """Every distinct layout in an error message, a log or an IR dump, by a readable name.
 
     The keywords supply what the text leaves unsaid, as in `parse`.
+
+    >>> list(parse_all("rows: (4,8):(8,1)\\ncolumns: (4,8):(1,4)"))
+    ['rows', 'columns']
     """
     hints = checked_hints(shape, element_bytes, swizzle_unit, warp_size, dynamic)
     return layouts_of(read(text, hints))

@@ -37,6 +37,9 @@ def save(
     An explorer is saved as it looks now. For a fragment, `options` are `colour_by`, `thread` or
     `warp` to isolate, `highlight` (a list of coordinates) and `flip`. In a PNG, SVG or PDF,
     `labels=False` gives an overview and `labels=True` labels grids larger than 64x64.
+
+    >>> save("(4,8):(8,1)", "rows.html").name
+    'rows.html'
     """
     if not isinstance(path, str | os.PathLike):
         raise LayoutError(f"path must be a file name such as 'tile.png', not {brief(path)}.")

@@ -59,6 +59,10 @@ def plot_fragment_tv(
     """Threads across, local indices down, and each element's coordinates in its cell.
 
     Saved as `save_directory/name.format` if a directory is given. A cell is `item_scale` inches.
+
+    >>> figure = plot_fragment_tv(Fragment((4, 4), "i, j"), "plots", name="rows", formats="svg")
+    >>> Path("plots/rows.svg").exists()
+    True
     """
     check_can_draw("plot_fragment_tv")
     fragment = as_fragment(frag, "frag")
@@ -108,6 +112,10 @@ def plot_layout(
 
     A memory layout shows the offset of each element, or with `view="output"` the reverse.
     Saved as `save_directory/name.format`, unless the directory is None.
+
+    >>> figure = plot_layout(Fragment((4, 4), "i, j"), "plots", name="rows", formats="svg")
+    >>> Path("plots/rows.svg").exists()
+    True
     """
     check_can_draw("plot_layout")
     endings = _checked_formats(formats)

@@ -21,6 +21,9 @@ def explore(
     `layout` is a layout, as text or an object; or any result, which opens in its own panel.
     `state` reopens a view: it is an explorer's `.state`, a file of it, or the text of a link.
     `layout` may also be a kernel, with `args` and `arch` as for `inspect_kernel`.
+
+    >>> explore("(4,8):(8,1)").result.shape
+    (4, 8)
     """
     carrier()
     from layout_explorer.widgets.explorer import Explorer

@@ -26,9 +26,28 @@ def lab(browser, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="package")
+def open_page(lab):
+    with lab.notebook("", run=False) as page:
+        yield page
+
+
 @pytest.fixture
-def notebook(lab):
-    """Opens a notebook of the given cells, and afterwards insists that its page stayed clean."""
+def notebook(open_page):
+    """Runs the given cells in a page that stays open, since opening one takes most of a test."""
+
+    def started(*cells):
+        open_page.start_over("import layout_explorer as lx\n" + cells[0], *cells[1:])
+        open_page.run_all()
+        return open_page
+
+    yield started
+    assert (open_page.errors, open_page.outside) == ([], [])
+
+
+@pytest.fixture
+def own_notebook(lab):
+    """For a test that reloads, restarts or saves. Afterwards its page must have stayed clean."""
     with ExitStack() as stack:
         pages = []
 

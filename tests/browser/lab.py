@@ -120,7 +120,7 @@ class Lab:
             page.page.screenshot(path=self.folder / "failure.png")
             raise
         finally:
-            page.page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
+            page.page.evaluate("window.jupyterapp?.shell.currentWidget?.sessionContext.shutdown()")
             page.page.context.close()
 
 
@@ -184,6 +184,23 @@ class Page:
                })""",
             [name, arguments],
         )
+
+    def start_over(self, *sources):
+        """With these cells alone, and none of the kernel's names."""
+        self.page.keyboard.press("Escape")
+        self.page.mouse.move(0, 0)
+        self.python("%reset -f")
+        self.page.evaluate(
+            """(sources) => {
+              const {sharedModel} = jupyterapp.shell.currentWidget.model;
+              const before = sharedModel.cells.length;
+              sharedModel.addCells(sources.map((source) => ({cell_type: "code", source})));
+              sharedModel.deleteCellRange(0, before);
+            }""",
+            sources,
+        )
+        for record in (self.errors, self.outside, self.sent, self.received):
+            record.clear()
 
     def run_all(self):
         self.command("notebook:run-all-cells")

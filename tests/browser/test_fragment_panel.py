@@ -59,8 +59,10 @@ def test_faults_bad_input_and_navigation(notebook):
     assert explorer.labels(0)[100, 70] == "T115 V64"
 
 
-def test_two_explorers_are_independent_and_survive_a_reload(notebook):
-    page = notebook("first = lx.explore(); first", "lx.explore(lx.Fragment(4, 'i', name='<i>$x$'))")
+def test_two_explorers_are_independent_and_survive_a_reload(own_notebook):
+    page = own_notebook(
+        "first = lx.explore(); first", "lx.explore(lx.Fragment(4, 'i', name='<i>$x$'))"
+    )
     first, second = page.explorer(0), page.explorer(1)
     expect(second.part("summary")).to_contain_text("<i>$x$ (4): 4 elements")
     first.set("Preset", "Replicated row vector")

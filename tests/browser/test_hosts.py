@@ -61,8 +61,8 @@ def test_a_fresh_tour_is_live_after_a_save_and_a_reload(browser, tmp_path):
         works(page.explorer())
 
 
-def test_a_returning_student_is_told_how_to_wake_a_picture(notebook):
-    page = notebook("lx.explore()", "lx.check_answer('6.1', 1)")
+def test_a_returning_student_is_told_how_to_wake_a_picture(own_notebook):
+    page = own_notebook("lx.explore()", "lx.check_answer('6.1', 1)")
     page.explorer()
     expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)
     feedback = page.go_to_cell(1)

@@ -41,6 +41,7 @@ def test_paste_a_dump_and_click_its_worst_line(notebook):
 def test_an_argument_changes_the_marks_on_the_source(notebook):
     explorer = notebook("lx.explore(panel='kernel')").explorer()
     explorer.set("Triton IR", ir.STRIDED_COPY)
+    explorer.set("Arguments", "n=1024")
     explorer.press("Source and more")
     explorer.set("Python source", ir.STRIDED_COPY_SOURCE + "    # <b>text</b>\n")
     expect(explorer.part("error-line")).to_contain_text("8×2    value = tl.load")

@@ -110,8 +110,8 @@ def test_every_column_of_a_table_is_checked(notebook):
     expect(explorer.part("faults")).to_contain_text("warp_idx is wrong for 32 of 64")
 
 
-def test_a_restart_is_said_and_the_cell_gets_its_settings_back(notebook):
-    page = notebook(
+def test_a_restart_is_said_and_the_cell_gets_its_settings_back(own_notebook):
+    page = own_notebook(
         "explorer = lx.explore(); explorer.layout = lx.distribute((16, 8), 8); explorer"
     )
     explorer = page.explorer()
@@ -217,8 +217,8 @@ def test_a_zoomed_grid_follows_what_is_isolated_and_can_be_maximised(notebook):
     expect(explorer.part("detail")).to_contain_text("A[1, 1]")
 
 
-def test_bokeh_is_sent_once_however_many_panels_and_explorers(notebook):
-    page = notebook("lx.explore()", "lx.explore(panel='banks')", run=False)
+def test_bokeh_is_sent_once_however_many_panels_and_explorers(own_notebook):
+    page = own_notebook("lx.explore()", "lx.explore(panel='banks')", run=False)
     page.received.clear()
     page.run_all()
     for title in ("Compare", "Banks", "Loops"):

@@ -17,8 +17,8 @@ def run_again(page):
     return page.explorer()
 
 
-def test_settings_outlast_a_new_name(notebook):
-    page = notebook(CELL)
+def test_settings_outlast_a_new_name(own_notebook):
+    page = own_notebook(CELL)
     page.explorer().set("Shape", "4x4")
     page.page.evaluate(f"{WIDGET}.context.rename('named at last.ipynb')")
     page.page.evaluate(f"{WIDGET}.sessionContext.shutdown()")
@@ -30,8 +30,8 @@ def test_settings_outlast_a_new_name(notebook):
     expect(shape_in(explorer)).to_have_value("4x4")
 
 
-def test_an_edit_does_not_write_over_what_is_on_offer(notebook):
-    page = notebook(CELL)
+def test_an_edit_does_not_write_over_what_is_on_offer(own_notebook):
+    page = own_notebook(CELL)
     page.explorer().set("Shape", "4x4")
     run_again(page).set("Shape", "2x2")
     explorer = run_again(page)
@@ -44,8 +44,8 @@ def test_an_edit_does_not_write_over_what_is_on_offer(notebook):
     expect(run_again(page).root).not_to_contain_text("This cell held other settings")
 
 
-def test_the_notebook_is_saved_wherever_the_focus_is(notebook, lab):
-    page = notebook(CELL, "pass")
+def test_the_notebook_is_saved_wherever_the_focus_is(own_notebook, lab):
+    page = own_notebook(CELL, "pass")
     explorer = page.explorer()
     path = lab.folder / page.page.evaluate(f"{WIDGET}.context.path")
     parts = ("[role=tab]", "[role=application]", "input[type=text]", "select", ".noUi-handle")

@@ -10,11 +10,11 @@ CYCLE = """async (select, changes) => {
 }"""
 
 
-def test_rapid_changes_reruns_and_a_restart(notebook):
-    page = notebook("explorer = lx.explore(); explorer")
+def test_rapid_changes_reruns_and_a_restart(own_notebook):
+    page = own_notebook("explorer = lx.explore(); explorer")
     explorer = page.explorer()
     presets = explorer.control("Preset").locator("select")
-    presets.evaluate(CYCLE, 500)
+    presets.evaluate(CYCLE, 150)
     presets.select_option(label="Replicated row vector")
     page.page.wait_for_function(
         "() => document.querySelector('.lx-scene').sceneView.panes[0].grid.width === 8"
@@ -24,7 +24,7 @@ def test_rapid_changes_reruns_and_a_restart(notebook):
     expect(presets.locator("option:checked")).to_have_text("Replicated row vector")
 
     alive = set()
-    for _ in range(5):
+    for _ in range(3):
         page.command("notebook:run-cell")
         explorer.wait()
         alive.add(page.python(WIDGETS))

@@ -1,6 +1,8 @@
-import pytest
+from itertools import islice
+
 from playwright.sync_api import expect
 
+from layout_explorer.cli.launch import TOUR
 from layout_explorer.course.contents import LESSONS
 from tests.lessons import cells_of, exercises_of
 
@@ -9,29 +11,30 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 IS_SAVED = "() => !jupyterapp.shell.currentWidget.context.model.dirty"
 
 
-def outputs_after_running(visitor, notebook):
-    code = [place for place, (kind, _) in enumerate(cells_of(notebook)) if kind == "code"]
-    visitor.command("notebook:clear-all-cell-outputs")
-    visitor.run_all()
-    cells = visitor.cells()
-    assert all(cells[place]["outputs"] for place in code)
-    outputs = [output for place in code for output in cells[place]["outputs"]]
-    assert [each for each in outputs if "traceback" in each or each.get("name") == "stderr"] == []
-    for place in code:
-        if any(WIDGET in output.get("data", {}) for output in cells[place]["outputs"]):
-            expect(visitor.go_to_cell(place).locator(".lx-scene[data-revision]")).to_be_visible()
-    return [output.get("data", {}).get("text/plain") for output in outputs]
-
-
-@pytest.mark.parametrize("notebook", ["00_tour.ipynb", *(lesson.notebook for lesson in LESSONS)])
-def test_each_lesson_runs_and_its_solutions_pass(visit, notebook):
+def test_the_tour_and_each_lesson_run_and_the_solutions_pass(visit):
+    """In one kernel, since starting it takes longer than any lesson."""
     visitor = visit()
-    visitor.open_lesson(notebook)
-    exercises = exercises_of(notebook)
-    for exercise in exercises.values():
-        visitor.set_cell(exercise.cell, exercise.solved)
-    printed = outputs_after_running(visitor, notebook)
-    assert [number for number in exercises if f"{number}: Correct." not in printed] == []
+    visitor.open_lesson(TOUR)
+    for notebook in (TOUR, *(lesson.notebook for lesson in LESSONS)):
+        exercises = exercises_of(notebook)
+        solved = {exercise.as_given: exercise.solved for exercise in exercises.values()}
+        code = [solved.get(text, text) for kind, text in cells_of(notebook) if kind == "code"]
+        visitor.start_over(*code)
+        visitor.run_all()
+        cells = visitor.cells()[: len(code)]
+        assert all(cell["outputs"] for cell in cells), notebook
+        outputs = [output for cell in cells for output in cell["outputs"]]
+        assert [x for x in outputs if "traceback" in x or x.get("name") == "stderr"] == []
+        printed = [output.get("data", {}).get("text/plain") for output in outputs]
+        assert [number for number in exercises if f"{number}: Correct." not in printed] == []
+        live = (n for n, cell in enumerate(cells) if WIDGET in str(cell["outputs"]))
+        for place in islice(live, 1):
+            expect(visitor.go_to_cell(place).locator(".lx-scene[data-revision]")).to_be_visible()
+
+    set_up = "import layout_explorer as lx; tile = lx.distribute((4, 4), 4)\n"
+    for call in ('lx.save(tile, "a.png")', "lx.plot_layout(tile)", "lx.plot_fragment_tv(tile)"):
+        assert "needs matplotlib" in visitor.python(set_up + call)
+    assert visitor.python(set_up + 'print(lx.save(tile, "a.html").stat().st_size > 1e5)') == "True"
 
 
 def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_path):
@@ -63,11 +66,7 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
 
 
-def test_saved_printouts_are_whole_and_what_needs_matplotlib_says_so(visit):
+def test_saved_printouts_are_whole(visit):
     visitor = visit()
-    visitor.open_lesson("05b_coalescing.ipynb")
+    visitor.show_lesson("05b_coalescing.ipynb")
     expect(visitor.go_to_cell(1)).to_have_text("4 sectors 32 sectors")
-    set_up = "import layout_explorer as lx; tile = lx.distribute((4, 4), 4)\n"
-    for call in ('lx.save(tile, "a.png")', "lx.plot_layout(tile)", "lx.plot_fragment_tv(tile)"):
-        assert "needs matplotlib" in visitor.python(set_up + call)
-    assert visitor.python(set_up + 'print(lx.save(tile, "a.html").stat().st_size > 1e5)') == "True"

@@ -21,6 +21,12 @@ from website.front_page import UNUSED_FOLDERS
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 PASTE = "arguments[0].focus(); document.execCommand('insertText', false, arguments[1]);"
 # Once Python has opened a view, the page writes its address again, without the prefix.
+# Brackets have a lower limit than chains. Far past both, one box for each parser is enough.
+DEPTHS = {
+    30: "nested|brackets|lists|modes|coalescing|slices|regions|blocks",
+    115: "",
+    1500: "as a formula|pasted|as a loop|as a dump",
+}
 OPEN_ADDRESS = """
 const [link, done] = arguments;
 location.hash = `prefix&${link}`;
@@ -160,9 +166,9 @@ def test_a_link_is_never_run_and_never_unpacked_past_the_limit(visit):
 
 def deep_links():
     """Just under the limits, where the stack is fullest, and far past them."""
-    for depth in (30, 115, 1500):
+    for depth, titles in DEPTHS.items():
         for title, state in deep.views(depth):
-            if len(link := stored.as_link(state)) < 30_000:
+            if re.search(titles, title) and len(link := stored.as_link(state)) < 30_000:
                 yield f"{depth} {title}", link
 
 

@@ -25,18 +25,23 @@ from layout_explorer.core.wording import count, listing, named, span
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BankConflicts(Result):
-    """`addresses` has the byte address of each instruction and lane, or -1 for none."""
+    """The cost in shared memory of moving a whole fragment."""
 
     fragment: Fragment
+    """Who moves each element."""
     memory: MemoryLayout
+    """Where each element lies."""
     element_bytes: float
+    """The bytes in one element, which is 0.5 for 4 bits."""
     addresses: Ints
+    """The byte address of each instruction and lane, or -1 for none."""
     plan: Plan
     costs: Ints  # by instruction and group
     model: BankModel
 
     @property
     def op(self) -> str:
+        """The instruction that was counted, such as "ldmatrix.x4"."""
         return self.plan.op.name
 
     @property
@@ -51,6 +56,7 @@ class BankConflicts(Result):
 
     @property
     def wavefronts(self) -> int:
+        """The passes through the banks, over all instructions and warps."""
         return int(self.costs.sum())
 
     @property

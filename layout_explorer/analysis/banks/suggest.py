@@ -33,20 +33,26 @@ class Option:
     """A candidate layout, with its analysis under each access."""
 
     layout: MemoryLayout
+    """The layout itself."""
     description: str
+    """The swizzle or the padding, in words."""
     accesses: tuple[BankConflicts, ...]
+    """Each access, analysed on this layout."""
     storage: Storage | None  # None for a linear layout
 
     @property
     def wavefronts(self) -> int:
+        """The cost of all the accesses."""
         return sum(access.wavefronts for access in self.accesses)
 
     @property
     def ways(self) -> int:
+        """The worst conflict of any access. With 1 there is none."""
         return max(access.ways for access in self.accesses)
 
     @property
     def wasted_bytes(self) -> int:
+        """What its padding takes."""
         return int((self.layout.span - self.layout.size) * self.accesses[0].element_bytes)
 
     @property
@@ -61,21 +67,22 @@ class Option:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Suggestion(Result):
-    """`options` are ranked by wavefronts, then by wasted bytes.
-
-    `before` analyses the given layout, or is None for an access that is impossible on it.
-    """
+    """The layouts that a search found for one buffer."""
 
     before: tuple[BankConflicts | None, ...]
+    """Each access on the given layout, or None where it is impossible there."""
     options: tuple[Option, ...]
+    """Ranked by wavefronts, and then by wasted bytes."""
     findings: tuple[Finding, ...]
 
     @property
     def best(self) -> Option:
+        """The first option."""
         return self.options[0]
 
     @property
     def evidence(self) -> str:
+        """Whose rule for banks was used, and how it is known."""
         return self.best.accesses[0].evidence
 
     def by_gain(self) -> list[tuple[BankConflicts | None, BankConflicts]]:

@@ -35,28 +35,35 @@ _WITHOUT_A_LAYOUT = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coalescing(Result):
-    """`addresses` has the byte address of each instruction and lane, or -1 for none.
+    """The cost in global memory of moving a whole fragment.
 
-    They count from the start of a 128-byte line. Another thread layout may move `widest` bytes
-    at a time.
+    Another thread layout may move `widest` bytes at a time.
     """
 
     fragment: Fragment
+    """Who moves each element."""
     memory: MemoryLayout
+    """Where each element lies, with the strides of its tensor."""
     element_bytes: float
+    """The bytes in one element, which is 0.5 for 4 bits."""
     base: int
-    start: int  # the address of offset 0
+    """The bytes from the tile's pointer to its start, within a line."""
+    start: int
+    """The address of offset 0, counted as `addresses` are."""
     addresses: Ints
+    """By instruction and lane: the bytes from the start of a 128-byte line, or -1 for none."""
     plan: Plan
     demand: Demand
     widest: int
 
     @property
     def op(self) -> str:
+        """The instruction that was counted, such as "ld.b128"."""
         return self.plan.op.name
 
     @property
     def sectors(self) -> int:
+        """The 32-byte sectors that all its requests touch."""
         return int(self.demand.sectors.sum())
 
     @property

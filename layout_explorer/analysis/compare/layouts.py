@@ -36,11 +36,17 @@ class Comparison(Result):
     """
 
     a: Layout
+    """The layout that has the data."""
     b: Layout
+    """The layout that wants it."""
     counts: dict[str, int]
+    """How many of `b`'s placements are at each distance from their nearest copy in `a`."""
     verdict: str
+    """How far the data must move, such as "identical", "shuffle" or "shared_memory"."""
     sentence: str
+    """The verdict in words."""
     first_difference: Coordinates | None
+    """The coordinates of the first element that must move, or None."""
     findings: tuple[Finding, ...]
     distance: Ints  # an index into LEVELS, for each placement or element of b
     sides: tuple[str, str] = ("the first", "the second")
@@ -49,6 +55,7 @@ class Comparison(Result):
 
     @property
     def direction(self) -> str:
+        """Which way the data moves, in words."""
         return "from {} to {}".format(*self.sides)
 
 

@@ -37,14 +37,17 @@ class LoopCheck(Result):
     """
 
     fragments: Mapping[str, Fragment]
+    """The layouts that were checked, by their buffers' names."""
     findings: tuple[Finding, ...]
     suggestion: Mapping[str, str]
+    """Layouts that TileLang is likely to accept, as code, by their buffers' names."""
     loop: Loop
     touches: Sequence[Touches]
     demand_number: Ints  # by iteration: an index into demands
     demands: Sequence[Demand]
     faulty: Flags  # by iteration
     masked_loop: str = ""
+    """Another loop that TileLang is likely to accept, or else empty."""
     question: Question | None = None
 
     @cached_property

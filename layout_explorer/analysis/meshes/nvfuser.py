@@ -26,11 +26,14 @@ _ONE_DIMENSIONAL = {
 
 
 class Collective(NamedTuple):
-    """`team` is ordered, and `root` is a device id or None."""
+    """One exchange between devices, as nvFuser would lower it."""
 
     kind: str
+    """Such as "Allgather" or "Broadcast"."""
     root: int | None
+    """The id of the device that sends or gathers, or None if there is none."""
     team: list[int]
+    """The ids of the devices that take part, in order."""
 
     @property
     def root_position(self) -> int | None:

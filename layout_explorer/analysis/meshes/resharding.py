@@ -19,23 +19,32 @@ class Transfer(NamedTuple):
     """A region of the whole tensor. A target adds up all that it gets, starting from zero."""
 
     source: int
+    """The id of the device that sends it."""
     target: int
+    """The id of the device that gets it."""
     region: Region
+    """A range of the whole tensor along each dimension."""
 
     @property
     def size(self) -> int:
+        """The elements in the region."""
         return math.prod(map(len, self.region))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Resharding(Result):
-    """`transfers` cross between devices; `kept` is what a device has already."""
+    """What must move, for a tensor to change from one sharding to another."""
 
     before: Sharding
+    """The sharding that it has."""
     after: Sharding
+    """The sharding that is wanted."""
     transfers: list[Transfer]
+    """The regions that cross between devices."""
     kept: list[Transfer]
+    """The regions that a device has already."""
     collectives: list[Collective]
+    """The exchanges that nvFuser would make."""
     findings: tuple[Finding, ...]
 
     @property

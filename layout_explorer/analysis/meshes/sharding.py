@@ -34,9 +34,13 @@ class Sharding(Result):
     """A tensor that is split over a mesh of devices."""
 
     shape: tuple[int, ...]
+    """The whole tensor's sizes."""
     mesh: Ints
+    """The devices' ids, as an array."""
     placements: tuple[str, ...]
+    """For each axis of the mesh: "R", "P", or a split such as "S(0)"."""
     name: str
+    """What messages call the tensor."""
     remarks: tuple[Finding, ...] = ()
 
     @cached_property

@@ -48,6 +48,7 @@ class TmaBox(Result):
 
     @property
     def evidence(self) -> str:
+        """How its rules are known."""
         if self.request.mode.is_on_hopper and self.request.size >= 1:
             return "This rule was measured on an H100."
         return "This needs Blackwell. It is read from NVIDIA's manuals, and was not run on a card."

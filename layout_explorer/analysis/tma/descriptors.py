@@ -40,29 +40,36 @@ _MODE_BIT = {"wgmma": 62, "tcgen05": 61}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Descriptor(Result):
-    """`start`, `lbo` and `sbo` are in bytes. `steps` has a value for each 32 bytes of a tile's K.
-
-    `major`, `rows` and `element_bytes` are not among its bits: the instruction gives them.
-    """
+    """The 64 bits by which a tensor core finds its operand in shared memory."""
 
     kind: str
+    """The family of instructions that reads it."""
     mode: Mode
     major: str
+    """"K" or "MN": the side that is contiguous. The instruction says this."""
     rows: int
+    """The operand's M or N. The instruction says this."""
     element_bytes: int
+    """The bytes in one element. The instruction says this, and not the descriptor."""
     start: int = 0
+    """The byte address in shared memory at which the operand starts."""
     lbo: int = 0
+    """The leading byte offset."""
     sbo: int = 0
-    base_offset: int = 0  # the 128-byte row of its period at which the swizzle's pattern starts
+    """The stride byte offset."""
+    base_offset: int = 0
+    """The 128-byte row of its period at which the swizzle's pattern starts."""
     later_starts: tuple[int, ...] = ()
     remarks: tuple[Finding, ...] = ()
 
     @property
     def swizzle(self) -> str:
+        """The name of its swizzle."""
         return self.mode.name
 
     @property
     def value(self) -> int:
+        """The descriptor as a number."""
         fields = {
             0: self.start // CHUNK_BYTES,
             _LBO_BIT: self.lbo // CHUNK_BYTES,
@@ -75,10 +82,12 @@ class Descriptor(Result):
 
     @property
     def steps(self) -> list[int]:
+        """The descriptor's value for each 32 bytes of a tile's K."""
         return [replace(self, start=start).value for start in (self.start, *self.later_starts)]
 
     @property
     def evidence(self) -> str:
+        """How its rule is known."""
         if self.kind == "wgmma" and self.element_bytes == 2:
             return "This rule was measured on an H100."
         if self.kind == "wgmma":

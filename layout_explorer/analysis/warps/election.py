@@ -20,24 +20,34 @@ class Group(NamedTuple):
     """Threads that should have one leader between them, and the leaders that they get."""
 
     threads: range
+    """The range of its threads."""
     leaders: list[int]
+    """Those of its threads that are elected."""
 
     @property
     def verdict(self) -> str:
+        """ "none", "one" or "several", by its number of leaders."""
         return ("none", "one", "several")[min(len(self.leaders), 2)]
 
 
 @dataclass(frozen=True, repr=False)
 class Election(Result):
-    """`elected` is empty where the lowering is missing or undefined; `defined` tells which."""
+    """The threads that `shuffle_elect` picks, beside those that it was meant to."""
 
     block: Block
+    """The block's sizes along x, y and z."""
     thread_extent: int
+    """The threads in a group. With 0, the group is the block."""
     lowering: str
+    """Which of TileLang's lowerings was followed."""
     warp_size: int
+    """The lanes in a warp."""
     defined: bool
+    """Whether the lowering exists and has a defined result. If not, `elected` is empty."""
     elected: list[int]
+    """The threads for which it is true."""
     intended: list[int]
+    """The first thread of each group."""
     findings: tuple[Finding, ...] = ()
     arch: str = "sm90"
 
@@ -47,6 +57,7 @@ class Election(Result):
 
     @property
     def groups(self) -> list[Group]:
+        """Each run of `thread_extent` threads, with the leaders that it gets."""
         size = self.block.size
         extent = self.thread_extent or self.block.size
         spans = (range(first, min(first + extent, size)) for first in self.intended)

@@ -52,12 +52,19 @@ class WarpTable(Result):
     """One read-only array for each index function, by linear thread id."""
 
     block: Block
+    """The block's sizes along x, y and z."""
     warp_size: int
+    """The lanes in a warp."""
     warps_per_group: int
+    """The warps in a group."""
     lane_idx: Ints
+    """Each thread's place in its warp."""
     warp_idx: Ints
+    """Each thread's warp."""
     warp_idx_sync: Ints
+    """The same, as the warp's first lane hands it round."""
     warp_group_idx: Ints
+    """Each thread's group of warps."""
     findings: tuple[Finding, ...]
 
 

@@ -26,13 +26,18 @@ _NO_KNOWN_CAUSE = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Result):
-    """`given` and `expected` hold an array for each kind of value that was checked."""
+    """A kernel's table of per-thread values, beside the right one."""
 
     block: Block
+    """The block's sizes along x, y and z."""
     warp_size: int
+    """The lanes in a warp."""
     given: Mapping[str, Ints]
+    """The table's values, likewise."""
     expected: Mapping[str, Ints]
+    """The right values, as an array for each kind that was checked."""
     mismatches: list[int]
+    """The threads that have a wrong value."""
     findings: tuple[Finding, ...]
     warps_per_group: int
     election: Election | None  # the one that a column of flags was judged against

@@ -24,6 +24,7 @@ class LayoutBase(Result, Generic[Table]):
 
     table: Table
     name: str
+    """What messages call it."""
     remarks: tuple[Finding, ...]
 
     def __init__(self, table: Table, name: str, remarks: tuple[Finding, ...] = ()) -> None:
@@ -44,6 +45,7 @@ class LayoutBase(Result, Generic[Table]):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The tile's sizes."""
         return self.table.shape
 
     @property

@@ -157,6 +157,7 @@ class Fragment(LayoutBase[FragmentTable]):
 
     @property
     def threads(self) -> range:
+        """The range of its threads' numbers."""
         return self.table.threads
 
     @property
@@ -166,10 +167,12 @@ class Fragment(LayoutBase[FragmentTable]):
 
     @property
     def replicate_size(self) -> int:
+        """How many copies of each element it declares."""
         return self.table.replicate_size
 
     @property
     def warp_size(self) -> int:
+        """The lanes in a warp."""
         return self.table.warp_size
 
     @property

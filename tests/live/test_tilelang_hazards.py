@@ -2,9 +2,10 @@
 
 import linecache
 import re
-import shutil
 import subprocess
+from pathlib import Path
 
+import nvidia.cu13
 import pytest
 import tilelang
 import tilelang.language as T
@@ -13,7 +14,7 @@ import layout_explorer as lx
 from tests.helpers import codes
 from tests.tilelang_kernels import mistakes, record, working
 
-needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+NVCC = Path(next(iter(nvidia.cu13.__path__))) / "bin" / "nvcc"
 
 
 def load_through(index):
@@ -187,11 +188,10 @@ def ptx_of(kernel, arch, folder):
     source = folder / "kernel.cu"
     source.write_text(record.lowered(kernel, arch).kernel_source)
     includes = [f"-I{tilelang.env.TILELANG_TEMPLATE_PATH}", f"-I{tilelang.env.CUTLASS_INCLUDE_DIR}"]
-    command = ["nvcc", "-std=c++20", f"-arch={arch}", "-ptx", *includes, source, "-o", "-"]
+    command = [NVCC, "-std=c++20", f"-arch={arch}", "-ptx", *includes, source, "-o", "-"]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-@needs_nvcc
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90a"])
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_a_vector_atomic_is_as_many_instructions_as_in_the_ptx(dtype, arch, tmp_path):
@@ -201,7 +201,6 @@ def test_a_vector_atomic_is_as_many_instructions_as_in_the_ptx(dtype, arch, tmp_
     assert atomic.requests == 4 * len(issued)
 
 
-@needs_nvcc
 @pytest.mark.parametrize("pitch", [4, 5, 6, 33, 36])
 def test_a_count_is_withheld_just_where_nvcc_merges_loads(pitch, tmp_path):
     kernel = working.neighbours(pitch)

@@ -15,7 +15,7 @@ import layout_explorer as lx
 
 pytestmark = pytest.mark.xdist_group("triton")  # so that the trials run once
 
-CASES = 2000
+CASES = int(os.environ.get("TRITON_CASES", "300"))  # `make oracles` draws more
 # The parameters that Triton prints under other names, or under none.
 PRINTED_AS = {
     ("amd_wmma", "isTransposed"): ["isTranspose"],
@@ -33,8 +33,6 @@ PRINTED_AS = {
 
 def printed_by(*module):
     """In a process of its own, since Triton aborts on what it dislikes."""
-    if find_spec("triton") is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Triton is built for Linux alone.")
     child = subprocess.run([sys.executable, "-m", *module], capture_output=True, text=True)
     assert child.returncode == 0, child.stderr[-2000:]
     return [json.loads(line) for line in child.stdout.splitlines()]
@@ -106,7 +104,7 @@ def test_clusters_and_tensor_memory_are_well_among_the_cases(trials):
         "twoCTAs",
         "fp4Padded",
     )
-    assert [word for word in words if sum(word in text for text in texts) < 15] == []
+    assert [word for word in words if sum(word in text for text in texts) < CASES // 150] == []
 
 
 def test_the_offered_swizzle_removes_the_conflict_when_triton_compiles_it(live):

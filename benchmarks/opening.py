@@ -1,8 +1,7 @@
-"""This tree beside the first release, in one run: the first picture, repaints and re-runs."""
+"""The explorer in JupyterLab: the first picture, repaints and re-runs."""
 
 import compileall
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 from benchmarks.live import CHANGE_TO_PAINT
 from tests.browser.lab import chromium, jupyter_lab
 
-FIRST_RELEASE = "4eccaa2"
 ROOT = Path(__file__).parents[1]
 ROUNDS = 3
 # From the command that runs the cell to the frame after the first picture is painted.
@@ -50,12 +48,10 @@ def growth_per_rerun(page, explorer, runs=15):
     return (heaps[1] - heaps[0]) / runs
 
 
-def measured(lab, package, with_reruns):
+def measured(lab, with_reruns):
     with lab.notebook("lx.explore()", run=False) as page:
-        page.python(f"import sys; sys.path.insert(0, {str(package)!r})")
         page.page.wait_for_timeout(3000)
         figures = {"first picture, ms": page.page.evaluate(FIRST_PICTURE)}
-        assert page.python("print(lx.__file__)").startswith(str(package))
         explorer = page.explorer()
         figures["change to painted at 16x8, ms"] = repaint(page, explorer)
         explorer.set("Shape", "1024x1024")
@@ -68,21 +64,12 @@ def measured(lab, package, with_reruns):
 
 
 def run():
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        old, work = Path(folder, "old"), Path(folder, "work")
-        work.mkdir()
-        subprocess.run(["git", "clone", "--quiet", ROOT, old], check=True)
-        subprocess.run(["git", "-C", old, "checkout", "--quiet", FIRST_RELEASE], check=True)
-        for package in (old, ROOT):  # as pip does when it installs
-            compileall.compile_dir(package / "layout_explorer", quiet=1)
-        with jupyter_lab(browser, work) as lab:
-            rounds = [
-                [measured(lab, package, with_reruns=number == 0) for package in (old, ROOT)]
-                for number in range(ROUNDS)
-            ]
-    for name in rounds[0][0]:
-        before, now = (
-            statistics.median(pair[side][name] for pair in rounds if name in pair[side])
-            for side in (0, 1)
-        )
-        yield f"{name}: {now:.4g}, against {before:.4g} ({now / before:.2f} of it)"
+    compileall.compile_dir(ROOT / "layout_explorer", quiet=1)  # as pip does when it installs
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chromium() as browser,
+        jupyter_lab(browser, Path(folder)) as lab,
+    ):
+        rounds = [measured(lab, with_reruns=number == 0) for number in range(ROUNDS)]
+    for name in rounds[0]:
+        yield f"{name}: {statistics.median(each[name] for each in rounds if name in each):.4g}"
