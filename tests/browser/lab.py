@@ -194,7 +194,8 @@ class Page:
             """(sources) => {
               const {sharedModel} = jupyterapp.shell.currentWidget.model;
               const before = sharedModel.cells.length;
-              sharedModel.addCells(sources.map((source) => ({cell_type: "code", source})));
+              const cells = sources.map((source) => ({cell_type: "code", source}));
+              sharedModel.insertCells(before, cells);
               sharedModel.deleteCellRange(0, before);
             }""",
             sources,
