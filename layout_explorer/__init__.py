@@ -18,3 +18,8 @@ _display_hooks.update(
     notebook=lambda thing: _import_module(f"{__name__}.output.display").notebook(thing),
     live=lambda scene: _import_module(f"{__name__}.widgets.live").bundle(scene),
 )
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext layout_explorer` calls this, and it adds `%%cuda_kernel`."""
+    _import_module(f"{__name__}.widgets.magic").register(shell)

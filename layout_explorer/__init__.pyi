@@ -44,6 +44,7 @@ from .course.feedback import check_answer as check_answer
 from .course.progress import Progress as Progress
 from .course.progress import progress as progress
 from .course.texts import example as example
+from .kernels.front_ends.ptx.tensor_maps import tensor_map as tensor_map
 from .kernels.inspection import inspect_kernel as inspect_kernel
 from .kernels.operation import Operation as Operation
 from .kernels.report import KernelReport as KernelReport

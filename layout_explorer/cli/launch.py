@@ -10,6 +10,8 @@ from pathlib import Path
 
 import click
 
+from layout_explorer.core.limits import MAY_COMPILE
+
 TOUR = "00_tour.ipynb"
 APP = "app.ipynb"
 LOOPBACK = "127.0.0.1"
@@ -76,14 +78,20 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--ip", default=LOOPBACK, help="The address to listen on. There is no login.")
+@click.option(
+    "--allow-compiling",
+    is_flag=True,
+    help="Compile visitors' CUDA C++. It can #include, and so read, any file of this machine.",
+)
 @click.argument("voila_options", nargs=-1, type=click.UNPROCESSED)
-def app(ip: str, voila_options: tuple[str, ...]) -> None:
+def app(ip: str, allow_compiling: bool, voila_options: tuple[str, ...]) -> None:
     """Serve the explorer alone as a web page, through Voila.
 
     Other options, such as --port or --no-browser, go to Voila.
     """
     paths = [str(Path(__file__).parent / "app_page"), os.environ.get("JUPYTER_PATH", "")]
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
+    os.environ[MAY_COMPILE] = str(int(allow_compiling))
     ours = {
         "template": "layout-explorer",
         "MappingKernelManager.cull_idle_timeout": IDLE_SECONDS,

@@ -5,6 +5,7 @@ import sys
 from layout_explorer.core.finding import LayoutError
 
 IN_BROWSER = sys.platform == "emscripten"
+MAY_COMPILE = "LAYOUT_EXPLORER_COMPILES"  # in the environment of a served app: 1 or 0
 MAX_PLACEMENTS = 2**22
 MAX_TABLE_CELLS = 2**23  # threads x slots, holes included
 MAX_ID = 2**31 - 1

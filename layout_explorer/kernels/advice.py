@@ -6,18 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.suggest import Move, Option, search
 from layout_explorer.analysis.coalescing.access import coalescing_of, way_out
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.wording import count
+from layout_explorer.kernels.holdings import fragment_of
 from layout_explorer.kernels.operation import Detail
 from layout_explorer.kernels.tally import Count
 from layout_explorer.kernels.tiles import tile_of
 from layout_explorer.kernels.trace import Array, Site, Tile, Trace
 
 _OTHERWISE = "Change which thread holds what instead."
+_MOST_DRAWN = 32  # executions
 _WIDEN = "Give each thread several neighbouring elements, and move them as one aligned vector."
 
 
@@ -39,17 +44,34 @@ class Adviser:
         if site.exhibit:
             result, account = site.exhibit()
             return Detail(result, account=account)
-        if self._counts[site].worst is None:
+        if self._counts[site].worst is None or site.space == "local":
             return Detail()
         try:
             return self._of_shared(site) if site.space == SHARED else self._of_global(site)
         except LayoutError as error:
             return Detail(account=f"{self._dialect.undrawable} {error}")
 
+    def fragment(self, site: Site) -> Fragment | None:
+        counted = self._counts[site]
+        with suppress(LayoutError):
+            if counted.worst and site.space != "local":
+                is_known = counted.worst.tile or not counted.kept
+                return (
+                    self._tile(site).fragment
+                    if is_known
+                    else fragment_of(site, counted, self._arch)
+                )
+        return None
+
     def _uncached_tile(self, site: Site) -> Tile:
-        worst = self._counts[site].worst
-        assert worst is not None
-        return worst.tile() if worst.tile else tile_of(site, worst.addresses, self._arch)
+        counted = self._counts[site]
+        assert counted.worst is not None
+        if counted.worst.tile:
+            return counted.worst.tile()
+        # A launch unrolls a tile into many executions, and a swizzle has to serve them all.
+        is_of_a_launch = counted.block is not None and site.space == SHARED
+        others = list(counted.kept.values())[:_MOST_DRAWN] if is_of_a_launch else []
+        return tile_of(site, np.concatenate([*others, counted.worst.addresses]), self._arch)
 
     def _of_global(self, site: Site) -> Detail:
         tile = self._tile(site)

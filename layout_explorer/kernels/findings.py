@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from layout_explorer.core.finding import Finding, Severity
-from layout_explorer.core.wording import count
+from layout_explorer.core.wording import count, named
 from layout_explorer.kernels.operation import Detail, Operation, places_of
 from layout_explorer.kernels.trace import CONFLICT
 from layout_explorer.kernels.verdicts import NOTABLE
@@ -13,7 +13,18 @@ from layout_explorer.kernels.verdicts import NOTABLE
 GAPS = (
     *("not_counted", "other_kernels", "assumed_away", "none_reached", "layout_conflict"),
     *("depends_on_guess", "other_program", "argument_order", "other_specialisation", "other_arch"),
+    *("estimated", "unfinished", "unknown_instruction", "hazards_unchecked"),
 )
+# Errors of a launch that are no matter of cost, each with its name in a headline.
+HAZARDS = {
+    "race": "a race",
+    "out_of_bounds": "an access out of bounds",
+    "misaligned_address": "a misaligned address",
+    "barrier_skipped": "a skipped barrier",
+    "split_warp": "a split warp",
+    "deadlock": "a deadlock",
+    "assertion_failed": "a failed assertion",
+}
 _MOST_EXPLAINED = 10  # each takes a search for a fix
 _MINOR = "Beside the kernel's other traffic, that is unlikely to cost much time."
 
@@ -79,11 +90,25 @@ def _on_narrow(row: Operation, detail: Detail, severity: Severity) -> Finding:
     )
 
 
+def _on_local_memory(rows: Sequence[Operation]) -> Finding:
+    sectors = count(sum(row.cost or 0 for row in rows), "sector")
+    return Finding.in_parts(
+        "local_memory",
+        "warning",
+        f"Local memory takes {sectors}, at {named('line', lines_of(rows))}.",
+        "A thread's own array cannot stay in registers if an index is known only at run time.",
+        "Unroll the loops that index it, or move it to shared memory.",
+        lines=lines_of(rows),
+    )
+
+
 def findings(rows: Sequence[Operation], threshold: float | None) -> Iterator[Finding]:
     """`rows` come worst first."""
     notable = [row for row in rows if row.standing in ("costly", "wasteful")]
     for rank, row in enumerate(notable):
         yield finding_on(row, row.detail() if rank < _MOST_EXPLAINED else Detail())
+    if local := [row for row in rows if row.kind.startswith("local") and row.cost]:
+        yield _on_local_memory(local)
     if slight := [row for row in rows if row.standing == "fine" and (row.ratio or 0) > 1]:
         limit = ratio_text(threshold or NOTABLE)
         message = f"Above the ideal, but within {limit} of it: {places_of(slight)}."

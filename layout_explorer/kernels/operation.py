@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
+from layout_explorer.core.finding import Finding
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import listing
 from layout_explorer.kernels.timing import Load
@@ -72,7 +73,7 @@ class Operation:
     """Its place in that line, as the compiler counts."""
     ir_lines: tuple[int, ...]
     executions: int | None
-    """How often a block reaches it."""
+    """How often it is reached: by one block, or by all those of a grid."""
     positions: tuple[Position, ...] = ()
     """Each (file, line, column) that leads to it, from the innermost call outwards."""
     buffer: str = ""
@@ -102,6 +103,9 @@ class Operation:
     sample: Sample = field(default_factory=Sample)
     load: Load = field(default_factory=Load)
     detail: Callable[[], Detail] = Detail
+    holders: Callable[[], Fragment | None] = lambda: None
+    hazards: tuple[Finding, ...] = ()
+    """The races and faulty addresses that it has a part in."""
     is_hidden: bool = False  # it may use memory by instructions that its IR does not show
     inputs: Inputs = field(default_factory=Inputs)
     trials: tuple[Trial, ...] = ()
@@ -175,6 +179,11 @@ class Operation:
     def result(self) -> Coalescing | BankConflicts | Comparison | Fragment | None:
         """Its worst execution, as `coalescing`, `bank_conflicts` or `compare` would give it."""
         return self.detail().result
+
+    @property
+    def fragment(self) -> Fragment | None:
+        """The part of its array that one block touches here, as a thread/value layout."""
+        return self.holders()
 
     @property
     def fixed(self) -> Coalescing | BankConflicts | None:

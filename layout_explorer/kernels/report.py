@@ -1,16 +1,16 @@
 """What an inspection finds, whichever compiler the kernel came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.result import Result
-from layout_explorer.kernels.findings import GAPS, findings
+from layout_explorer.kernels.findings import GAPS, HAZARDS, findings
 from layout_explorer.kernels.fixes import Fix
 from layout_explorer.kernels.operation import Operation
 from layout_explorer.kernels.questions import questions
-from layout_explorer.kernels.trace import CONFLICT, Argument, Trace
+from layout_explorer.kernels.trace import CONFLICT, Argument, Masked, Results, Trace
 from layout_explorer.notations.layouts import Layouts
 
 
@@ -26,6 +26,8 @@ class KernelReport(Result):
     threshold: float | None
     """An access fails above this many times its ideal. With None, it fails if it costs time."""
     remarks: tuple[Finding, ...]
+    results: Results
+    find_fixes: Callable[["KernelReport"], tuple[Fix, ...]]
 
     @property
     def name(self) -> str:
@@ -43,6 +45,41 @@ class KernelReport(Result):
         return self.trace.program
 
     @property
+    def grid(self) -> tuple[int, ...] | None:
+        """The blocks whose counts are added up. It is None if they are those of one program."""
+        return self.trace.grid
+
+    @property
+    def block(self) -> tuple[int, ...] | None:
+        """The threads of a launch's block, along x, y and z. It is None if nothing was launched."""
+        return self.trace.block
+
+    @property
+    def outputs(self) -> Mapping[int | str, Masked]:
+        """Each array after the launch, by its position or its name. Unknown values are masked."""
+        return self.results.outputs
+
+    @property
+    def printed(self) -> str:
+        """What the kernel's `printf` wrote."""
+        return self.results.printed
+
+    @property
+    def sectors(self) -> int:
+        """The total of all that were counted."""
+        return sum(each.sectors or 0 for each in self.operations)
+
+    @property
+    def wavefronts(self) -> int:
+        """The total of all that were counted."""
+        return sum(each.wavefronts or 0 for each in self.operations)
+
+    @property
+    def hazards(self) -> tuple[Finding, ...]:
+        """Its races, faulty addresses, skipped barriers and failed assertions."""
+        return tuple(finding for finding in self.remarks if finding.code in HAZARDS)
+
+    @property
     def arguments(self) -> tuple[Argument, ...]:
         """The numbers that it was followed with, given or assumed."""
         return self.trace.arguments
@@ -57,10 +94,10 @@ class KernelReport(Result):
         """The source line of each layout that has one."""
         return self.trace.layout_lines
 
-    @property
+    @cached_property
     def fixes(self) -> tuple[Fix, ...]:
-        """Edits of the source that were tried, and helped."""
-        return self.trace.fixes
+        """Edits of the source that were tried, and helped. A launch tries them when first asked."""
+        return self.find_fixes(self)
 
     @property
     def listed_file(self) -> str:
@@ -82,5 +119,11 @@ class KernelReport(Result):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        found = (*questions(self.rows), *findings(self.rows, self.threshold), *self.remarks)
+        others = (finding for finding in self.remarks if finding.code not in HAZARDS)
+        found = (
+            *self.hazards,
+            *questions(self.rows),
+            *findings(self.rows, self.threshold),
+            *others,
+        )
         return tuple(sorted(found, key=lambda f: ("error", "warning", "note").index(f.severity)))

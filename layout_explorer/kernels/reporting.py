@@ -1,6 +1,6 @@
 """From a trace to its report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -9,16 +9,29 @@ from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.kernels import remarks, timing
 from layout_explorer.kernels.advice import Adviser
 from layout_explorer.kernels.costs import op_of
+from layout_explorer.kernels.mending import SECONDS, fixes_of
 from layout_explorer.kernels.operation import Operation, Sample
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.rows import merged
 from layout_explorer.kernels.tally import Count, Tally
-from layout_explorer.kernels.trace import ACCESSES, IR, Number, Position, Program, Site, Trace
+from layout_explorer.kernels.trace import (
+    ACCESSES,
+    IR,
+    Hazard,
+    Number,
+    Position,
+    Program,
+    Site,
+    Trace,
+)
 from layout_explorer.kernels.trials import tried
 from layout_explorer.kernels.verdicts import NOTABLE, checked_threshold, judged
 
 
-def report_of(trace: Trace, threshold: float | None = None) -> KernelReport:
+def report_of(
+    trace: Trace, threshold: float | None = None, seconds: float = SECONDS
+) -> KernelReport:
+    """`seconds` bounds the search for fixes."""
     threshold = checked_threshold(threshold)
     tally = Tally(trace.arch, trace.sites)
     trace.play(tally.see)
@@ -28,6 +41,7 @@ def report_of(trace: Trace, threshold: float | None = None) -> KernelReport:
     issued = [_as_issued(site, tally.counts) for site in sites]
     adviser = Adviser(dict(issued), trace)
     operations = [_operation(*each, trace, adviser) for each in issued]
+    operations = [_with_hazards(each, tally.hazards) for each in operations]
     if trace.variations:
         operations = tried(
             operations, trace.variations, trace.program, partial(_again, trace, sites)
@@ -40,7 +54,16 @@ def report_of(trace: Trace, threshold: float | None = None) -> KernelReport:
         judged(list(merged(operations, threshold or NOTABLE)), threshold, guessed),
         threshold,
         (*remarks.on_assumptions(trace.arguments), *tally.remarks),
+        tally.results,
+        partial(
+            fixes_of, run=partial(report_of, threshold=threshold, seconds=seconds), seconds=seconds
+        ),
     )
+
+
+def _with_hazards(operation: Operation, hazards: Sequence[Hazard]) -> Operation:
+    own = (x for x, array in hazards if array == operation.buffer and operation.line in x.lines)
+    return replace(operation, hazards=tuple(own)) if hazards else operation
 
 
 def _again(
@@ -91,6 +114,7 @@ def _operation(site: Site, count: Count, trace: Trace, adviser: Adviser) -> Oper
         sample=Sample(count.cost, count.ideal),
         load=timing.load_of(site, count),
         detail=cache(partial(adviser.detail, site)),
+        holders=cache(partial(adviser.fragment, site)),
         is_hidden=site.is_hidden,
         inputs=site.inputs,
     )

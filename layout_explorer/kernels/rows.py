@@ -43,6 +43,7 @@ def _sum(copies: Sequence[Operation]) -> Operation:
         ir_lines=tuple(sorted(line for each in copies for line in each.ir_lines)),
         reason=next((each.reason for each in copies if each.reason), None),
         sample=Sample(*map(sum, zip(*(each.sample for each in copies), strict=True))),
+        hazards=tuple(dict.fromkeys(hazard for each in copies for hazard in each.hazards)),
         load=Load.total(each.load for each in copies),
         inputs=Inputs(
             frozenset().union(*(each.inputs.address for each in copies)),

@@ -6,7 +6,7 @@ in another block or on another trip of a loop, and are only looked up.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +19,20 @@ from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.core.target import LINE_BYTES, SECTOR_BYTES
 from layout_explorer.kernels.costs import costs_of, op_of
 from layout_explorer.kernels.footprint import Footprint, used_sectors
-from layout_explorer.kernels.trace import BlocksEnd, Doubt, Event, Requests, Site, Tile, Visits
+from layout_explorer.kernels.trace import (
+    BlocksEnd,
+    Doubt,
+    Event,
+    Hazard,
+    Requests,
+    Results,
+    Site,
+    Tile,
+    Visits,
+)
 
 _MOST_REMEMBERED = 2**25  # bytes of patterns
+_MOST_KEPT_OF_A_SITE, _MOST_KEPT = 2**18, 2**23  # addresses
 _IDLE = LINE_BYTES  # in a pattern, whose addresses are all below this
 
 
@@ -38,7 +49,8 @@ class Execution(NamedTuple):
 class Count:
     """The totals of the executions that were known. With a `doubt`, there may be more.
 
-    `fetched` are the sectors that it was the first of its block to touch.
+    `fetched` are the sectors that it was the first of its block to touch. `kept` has the distinct
+    executions of one `block`, the first that got there; and all of them, unless it `is_cut`.
     """
 
     number: int
@@ -52,6 +64,14 @@ class Count:
     unused_bytes: int = 0
     doubt: str = ""
     worst: Execution | None = None
+    block: int | None = None
+    kept: dict[bytes, Ints] = field(default_factory=dict)
+    is_cut: bool = False
+
+    def scale(self, factor: float) -> None:
+        for name in ("requests", "cost", "ideal", "lines", "passes", "fetched", "unused_bytes"):
+            setattr(self, name, round(getattr(self, name) * factor))
+        self.executions = self.executions and round(self.executions * factor)
 
 
 @dataclass
@@ -70,6 +90,9 @@ class Tally:
     def __init__(self, arch: str, sites: Iterable[Site] = (), has_footprints: bool = True) -> None:
         self.counts = {site: Count(number) for number, site in enumerate(sites)}
         self.remarks: list[Finding] = []
+        self.hazards: list[Hazard] = []
+        self.results = Results()
+        self._kept = 0
         self._arch = arch
         self._lanes = warp_size_of(arch)
         self._has_footprints = has_footprints
@@ -80,6 +103,13 @@ class Tally:
     def see(self, event: Event) -> None:
         if isinstance(event, Finding):
             self.remarks.append(event)
+            return
+        if isinstance(event, Hazard):
+            self.hazards.append(event)
+            self.remarks.append(event.finding)
+            return
+        if isinstance(event, Results):
+            self.results = event
             return
         if isinstance(event, BlocksEnd):
             self._settle()
@@ -107,6 +137,8 @@ class Tally:
             footprint = self._footprints[site.kind.endswith("load")]
             count.fetched = footprint.fetched[count.number]
             count.unused_bytes = footprint.unused_bytes[count.number]
+            if self.results.scale != 1:
+                count.scale(self.results.scale)
 
     def _settle(self) -> None:
         for footprint in self._footprints.values():
@@ -123,6 +155,8 @@ class Tally:
         for number, row in enumerate(relative):
             alike[row.tobytes()].append(number)
         patterns = self._known(site, {key: flat[numbers[0]] for key, numbers in alike.items()})
+        if not (event.tile or count.is_cut):
+            self._keep(event, addresses, count)
         for key, numbers in alike.items():
             pattern = patterns[key]
             if not pattern.cost:
@@ -130,7 +164,9 @@ class Tally:
             _add(count, pattern, len(numbers) * event.repeats)
             badness = (pattern.cost - pattern.ideal, pattern.cost)
             if count.worst is None or badness > count.worst[:2]:
-                count.worst = Execution(*badness, addresses[numbers[0]].copy(), event.tile)
+                count.worst = Execution(
+                    *badness, np.maximum(addresses[numbers[0]], INACTIVE), event.tile
+                )
             if self._has_footprints and site.space != SHARED:
                 if pattern.sectors is None:
                     row = relative[numbers[0]]
@@ -141,6 +177,25 @@ class Tally:
                 self._footprints[site.kind.endswith("load")].add(
                     count.number, sectors + shifts[numbers, None] // SECTOR_BYTES, masks, blocks
                 )
+
+    def _keep(self, event: Requests, addresses: Ints, count: Count) -> None:
+        if event.blocks is not None:
+            if count.block is None:
+                count.block = int(event.blocks[(addresses >= 0).any(axis=(1, 2)).argmax()])
+            if (
+                not 0
+                <= (place := count.block - int(event.blocks[0]))
+                < len(addresses) * event.repeats
+            ):
+                return
+            addresses = addresses[place % len(addresses), None]
+        for execution in addresses:
+            if len(count.kept) * execution.size >= _MOST_KEPT_OF_A_SITE or self._kept >= _MOST_KEPT:
+                count.is_cut = True
+                return
+            if (key := np.maximum(execution, INACTIVE).tobytes()) not in count.kept:
+                count.kept[key] = np.frombuffer(key, np.int64).reshape(execution.shape)
+                self._kept += execution.size
 
     def _in_whole_warps(self, addresses: Ints, site: Site) -> Ints:
         """Lanes that give no address are idle."""
@@ -159,6 +214,7 @@ class Tally:
         known = self._patterns[site.instruction, site.space]
         if fresh := [key for key in examples if key not in known]:
             addresses = np.stack([examples[key] for key in fresh]).reshape(-1, self._lanes)
+            addresses = np.maximum(addresses, INACTIVE)
             costs = costs_of(addresses, site.instruction, site.space, self._arch)
             by_request = np.stack([costs.cost > 0, *costs]).reshape(5, len(fresh), -1)
             for key, totals in zip(fresh, by_request.sum(axis=2).T.tolist(), strict=True):

@@ -1,8 +1,10 @@
 """What a front end hands over. It is plain data, with no cost in it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.core.arrays import Ints
@@ -22,6 +24,7 @@ ACCESSES = (
 PROGRAM_AXES = ("program_id(0)", "program_id(1)", "program_id(2)")
 Number = int | tuple[int, ...]  # a grid is several
 Program = tuple[int, ...]
+Masked = np.ma.MaskedArray[Any, Any]
 
 
 class Position(NamedTuple):
@@ -43,7 +46,7 @@ class Inputs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """`start` is its first byte's address, and `strides` count elements.
+    """`start` is its first byte's address, and `strides` count elements, with the outermost first.
 
     A shared one needs a `layout` to be offered another, and `fixed_by` says why it may not be.
     """
@@ -109,10 +112,11 @@ class Site:
 
 
 class Requests(NamedTuple):
-    """`addresses` are int64 bytes by execution, instruction and thread. An idle thread has -1.
+    """`addresses` are int64 bytes by execution, instruction and thread, or negative if idle.
 
     Each execution happens `repeats` times. `executions` replaces that count of them, if it is
-    given. `blocks` numbers each one's block, where there are several; addresses are then below 2⁴².
+    given. `blocks` numbers each one's block, without gaps; `repeats` are then in the blocks that
+    follow, and addresses are below 2⁴².
     """
 
     site: Site
@@ -138,11 +142,30 @@ class Doubt(NamedTuple):
     hides_visits: bool = False
 
 
+class Hazard(NamedTuple):
+    """A finding about the accesses to one array, at the finding's lines."""
+
+    finding: Finding
+    array: str
+
+
 class BlocksEnd(NamedTuple):
     """No later request is of a block that has been seen, so what they fetched may be forgotten."""
 
 
-Event = Requests | Visits | Doubt | BlocksEnd | Finding
+class Results(NamedTuple):
+    """Of a launch that was run. If only a sample of it was, `scale` gives the whole from that.
+
+    `so_far` is as `outputs`, but takes no account of the blocks that were left out.
+    """
+
+    outputs: Mapping[int | str, Masked] = {}
+    so_far: Mapping[int | str, Masked] = {}
+    printed: str = ""
+    scale: float = 1
+
+
+Event = Requests | Visits | Doubt | Hazard | BlocksEnd | Results | Finding
 Emit = Callable[[Event], None]
 
 
@@ -176,6 +199,42 @@ class Variations(NamedTuple):
     replay: Callable[[Mapping[str, Number], Program, Emit], None]
 
 
+class Suspect(NamedTuple):
+    """An access that is worth mending. `widest` is the most bytes a lane moves in its array."""
+
+    space: str
+    array: str
+    line: int
+    widest: int
+
+
+class Draft(NamedTuple):
+    """A kernel's source, and those settings of its launch that differ from the user's."""
+
+    source: str
+    settings: Mapping[str, Any] = {}
+
+
+class Proposal(NamedTuple):
+    """An edit that may help. Those with different `target`s may be made together."""
+
+    description: str
+    target: str
+    change: Callable[[Draft], Draft]
+
+
+class Workshop(NamedTuple):
+    """For a front end that can compile. `propose` gives groups of alternatives, the simplest first.
+
+    `trial` runs one block of a draft, on data that is varied enough to show a wrong edit.
+    """
+
+    source: str
+    propose: Callable[[Sequence[Suspect]], Iterable[Sequence[Proposal]]]
+    trial: Callable[[Draft], "Trace"]
+    launch: Callable[[Draft], "Trace"]
+
+
 class Remedy(NamedTuple):
     """Words that lead up to some code, and the same layout in each notation."""
 
@@ -206,7 +265,8 @@ class Trace:
     """`play` emits the kernel's events. `sites` are listed even if it never reaches them.
 
     `sources` has lines by file and number, the kernel's own file first. Marks go on the `ir_lines`
-    of a file whose name is empty. `boxes` is what the Kernel panel needs to run it again.
+    of a file whose name is empty. `boxes` is what the Kernel panel needs to run it again, with the
+    arguments that were `given`. A launch has a `block`, and a `grid` unless it is one program.
     """
 
     name: str
@@ -216,7 +276,11 @@ class Trace:
     file: str = ""  # the kernel's own, where `sources` lacks it
     sources: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     program: Program = (0, 0, 0)
+    grid: Program | None = None
+    block: Program | None = None
     arguments: tuple[Argument, ...] = ()
+    given: Mapping[str, Any] = field(default_factory=dict)
+    workshop: Workshop | None = None
     variations: Variations | None = None
     dialect: Dialect = field(default_factory=Dialect)
     layouts: Layouts = field(default_factory=Layouts)

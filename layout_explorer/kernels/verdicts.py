@@ -131,6 +131,7 @@ def _telling_trial(operation: Operation, limit: float) -> Trial:
 
 def _badness(operation: Operation) -> tuple[float, ...]:
     return (
+        bool(operation.hazards),
         _STANDINGS.index(operation.standing),
         operation.share,
         operation.is_unknown,

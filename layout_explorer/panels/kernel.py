@@ -1,4 +1,4 @@
-"""The kernel panel: a Triton dump or a TileLang capture, and the picture of one operation."""
+"""The kernel panel: a launch, a dump or a capture, and the picture of one operation."""
 
 import re
 from contextlib import suppress
@@ -15,43 +15,62 @@ from layout_explorer.core.wording import brief
 from layout_explorer.kernels.front_ends.tilelang import tracing as tilelang
 from layout_explorer.kernels.front_ends.triton import tracing as triton
 from layout_explorer.kernels.front_ends.triton.listing import shared_dump, shared_source
+from layout_explorer.kernels.inspection import is_launch
 from layout_explorer.kernels.operation import Detail
 from layout_explorer.kernels.privacy import ShortNames
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.reporting import report_of
 from layout_explorer.notations.assignments import NOT_GIVEN, as_typed, assignments, numbers
 from layout_explorer.notations.triton.ir.reading import is_dump, read_module
-from layout_explorer.panels import coalescing, compare
+from layout_explorer.panels import coalescing, compare, launches
 from layout_explorer.panels.bank_states import with_partner
-from layout_explorer.panels.controls import FOLD, Area, Menu, Text, Toggle, Upload, row_of, senders
-from layout_explorer.panels.outcome import Outcome, own_keys
+from layout_explorer.panels.controls import (
+    FOLD,
+    Area,
+    Button,
+    Menu,
+    Text,
+    Toggle,
+    Upload,
+    row_of,
+    senders,
+)
+from layout_explorer.panels.outcome import Outcome, menu, own_keys
 from layout_explorer.panels.states import KernelState, with_value
 from layout_explorer.views.kernel import kernel_scene, layout_at, rows_in
 
 _HOMES: dict[type, str] = {BankConflicts: "banks", Coalescing: "coalescing", Comparison: "compare"}
 _MOST_LAYOUTS = 2000
-_CAPTURED = "A TileLang kernel is shown. To see a Triton kernel, paste its .ttgir file here."
+_CAPTURED = "A TileLang kernel is shown. To see another kernel, paste it here."
 _module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for other arguments
 _THRESHOLDS = {"costs time": ""} | {f"is over {n}× ideal": n for n in ("1", "1.5", "2", "4")}
 FORM = (
     row_of(
-        Area("dump", "Triton IR", "grow", "Paste a .ttgir file here.", 2),
+        Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file here.", 4),
         Upload("upload.dump", "Upload"),
         Text("args", "Arguments", "grow", "n=1024, stride=64"),
+        Text("grid", "Grid", "narrow", "2, 2"),
+        Text("block", "Block", "narrow", "32, 8"),
         Text("program", "Program", "narrow", "0"),
+        Button("run", "Run"),
         Toggle(f"{FOLD}more", "Source and more"),
     ),
     row_of(
         Area("python", "Python source", "grow", "Paste the kernel, to mark its lines.", 2),
         Upload("upload.python", "Upload"),
+        Text("kernel", "Which kernel", "wide", "transpose<float, 32>"),
+        Text("shared_bytes", "Dynamic shared bytes", "medium", "0"),
         Text("arch", "Architecture"),
         Menu("threshold", "An error if it", "wide", options=_THRESHOLDS),
         fold=f"{FOLD}more",
     ),
+    row_of(Menu("fix", "Fixes that were tried", "grow"), Button("apply", "Apply and run")),
     row_of(
         *senders("banks", "coalescing", "compare"),
         Menu("layout", "The kernel's layouts", "widest"),
         *senders("fragment"),
+        Menu("output", "An output", "medium"),
+        *senders("warps"),
         below=True,
     ),
 )
@@ -63,6 +82,8 @@ def _example(ending: str) -> str:
 
 
 def can_open(text: str) -> bool:
+    if is_launch(text):
+        return True
     with suppress(LayoutError):
         return is_dump(text) and bool(_module(text))
     return False
@@ -70,6 +91,10 @@ def can_open(text: str) -> bool:
 
 def examine(state: KernelState) -> Outcome:
     outcome = Outcome(hidden={"layout", "send.fragment", *(f"send.{x}" for x in _HOMES.values())})
+    outcome.hidden |= {"fix", "apply", "output", "send.warps"}
+    if is_launch(state.dump):
+        return _of_a_launch(state, outcome)
+    outcome.hidden |= {"grid", "block", "run", "kernel", "shared_bytes"}
     if state.capture:
         outcome.placeholders["dump"] = _CAPTURED
         outcome.hidden |= {"python", "upload.python", "arch"}
@@ -78,22 +103,49 @@ def examine(state: KernelState) -> Outcome:
         if not state.capture.scalars and not state.args.strip():
             outcome.disabled.add("args")
     with outcome.blaming("dump", own_keys(state) | {"num_programs": "args"}):
-        report = _report(replace(state, operation=0, layout=""))
-        outcome.scene = kernel_scene(report, operation=_chosen(state, report))
-        outcome.result = report
-        if not state.dump.strip() and not state.capture:
+        report = _shown(state, outcome)
+        if outcome.scene and not state.dump.strip() and not state.capture:
             outcome.scene = replace(outcome.scene, summary=f"Example: {outcome.scene.summary}")
         if not state.args.strip():
             outcome.shown["args"] = typed_arguments(report)
-        outcome.placeholders["arch"] = report.arch
-        if home := _HOMES.get(type(_detail(state, report).result)):
-            outcome.hidden.discard(f"send.{home}")
         if labels := dict(list(report.trace.distinct_layouts.items())[:_MOST_LAYOUTS]):
             outcome.options["layout"] = labels
             names = list(labels.values())
             wanted = state.layout or layout_at(report, state.operation)
             outcome.shown["layout"] = wanted if wanted in names else names[0]
             outcome.hidden -= {"layout", "send.fragment"}
+    return outcome
+
+
+def _shown(state: KernelState, outcome: Outcome) -> KernelReport:
+    report = _report(replace(state, operation=0, layout="", fix=0, output=""))
+    outcome.scene = kernel_scene(report, operation=_chosen(state, report))
+    outcome.result = report
+    outcome.placeholders["arch"] = report.arch
+    if home := _HOMES.get(type(_detail(state, report).result)):
+        outcome.hidden.discard(f"send.{home}")
+    return report
+
+
+def _of_a_launch(state: KernelState, outcome: Outcome) -> Outcome:
+    outcome.hidden |= {"python", "upload.python"}
+    if not launches.needs_a_compiler(state):
+        outcome.hidden |= {"arch"} if ".npy" in state.args.lower() else {"arch", "run"}
+    outcome.placeholders |= {"args": launches.example_arguments(state), "program": "all"}
+    with outcome.blaming("dump", own_keys(state) | {"run": "run"}):
+        report = _shown(state, outcome)
+        if report.rows and report.rows[_chosen(state, report)].fragment:
+            outcome.hidden.discard("send.fragment")
+        if report.fixes:
+            outcome.options["fix"] = {
+                f"{n + 1}. {x.description}": n for n, x in enumerate(report.fixes)
+            }
+            outcome.shown["fix"] = state.fix if 0 <= state.fix < len(report.fixes) else 0
+            outcome.hidden -= {"fix", "apply"}
+        if names := list(launches.tables_in(report)):
+            outcome.options["output"] = menu(*names)
+            outcome.shown["output"] = state.output if state.output in names else names[0]
+            outcome.hidden -= {"output", "send.warps"}
     return outcome
 
 
@@ -105,6 +157,8 @@ def typed_arguments(report: KernelReport) -> str:
 
 @lru_cache(maxsize=1)  # choosing another operation does not run the kernel again
 def _report(state: KernelState) -> KernelReport:
+    if is_launch(state.dump):
+        return report_of(launches.trace_of(state), _threshold(state.threshold))
     args = assignments(state.args, "args")
     program = numbers(state.program.strip() or "0", "program", "program")
     threshold = _threshold(state.threshold)
@@ -118,7 +172,15 @@ def _report(state: KernelState) -> KernelReport:
 
 
 @lru_cache(maxsize=2)  # the link is made anew after every edit, in any panel
-def shared_texts(dump: str, python: str) -> tuple[str, str]:
+def shared(state: KernelState) -> KernelState:
+    if is_launch(state.dump):
+        return launches.shared(state)
+    dump, python = _shared_texts(state.dump, state.python)
+    return replace(state, dump=dump, python=python, compiled=None)
+
+
+@lru_cache(maxsize=2)
+def _shared_texts(dump: str, python: str) -> tuple[str, str]:
     """Without the log around the dump, the names of folders, and the rest of the source file."""
     module = None
     with suppress(LayoutError):
@@ -131,7 +193,7 @@ def shared_texts(dump: str, python: str) -> tuple[str, str]:
 def shared_paste(dump: str) -> str:
     """A layout may have been picked from any of several modules, so then all are kept."""
     return (
-        shared_texts(dump, "")[0]
+        _shared_texts(dump, "")[0]
         if dump.count("tt.func public") == 1
         else ShortNames().in_dump(dump)
     )
@@ -161,9 +223,13 @@ def edited(state: KernelState, key: str, value: Any, now: Outcome) -> KernelStat
         return loaded(state, value)
     if key == "operation" and now.result and layout_at(now.result, value):
         return replace(with_value(state, key, value), layout="")
-    if key in ("operation", "layout"):
+    if key in ("operation", "layout", "fix", "output"):
         return with_value(state, key, value)
-    return replace(with_value(state, key, value), operation=0)
+    if key == "apply":
+        state = launches.with_fix_applied(state, now.result.fixes[now.shown["fix"]])
+    if key in ("run", "apply"):
+        return launches.run(state, _threshold(state.threshold))
+    return launches.without_fixes(replace(with_value(state, key, value), operation=0))
 
 
 def loaded(state: KernelState, thing: Any) -> KernelState:
@@ -173,7 +239,15 @@ def loaded(state: KernelState, thing: Any) -> KernelState:
     names = {_name_in(state.dump), _name_in(thing)} - {None}
     if state.capture and not thing.strip():
         return state
-    if state.capture or (len(names) > 1 and state.dump.strip()):
+    was_launch, is_a_launch = is_launch(state.dump), is_launch(thing)
+    if is_a_launch and not was_launch and not (state.grid or state.block):
+        return KernelState(thing, program="", threshold=state.threshold)
+    if (is_a_launch or was_launch or state.grid) and not is_dump(thing):
+        is_stale = not launches.needs_a_compiler(state)  # its lines were those of other PTX
+        return replace(
+            state, dump=thing, operation=0, compiled=None if is_stale else state.compiled
+        )
+    if state.capture or state.grid or was_launch or (len(names) > 1 and state.dump.strip()):
         return KernelState(thing, threshold=state.threshold)
     args = state.args if state.dump.strip() and thing.strip() else ""
     return replace(state, dump=thing, args=args, operation=0, layout="")
@@ -186,6 +260,10 @@ def _name_in(text: str) -> str | None:
 
 def sent(state: KernelState, now: Outcome, target: str) -> Any:
     """A layout for the fragment panel. For the others, the whole state of their boxes."""
+    if target == "warps":
+        return launches.for_warps(now.result, now.shown["output"])
+    if target == "fragment" and now.result.block:
+        return now.result.rows[_chosen(state, now.result)].fragment
     if target == "fragment":
         return now.result.layouts[now.shown["layout"]]
     detail = _detail(state, now.result)
@@ -207,7 +285,8 @@ def _state_of_kernel(result: KernelReport) -> KernelState:
         program=", ".join(map(str, program)),
         threshold=f"{result.threshold:g}" if result.threshold else "",
     )
-    return replace(state, **result.trace.boxes)
+    state = replace(state, **result.trace.boxes)
+    return launches.state_of(result, state) if result.block else state
 
 
 REOPENS = {KernelReport: _state_of_kernel}

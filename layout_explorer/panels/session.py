@@ -1,6 +1,7 @@
 """An explorer's state, its history, and every way in which it changes."""
 
 import os
+import re
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol, cast, runtime_checkable
@@ -19,6 +20,8 @@ from layout_explorer.panels.states import (
 from layout_explorer.scene.model import Scene
 
 _PASTES = ("panels.fragment.paste.text", "panels.compare.first.text", "panels.compare.second.text")
+_COMPILED = re.compile(r"tt\.func|\.entry\b")
+_CUTE = re.compile(r"\b(?:cute::|namespace cute|make_layout|make_tiled_|Layout<)")
 _KEYSTROKE = 2  # the most characters by which one key changes a text's length
 
 
@@ -91,12 +94,11 @@ class Session:
         pastes = [key for key in _PASTES if "tt.func" in value_at(state, key)]
         if not (own.dump or own.python or pastes):
             return state
-        from layout_explorer.panels.kernel import shared_paste, shared_texts
+        from layout_explorer.panels.kernel import shared, shared_paste
 
         for key in pastes:
             state = with_value(state, key, shared_paste(value_at(state, key)))
-        dump, python = shared_texts(own.dump, own.python)
-        return with_value(state, "panels.kernel", replace(own, dump=dump, python=python))
+        return with_value(state, "panels.kernel", shared(own))
 
     def scene_as_seen(self) -> Scene:
         return self.outcome().scene_as_seen(self.pinned)
@@ -161,7 +163,9 @@ class Session:
             raise LayoutError(f"The {panel} panel does not take a layout.")
 
     def _is_kernel(self, text: str) -> bool:
-        if "kernel" not in self.names or "tt.func" not in text:
+        """A kernel in CuTe is read for its layouts, unless it is given to the Kernel panel."""
+        is_plain_cuda = "__global__" in text and not _CUTE.search(text)
+        if "kernel" not in self.names or not (is_plain_cuda or _COMPILED.search(text)):
             return False
         from layout_explorer.panels.kernel import can_open
 
@@ -173,12 +177,12 @@ class Session:
         return abs(len(text) - len(old)) > _KEYSTROKE and self._is_kernel(text)
 
     def _open_dump(self, text: str) -> None:
-        """The fragment panel gets it too, so that any of its layouts can be picked there."""
+        """The fragment panel gets Triton's too, so that any of its layouts can be picked there."""
         from layout_explorer.panels import fragment, kernel
 
         panels = self.state.panels
         panels = replace(panels, kernel=kernel.loaded(panels.kernel, text))
-        if "fragment" in self.names:
+        if "fragment" in self.names and "tt.func" in text:
             panels = replace(panels, fragment=fragment.loaded(panels.fragment, text))
         self._remember(ExplorerState("kernel", (), panels))
 

@@ -7,6 +7,7 @@ field needs a default that leaves old states as they were; anything else needs a
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, TypeVar
 
+from layout_explorer.kernels.front_ends.ptx.records import Compiled
 from layout_explorer.kernels.front_ends.tilelang.capture import Capture
 
 CUSTOM = "Custom"
@@ -197,6 +198,14 @@ class KernelState:
     operation: int = 0  # its rank, the worst first
     layout: str = ""
     capture: Capture | None = None  # a TileLang kernel, which is shown instead of the dump
+    # For a launch, whose CUDA C++ or PTX stands in `dump`.
+    grid: str = ""
+    block: str = ""
+    shared_bytes: str = ""
+    kernel: str = ""
+    compiled: Compiled | None = None
+    fix: int = 0
+    output: str = ""
 
 
 @dataclass(frozen=True)

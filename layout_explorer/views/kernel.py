@@ -1,5 +1,6 @@
 """A kernel's operations as a table beside its source, and the picture of the chosen one."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,7 +12,9 @@ from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
+from layout_explorer.core.wording import count
 from layout_explorer.kernels.findings import finding_on
+from layout_explorer.kernels.fixes import Edit, Fix
 from layout_explorer.kernels.operation import Detail, Operation, base_name
 from layout_explorer.kernels.questions import question_about
 from layout_explorer.kernels.report import KernelReport
@@ -26,7 +29,7 @@ from layout_explorer.views.kernel_rows import choices_of, header_of, listed_line
 from layout_explorer.views.legends import notes
 from layout_explorer.views.memory import memory_scene
 
-_CAPTION = "These are counts for one program, and not times."
+_MOST_PRINTED = 200  # lines
 _MOST_CHOICES = 500
 
 
@@ -47,17 +50,46 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
     if row and row.kind == CONFLICT:  # point to the first cell that differs
         picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
-        own = _about(row) if row else ()
+        own = (*notes(report.hazards), *(_about(row) if row else ()))
         others = (note for note in told if note.severity != "error" and note not in own)
         told = (*own, *others)
+    if report.block:
+        told = _with_fixes(told, report)
+        written_out = () if report.fixes else picture.tables  # an edit that was run says more
+        picture = replace(picture, tables=(*written_out, *_printed(report)))
     return replace(
         picture,
         summary=headline(report),
-        caption="" if report.conflict_lines else _CAPTION,
+        caption="" if report.conflict_lines else _caption(report),
         data=_data(report),
         notes=told,
         chooser=_chooser(report, chosen, heading),
     )
+
+
+def _caption(report: KernelReport) -> str:
+    return (
+        f"These are counts for {'the whole grid' if report.grid else 'one program'}, and not times."
+    )
+
+
+def _printed(report: KernelReport) -> Iterator[TextTable]:
+    if lines := report.printed.splitlines():
+        title = f"The first {_MOST_PRINTED} lines" if len(lines) > _MOST_PRINTED else "What it"
+        yield TextTable(f"{title} printed", ("text",), tuple((x,) for x in lines[:_MOST_PRINTED]))
+
+
+def _with_fixes(told: tuple[Note, ...], report: KernelReport) -> tuple[Note, ...]:
+    """After the errors, which they mend."""
+    errors = sum(note.severity == "error" for note in told)
+    return (*told[:errors], *map(_about_a_fix, report.fixes), *told[errors:])
+
+
+def _about_a_fix(fix: Fix) -> Note:
+    first, *others = (edit.text.strip() for edit in fix.edits or [Edit()])
+    more = f" And {count(len(others), 'more edit')}." if others else ""
+    hint = f"Line {fix.edits[0].first} becomes: {' '.join(first.split())}{more}" if first else ""
+    return Note("note", f"A fix that was tried: {fix.description}", hint)
 
 
 def rows_in(report: KernelReport) -> int:

@@ -1,8 +1,10 @@
 """The one line that sums up a kernel's report. It claims no more than was counted."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from layout_explorer.core.wording import count, listing, named
+from layout_explorer.kernels.findings import HAZARDS
 from layout_explorer.kernels.operation import (
     Operation,
     line_in,
@@ -17,11 +19,26 @@ def headline(report: KernelReport) -> str:
         lines = [line_in(file, line, report.listed_file) for line, file in places]
         verdict = "cannot agree on a layout" if len(lines) > 1 else "cannot be laid out"
         return f"{report.name} does not compile for {report.arch}: {named('line', lines)} {verdict}"
-    scope = f"{report.name} on {report.arch}, program {program_text(report.program)}"
-    if not report.complete:
+    scope = f"{report.name} on {report.arch}, {_extent(report)}"
+    if any(finding.code == "estimated" for finding in report.remarks):
+        scope += ", an estimate"
+    elif not report.complete:
         scope += ", a partial count"
     accesses = [row for row in report.rows if row.moves_data]
-    return f"{scope}: {'; '.join(_clauses(accesses))}"
+    return f"{scope}: {'; '.join([*_hazards(report), *_clauses(accesses)])}"
+
+
+def _extent(report: KernelReport) -> str:
+    if report.grid is None or report.block is None:
+        return f"program {program_text(report.program)}"
+    threads = count(math.prod(report.block), "thread")
+    return f"{count(math.prod(report.grid), 'block')} of {threads}"
+
+
+def _hazards(report: KernelReport) -> Iterator[str]:
+    for code, noun in HAZARDS.items():
+        if lines := sorted({line for x in report.hazards if x.code == code for line in x.lines}):
+            yield f"{noun} at {named('line', lines)}"
 
 
 def _clauses(accesses: Sequence[Operation]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from layout_explorer.core.wording import count, listing
-from layout_explorer.kernels.findings import ratio_text
+from layout_explorer.kernels.findings import HAZARDS, ratio_text
 from layout_explorer.kernels.operation import Operation, base_name, place_of
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.trace import CONFLICT
@@ -77,6 +77,8 @@ def _cells(row: Operation) -> tuple[str, ...]:
 
 def _mark(row: Operation) -> tuple[str, str]:
     severity = "error" if row.standing == "costly" else "warning"
+    if row.hazards:
+        return "!", "error"
     if row.standing == "open":
         return "?", severity
     if row.is_narrow:
@@ -89,6 +91,8 @@ def _mark(row: Operation) -> tuple[str, str]:
 
 
 def _verdict(row: Operation) -> str:
+    if row.hazards:
+        return HAZARDS[row.hazards[0].code]
     if row.standing == "open":
         return f"depends on {listing(row.depends_on, most=3) if row.depends_on else 'the program'}"
     if row.executions == 0:

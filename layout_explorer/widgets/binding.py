@@ -11,6 +11,8 @@ from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.states import value_at
 from layout_explorer.widgets.controls import box, built, show
 
+_FOR_SENDING = ("operand", "layout", "output")
+
 
 class Binding:
     """`on_edit(key, value)` hears the user, and `on_fold` that other rows should show."""
@@ -68,7 +70,7 @@ class Binding:
                     self._typed[control.key] = typed
 
     def _is_wanted(self, control: Control, outcome: Outcome) -> bool:
-        is_for_sending = control.key.startswith("send.") or control.key in ("operand", "layout")
+        is_for_sending = control.key.startswith("send.") or control.key in _FOR_SENDING
         leads_nowhere = is_for_sending and not self._can_send
         return control.key not in outcome.hidden and not leads_nowhere
 

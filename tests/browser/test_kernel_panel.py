@@ -40,7 +40,7 @@ def test_paste_a_dump_and_click_its_worst_line(notebook):
 
 def test_an_argument_changes_the_marks_on_the_source(notebook):
     explorer = notebook("lx.explore(panel='kernel')").explorer()
-    explorer.set("Triton IR", ir.STRIDED_COPY)
+    explorer.set("Kernel", ir.STRIDED_COPY)
     explorer.set("Arguments", "n=1024")
     explorer.press("Source and more")
     explorer.set("Python source", ir.STRIDED_COPY_SOURCE + "    # <b>text</b>\n")
@@ -87,5 +87,5 @@ def test_a_captured_conflict_shows_its_lines_layouts_and_fix(notebook):
     expect(explorer.part("summary")).to_contain_text("128 threads")
 
     explorer.tab("Kernel")
-    explorer.set("Triton IR", TRANSPOSE)
+    explorer.set("Kernel", TRANSPOSE)
     expect(explorer.part("summary")).to_contain_text("1 of 4 accesses is costly")

@@ -15,7 +15,6 @@ from layout_explorer.core.wording import brief
 from layout_explorer.kernels.front_ends.tilelang.capture import Capture
 
 TESTED = "0.1.16"
-SECONDS = 60
 _DEFAULT_ARCH = "sm80"
 _LAUNCHERS = {
     "cutlass": "CuTe DSL",

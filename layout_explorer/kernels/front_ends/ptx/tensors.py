@@ -1,0 +1,114 @@
+"""The arrays of a launch, from numpy, PyTorch, CuPy or Numba. They are only read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
+from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
+
+# Types that numpy lacks. They are kept as their bits, and come back as float32.
+SHORT_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "e4m3", "float8_e5m2": "e5m2"}
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """`strides` are in bytes, and so is its `offset` in the storage that `owner` stands for.
+
+    Its `contents` are None if they are not known.
+    """
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    strides: tuple[int, ...]
+    contents: Values | None
+    owner: object
+    offset: int = 0
+    short_float: str = ""  # its type's name, if `dtype` only holds the bits
+
+    @property
+    def element_bytes(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def type_name(self) -> str:
+        return self.short_float or self.dtype.name
+
+    @property
+    def extent(self) -> range:
+        """The bytes of its storage from its first to its last."""
+        if not math.prod(self.shape):
+            return range(self.offset, self.offset)
+        reaches = [
+            stride * (size - 1) for stride, size in zip(self.strides, self.shape, strict=True)
+        ]
+        below, above = sum(min(x, 0) for x in reaches), sum(max(x, 0) for x in reaches)
+        return range(self.offset + below, self.offset + above + self.element_bytes)
+
+    @property
+    def is_row_major(self) -> bool:
+        sizes = (math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
+        return self.strides == tuple(self.element_bytes * size for size in sizes)
+
+    def within(self, content: Values, start: int, dtype: Any = None) -> Values:
+        """A view of bytes that begin at that byte of its storage."""
+        if not self.extent:
+            return np.zeros(self.shape, dtype or self.dtype)
+        return np.ndarray(
+            self.shape, dtype or self.dtype, content, self.offset - start, self.strides
+        )
+
+    def as_numbers(self, stored: Values) -> Values:
+        if not self.short_float:
+            return stored
+        return floats.decoded(stored, floats.FORMATS[SHORT_FLOATS[self.short_float]]).astype("f4")
+
+
+def tensor_of(value: Any) -> Tensor | None:
+    if isinstance(value, Tensor):
+        return value
+    if hasattr(value, "untyped_storage"):
+        return _of_torch(value)
+    if isinstance(value, np.ndarray):
+        root = value
+        while isinstance(root.base, np.ndarray):
+            root = root.base
+        return _checked(value, value.strides, id(root), value.ctypes.data - root.ctypes.data)
+    if hasattr(value, "__cuda_array_interface__"):
+        contents = value.copy_to_host() if hasattr(value, "copy_to_host") else value.get()
+        address = value.__cuda_array_interface__["data"][0]
+        start = getattr(getattr(getattr(value, "data", None), "mem", None), "ptr", address)
+        return _checked(contents, value.strides, ("device", start), address - start)
+    return None
+
+
+def _checked(contents: Values, strides: tuple[int, ...], owner: object, offset: int) -> Tensor:
+    if contents.dtype.hasobject or not contents.dtype.isnative or not contents.itemsize:
+        raise LayoutError(f"A kernel cannot take an array of {contents.dtype}.", argument="args")
+    if np.ma.is_masked(contents):
+        raise LayoutError("An array has masked values, which are not known.", argument="args")
+    return Tensor(
+        contents.shape, contents.dtype, tuple(strides), np.asarray(contents), owner, offset
+    )
+
+
+def _of_torch(tensor: Any) -> Tensor:
+    import torch  # it is loaded already, since this is one of its tensors
+
+    name, size = str(tensor.dtype).removeprefix("torch."), tensor.element_size()
+    here = tensor.detach().cpu()
+    if name in SHORT_FLOATS:
+        here = here.view(torch.uint16 if size == 2 else torch.uint8)
+    contents = here.numpy()
+    return Tensor(
+        contents.shape,
+        contents.dtype,
+        tuple(size * stride for stride in tensor.stride()),
+        contents,
+        (str(tensor.device), tensor.untyped_storage().data_ptr()),
+        size * tensor.storage_offset(),
+        name * (name in SHORT_FLOATS),
+    )

@@ -1,0 +1,1 @@
+"""PTX, the assembly that every compiler for NVIDIA's cards emits, read into plain records."""
