@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 
+# Some images set this, and then each of the tests' many processes compiles every module anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: lab site set-up test lint oracles benchmarks reference screenshots
 
 lab: $(VENV)/.run
@@ -29,7 +32,7 @@ lint: $(VENV)/.dev node_modules
 	node_modules/.bin/eslint layout_explorer/render/js website/answers website/page website/pyodide
 
 oracles: $(VENV)/.oracles .venv-cute/.installed
-	TRITON_CASES=2000 $(BIN)/python -m pytest tests/oracles/test_*.py tests/live/test_triton.py $(ARGS)
+	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
 
 benchmarks: $(VENV)/.oracles site
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -12,6 +12,7 @@ ALL = (
     "banks",
     "algebra",
     "kernels",
+    "launches",
     "tilelang_kernels",
     "stress",
     "site",

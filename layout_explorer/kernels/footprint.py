@@ -36,7 +36,11 @@ class Footprint:
 
     def add(self, site: int, sectors: Ints, masks: Ints, blocks: Ints | None) -> None:
         """`sectors` has a row for each execution, and all rows have the same `masks`."""
-        keys = sectors if blocks is None else sectors + (blocks[:, None] << _BLOCK_SHIFT)
+        keys = (
+            sectors
+            if blocks is None
+            else sectors + (blocks[:, None].astype(np.int64) << _BLOCK_SHIFT)
+        )
         self._parts.append((keys.ravel(), np.tile(masks, len(keys)), np.full(keys.size, site)))
         self._waiting += keys.size
         if self._waiting > _MOST_WAITING and len(self._merged()[0]) > _MOST_KEPT:

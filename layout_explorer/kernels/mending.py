@@ -124,6 +124,8 @@ def _is_better(
     (time_after, counts_after), (time_before, counts_before) = _cost(after), _cost(before)
     return (
         counts_after < (1 - _LEAST_GAIN) * counts_before
+        and after.sectors <= (1 + _LEAST_GAIN) * before.sectors
+        and after.wavefronts <= (1 + _LEAST_GAIN) * before.wavefronts
         and time_after <= (1 + _LEAST_GAIN) * time_before
         and len(after.hazards) <= len(before.hazards)
         and (after.complete or not before.complete)

@@ -128,6 +128,7 @@ class Operation:
 
     @property
     def lines(self) -> tuple[int, ...]:
+        """Its own line and those of its callers, in order."""
         return tuple(sorted({self.line, *self.callers}))
 
     @property

@@ -114,6 +114,7 @@ def plot_layout(
     Saved as `save_directory/name.format`, unless the directory is None.
 
     >>> figure = plot_layout(Fragment((4, 4), "i, j"), "plots", name="rows", formats="svg")
+    Saved svg format into plots/rows.svg
     >>> Path("plots/rows.svg").exists()
     True
     """

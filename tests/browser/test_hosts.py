@@ -73,7 +73,7 @@ def test_a_returning_student_is_told_how_to_wake_a_picture(own_notebook):
     page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     page.page.reload()
     page.wait_for_kernel()
-    expect(page.go_to_cell(0).locator(".lx-asleep")).to_be_visible()
+    expect(page.go_to_cell(0).locator(".lx-asleep").first).to_be_visible()
     page.run_cell(0)
     works(page.explorer())
     expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)

@@ -43,7 +43,7 @@ def test_an_argument_changes_the_marks_on_the_source(notebook):
     explorer.set("Kernel", ir.STRIDED_COPY)
     explorer.set("Arguments", "n=1024")
     explorer.press("Source and more")
-    explorer.set("Python source", ir.STRIDED_COPY_SOURCE + "    # <b>text</b>\n")
+    explorer.set("Python source", ir.STRIDED_COPY_SOURCE.rstrip() + "  # <b>text</b>\n")
     expect(explorer.part("error-line")).to_contain_text("8×2    value = tl.load")
     expect(explorer.part("listing")).to_contain_text("<b>text</b>")
     explorer.set("Arguments", "n=1")

@@ -92,7 +92,7 @@ def launch_all(folder):
             cupy.cuda.runtime.deviceSynchronize()
 
 
-def _counts(action):
+def counts_of(action):
     counts = Counter({key: action[metric].as_uint64() for key, metric in TOTALS.items()})
     for key, name in BY_INSTRUCTION.items():
         metric = action.metric_by_name(name)
@@ -106,12 +106,12 @@ def _counts(action):
     return counts
 
 
-def profile_all(folder, out):
+def profiled_actions(folder, child):
+    """One for each launch that the command makes."""
     ncu = Path(shutil.which("ncu")).resolve()
     report = folder / "all.ncu-rep"
     metrics = ",".join([*TOTALS.values(), *BY_INSTRUCTION.values()])
     options = ["--clock-control=none", "--cache-control=none", "--metrics", metrics, "-fo", report]
-    child = [sys.executable, "-m", "tests.kernels.record", "launch", folder]
     subprocess.run([ncu, *options, *child], check=True, stdout=subprocess.DEVNULL)
     roots = (ncu.parents[1], Path("/opt/nvidia"))
     reader = next(path for root in roots for path in root.rglob("ncu_report.py"))
@@ -119,14 +119,19 @@ def profile_all(folder, out):
     import ncu_report
 
     loaded = ncu_report.load_report(str(report))
-    actions = iter(loaded.range_by_idx(0))
+    yield from loaded.range_by_idx(0)
+
+
+def profile_all(folder, out):
+    child = [sys.executable, "-m", "tests.kernels.record", "launch", folder]
+    actions = profiled_actions(folder, child)
     with lzma.open(out, "wt") as file:
         for _, record, launch, grids in jobs(folder):
             action = next(actions)
             assert action.name() == launch["function"]
-            counts = _counts(action)
+            counts = counts_of(action)
             if len(grids) > 1:
-                counts.subtract(_counts(next(actions)))
+                counts.subtract(counts_of(next(actions)))
             lines = defaultdict(lambda: defaultdict(dict))
             for key, value in counts.items():
                 if key not in TOTALS and value:

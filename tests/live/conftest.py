@@ -5,6 +5,6 @@ from importlib.util import find_spec
 
 collect_ignore_glob = [
     f"test_{compiler}*.py"
-    for compiler in ("tilelang", "triton")
+    for compiler in ("cuda", "tilelang", "triton")
     if find_spec(compiler) is None and not os.environ.get("CI")
 ]

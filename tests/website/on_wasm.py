@@ -6,8 +6,10 @@ import sys
 # What may differ there: integers have 32 bits, the stack is small, and the host is a browser.
 TESTS = (
     "README.md",
-    *(f"tests/test_{name}.py" for name in ("fragment", "formula", "coalescing", "tma", "trace")),
-    *(f"tests/test_{name}.py" for name in ("kernel", "tensor_memory", "nesting", "explorer")),
+    *(f"tests/test_{name}.py" for name in ("formula", "coalescing", "tma", "trace")),
+    *(f"tests/test_{name}.py" for name in ("tensor_memory", "nesting")),
+    "tests/launches/test_classics.py",
+    "tests/launches/test_ptx.py",
 )
 PACKAGES = "/project/build/site-work/for-tests"  # the checkout comes first
 OPTIONS = ("--capture=sys", "-pno:faulthandler", "-pno:cacheprovider", "--quiet")

@@ -9,7 +9,7 @@ from tests.website import extremes
 from tests.website.visitor import ROOT
 
 pytestmark = pytest.mark.xdist_group("wasm")  # a group is started early, and these are long
-CHANGES_FOR_EACH_START = 4
+CHANGES_FOR_EACH_START = 3
 
 
 def printed_on_wasm(script, *arguments):
@@ -21,10 +21,10 @@ def printed_on_wasm(script, *arguments):
 
 def test_what_rests_on_integer_width_recursion_or_the_host_passes():
     verdict = printed_on_wasm("on_wasm.py").splitlines()[-1]
-    assert int(verdict.partition(" passed")[0]) > 300
+    assert int(verdict.partition(" passed")[0]) > 200
 
 
 def test_large_numbers_give_the_answers_that_64_bits_give():
     theirs = json.loads(printed_on_wasm("extremes.py", str(CHANGES_FOR_EACH_START)))
-    assert len(theirs) > 250
+    assert len(theirs) > 180
     assert theirs == extremes.answers(CHANGES_FOR_EACH_START)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layout_explorer.core.arrays import Ints
+from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import count, listing, named, times
 from layout_explorer.notations.tables.columns import (
     AXES,
@@ -60,6 +61,9 @@ def _rows_of(columns: Mapping[Any, Any]) -> Rows:
 
 
 def _flattened(values: Any) -> list[object]:
+    if np.ma.is_masked(values):
+        place = int(np.ma.getmaskarray(values).argmax())
+        raise LayoutError(f"Value {place} is not known, so it cannot be checked.", argument="table")
     size = np.prod(values.shape) if hasattr(values, "shape") else 0
     if max(size, len(values) if isinstance(values, Sequence) else 0) > MAX_CHARACTERS:
         raise refusal(f"The table has over {MAX_CHARACTERS:,} values, far more than any block.")

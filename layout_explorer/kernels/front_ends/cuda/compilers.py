@@ -62,6 +62,7 @@ _STANDARD_HEADERS = [
     "utility",
     "vector",
 ]
+_WITH_CUTLASS = {"cutlass_library": "source/include", "tilelang": "3rdparty/cutlass/include"}
 _PRELUDE = """#pragma once
 typedef signed char int8_t; typedef short int16_t; typedef int int32_t;
 typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;
@@ -123,7 +124,11 @@ def check_installed() -> Path:
 
 
 def _includes(job: Job, toolkit: Path) -> list[str]:
-    folders = (*job.folders, toolkit / "include", toolkit / "include" / "cccl")
+    own = filter(None, os.environ.get("CPATH", "").split(os.pathsep))
+    folders = [*job.folders, *own, toolkit / "include", toolkit / "include" / "cccl"]
+    for package, folder in _WITH_CUTLASS.items():
+        if (found := importlib.util.find_spec(package)) and found.origin:
+            folders.append(Path(found.origin).parent / folder)
     return [f"-I{folder}" for folder in folders]
 
 
@@ -146,7 +151,7 @@ def by_nvrtc(job: Job) -> Output:
 
     def text(what: str) -> str:
         _, size = getattr(nvrtc, f"nvrtcGet{what}Size")(program)
-        content = b" " * size
+        content = bytearray(size)
         getattr(nvrtc, f"nvrtcGet{what}")(program, content)
         return str(content.rstrip(b"\0"), errors="replace")
 

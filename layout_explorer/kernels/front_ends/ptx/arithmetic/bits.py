@@ -91,8 +91,13 @@ def _ones(like: Values, length: Values) -> Values:
     return ~_left(~np.zeros_like(like[:1, :1]), length)
 
 
+def _as_read(a: Values, *numbers: Values) -> list[Values]:
+    """PTX takes only a low byte of each. For a field of 64 bits, an H100 takes them whole."""
+    return [np.minimum(each, 255) if a.itemsize == 8 else each & 255 for each in numbers]
+
+
 def _extracted(a: Values, place: Values, length: Values) -> Values:
-    place, length = place & 255, length & 255
+    place, length = _as_read(a, place, length)
     field = _right(a, place)
     if a.dtype.kind == "u":
         return field & _ones(a, length)
@@ -101,8 +106,8 @@ def _extracted(a: Values, place: Values, length: Values) -> Values:
 
 
 def _inserted(a: Values, b: Values, place: Values, length: Values) -> Values:
-    place = place & 255
-    field = _left(_ones(a, length & 255), place)
+    place, length = _as_read(a, place, length)
+    field = _left(_ones(a, length), place)
     return np.asarray(b & ~field | _left(a, place) & field)
 
 

@@ -96,10 +96,16 @@ def _through_doubles(
     return alike(form, lambda *stored: finished(function(*map(widened, stored))), sources)
 
 
+def _quick_quotient(a: Values, b: Values) -> Values:
+    """PTX promises that the reciprocal of a very large divisor is taken for zero."""
+    return np.where(np.abs(b) > 2.0**126, a * np.copysign(0, b), a / b)
+
+
 def _arithmetic(form: Form, sources: int) -> Rule:
     stem = "fma" if form.stem == "mad" else form.stem
     mode = form.pick(floats.MODES, "rn")
-    form.pick(("approx", "full"))
+    if form.pick(("approx", "full")) == "approx" and stem == "div":
+        return _through_doubles(form, _quick_quotient, sources)
     is_plain = mode == "rn" and not {"ftz", "sat"} & {*form.words}
     if form.type == "f32" and is_plain and stem == "fma":
         return alike(form, floats.single_fma, sources)
