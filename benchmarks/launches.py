@@ -75,7 +75,7 @@ def run():
         given = matrices(rows, 64)
         seconds = median_seconds(partial(ours, *given), 3)
         tracemalloc.start()
-        is_whole = ours(*given).complete
+        scope = "" if ours(*given).complete else ", sampled"
         peak = tracemalloc.get_traced_memory()[1] / 2**20
         tracemalloc.stop()
-        yield f"{rows * 64:,} threads: {seconds:.2f} s, {peak:.0f} MB{'' if is_whole else ', sampled'}"
+        yield f"{rows * 64:,} threads: {seconds:.2f} s, {peak:.0f} MB{scope}"

@@ -6,6 +6,7 @@ from layout_explorer.core.arguments import one_of
 
 _FILES = {
     "attention error": "attention_error.txt",
+    "CUDA transpose": "transpose.cu",
     "slow transpose": "slow_transpose.ttgir",
     "slow transpose source": "slow_transpose.txt",
 }
@@ -15,7 +16,8 @@ def example(name: str) -> str:
     """A text to practise on.
 
     "attention error" is a layout conflict in TileLang's words. "slow transpose" is the IR that
-    Triton made of a kernel, and "slow transpose source" is that kernel.
+    Triton made of a kernel, and "slow transpose source" is that kernel. "CUDA transpose" is C++
+    with a bank conflict.
 
     >>> example("slow transpose").count("tt.load")
     1

@@ -46,7 +46,7 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
         heading = f"{name}: {picture.summary}"
     else:
         picture = _picture(row.detail() if row else Detail())
-        heading = _heading(row, picture) if row else ""
+        heading = _heading(row, picture, bool(report.block)) if row else ""
     if row and row.kind == CONFLICT:  # point to the first cell that differs
         picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
@@ -129,7 +129,7 @@ def _picture(detail: Detail) -> Scene:
     return replace(scene, tables=(fix,) if fix.rows else ())
 
 
-def _heading(row: Operation, picture: Scene) -> str:
+def _heading(row: Operation, picture: Scene, is_launched: bool) -> str:
     if not picture.grids:
         return f"{row.place}, {row.label}: there is no picture of this one."
     if row.kind == CONFLICT:
@@ -137,7 +137,9 @@ def _heading(row: Operation, picture: Scene) -> str:
     if row.verdict:
         return f"{row.place}, conversion, at the least. {row.detail().account}"
     assumed = f", with {row.assumed} as assumed" if row.assumed else ""
-    return f"{row.place}, one execution of the {row.label}{assumed}. {picture.summary}"
+    is_whole = is_launched and row.unit == "wavefront"
+    what = f"one block's {row.label}" if is_whole else f"one execution of the {row.label}"
+    return f"{row.place}, {what}{assumed}. {picture.summary}"
 
 
 def _about(row: Operation) -> tuple[Note, ...]:

@@ -25,7 +25,8 @@ _PATTERNS = f"""
 {{add,sub,min,max,div,rem,sad}}.{_INTEGERS} {{add,sub}}.sat.s32 {{abs,neg}}.{{s16,s32,s64}}
 {{add,min,max}}.{{s16x2,u16x2}} {{min,max}}.relu.{{s32,s16x2}}
 {{mul,mad}}.{{lo,hi}}.{_INTEGERS} {{mul,mad}}.wide.{{s16,u16,s32,u32}} mad.hi.sat.s32
-{{mul24,mad24}}.{{lo,hi}}.{{s32,u32}} dp4a.{{s32,u32}}.{{s32,u32}} dp2a.{{lo,hi}}.{{s32,u32}}.{{s32,u32}}
+{{mul24,mad24}}.{{lo,hi}}.{{s32,u32}} dp4a.{{s32,u32}}.{{s32,u32}}
+dp2a.{{lo,hi}}.{{s32,u32}}.{{s32,u32}}
 {{add,sub,addc,subc}}.cc.{{u32,u64}} {{addc,subc}}.u32 {{mad,madc}}.{{lo,hi}}.cc.u32
 {{and,or,xor,not}}.{{pred,b16,b32,b64}} {{cnot,shl}}.{{b16,b32,b64}} shr.{_INTEGERS} lop3.b32
 shf.{{l,r}}.{{clamp,wrap}}.b32 {{popc,clz,brev,bfi}}.{{b32,b64}} bfe.{{s32,u32,s64,u64}} fns.b32
@@ -49,7 +50,8 @@ cvt.{{rni,rzi,rmi,rpi}}.{{f16.f16,f32.f32,f64.f64}} cvt.{{sat,ftz}}.f32.f32
 cvt.{_MODES}.{{f16.f32,bf16.f32,f16.f64,bf16.f64,f32.f64}} cvt.{{f32,f64}}.{{f16,bf16}} cvt.f64.f32
 cvt.{{rn,rz}}{{,.relu,.satfinite}}.{{f16x2,bf16x2}}.f32 cvt.{{rna,rn,rz}}.tf32.f32
 cvt.rn.{{bf16.f16,f16.bf16}} cvt.rn.satfinite{{,.relu}}.{{e4m3x2,e5m2x2}}.{{f32,f16x2}}
-cvt.rn{{,.relu}}.f16x2.{{e4m3x2,e5m2x2}} cvt.pack.sat.{{s16,u16}}.s32 cvt.pack.sat.{{s8,u8,s4}}.s32.b32
+cvt.rn{{,.relu}}.f16x2.{{e4m3x2,e5m2x2}} cvt.pack.sat.{{s16,u16}}.s32
+cvt.pack.sat.{{s8,u8,s4}}.s32.b32
 """
 _TRUTH_TABLE = 0x6A
 _EDGES = (0.0, -0.0, 1.0, -1.5, 2.5, 0.5, np.inf, -np.inf, np.nan, 65520.0, 2.0**31, -(2.0**63))

@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parent / "classics"
 
 
 class Data(NamedTuple):
-    """Whole numbers from `least` to below `most`, so that sums are exact. With a `box`, a tensor map."""
+    """Whole numbers below `most`, so that sums are exact. With a `box`, it is a tensor map."""
 
     dtype: str
     shape: tuple | int

@@ -43,9 +43,19 @@ def _tensor_map(array, box):
         (ctypes.c_uint64 * 1)(array.strides[0]),
     )
     failure = ctypes.CDLL("libcuda.so.1").cuTensorMapEncodeTiled(
-        ctypes.c_void_p(encoded.ctypes.data), _FLOAT16, 2, ctypes.c_void_p(array.data.ptr), sizes, strides,
-        (ctypes.c_uint32 * 2)(*box[::-1]), (ctypes.c_uint32 * 2)(1, 1), 0, _SWIZZLE_128B, 0, 0,
-    )  # fmt: skip
+        ctypes.c_void_p(encoded.ctypes.data),
+        _FLOAT16,
+        2,
+        ctypes.c_void_p(array.data.ptr),
+        sizes,
+        strides,
+        (ctypes.c_uint32 * 2)(*box[::-1]),
+        (ctypes.c_uint32 * 2)(1, 1),
+        0,
+        _SWIZZLE_128B,
+        0,
+        0,
+    )
     assert not failure
     return encoded.view([("bytes", "u1", 128)])
 

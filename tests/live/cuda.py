@@ -29,7 +29,8 @@ def transposing(source=TRANSPOSE, n=64, **options):
 
 def run(body, block=32, grid=1, before="", size=None, dtype="int", **options):
     """A kernel of `in`, which counts from 0, and `out`. Its body starts on line 2."""
-    source = f"{before}__global__ void k(const {dtype}* in, {dtype}* out) {{ int t = threadIdx.x;\n{body}\n}}"
+    head = f"__global__ void k(const {dtype}* in, {dtype}* out) {{ int t = threadIdx.x;"
+    source = f"{before}{head}\n{body}\n}}"
     own = {"int": "i4", "float": "f4", "double": "f8"}[dtype]
     size = size or block * grid
     args = {"in": np.arange(size, dtype=own), "out": np.zeros(size, own)}

@@ -7,62 +7,99 @@ from tests.helpers import codes
 from tests.live.cuda import TRANSPOSE, hazards, row, run, transposing
 
 SHARED = "__shared__ int s[128];"
-COPY = 'asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"((int)__cvta_generic_to_shared(s + t)), "l"(in + t));'  # noqa: E501
+COPY = (
+    'asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" '
+    ':: "r"((int)__cvta_generic_to_shared(s + t)), "l"(in + t));'
+)
 WAIT = 'asm volatile("cp.async.wait_all;" ::: "memory");'
 # A body with a gap, what may fill the gap, the block, and the hazard if nothing does.
 TWINS = {
     "read after write": (
-        f"{SHARED} s[t] = in[t];\n@\nout[t] = s[63 - t];", "__syncthreads();", 64, ("race", (2, 4)),
+        f"{SHARED} s[t] = in[t];\n@\nout[t] = s[63 - t];",
+        "__syncthreads();",
+        64,
+        ("race", (2, 4)),
     ),
     "write after read": (
         f"{SHARED} s[t] = t; __syncthreads();\nout[t] = s[63 - t];\n@ s[t] = in[t];\n"
-        "__syncthreads(); out[t] += s[0];", "__syncthreads();", 64, ("race", (3, 4)),
+        "__syncthreads(); out[t] += s[0];",
+        "__syncthreads();",
+        64,
+        ("race", (3, 4)),
     ),
     "within a warp": (
-        f"volatile {SHARED} s[t] = in[t];\n@\nout[t] = s[t ^ 1];", "__syncwarp();", 32, ("race", (2, 4)),
+        f"volatile {SHARED} s[t] = in[t];\n@\nout[t] = s[t ^ 1];",
+        "__syncwarp();",
+        32,
+        ("race", (2, 4)),
     ),
     "a warp's barrier is not the block's": (
-        f"{SHARED} s[t] = in[t];\n__syncwarp(); @\nout[t] = s[t ^ 32];", "__syncthreads();", 64,
+        f"{SHARED} s[t] = in[t];\n__syncwarp(); @\nout[t] = s[t ^ 32];",
+        "__syncthreads();",
+        64,
         ("race", (2, 4)),
     ),
     "before the wait": (
-        f"{SHARED} {COPY}\n@ __syncthreads();\nout[t] = s[t];", WAIT, 32, ("race", (2, 4)),
+        f"{SHARED} {COPY}\n@ __syncthreads();\nout[t] = s[t];",
+        WAIT,
+        32,
+        ("race", (2, 4)),
     ),
     "after the wait, before the barrier": (
-        f"{SHARED} {COPY}\n{WAIT} @\nout[t] = s[t ^ 32];", "__syncthreads();", 64, ("race", (2, 4)),
+        f"{SHARED} {COPY}\n{WAIT} @\nout[t] = s[t ^ 32];",
+        "__syncthreads();",
+        64,
+        ("race", (2, 4)),
     ),
     "many writers": ("@ out[0] = in[t];", "if (t == 5)", 32, ("race", (2,))),
     "in global memory": (
-        "out[t] = in[t];\n@\nif (t == 0) out[0] = out[40];", "__syncthreads();", 64, ("race", (2, 4)),
+        "out[t] = in[t];\n@\nif (t == 0) out[0] = out[40];",
+        "__syncthreads();",
+        64,
+        ("race", (2, 4)),
     ),
     "past an array": ("@ out[t] = in[t + 1];", "if (t < 31)", 32, ("out_of_bounds", (2,))),
     "before an array": ("@ out[t - 1] = 1;", "if (t)", 32, ("out_of_bounds", (2,))),
     "into the next shared array": (
         "__shared__ int a[32], b[32]; b[t] = 1;\n@ a[t + in[1]] = t;\n"
-        "__syncthreads(); out[t] = a[1] + b[t];", "if (t < 31)", 32, ("out_of_bounds", (3,)),
+        "__syncthreads(); out[t] = a[1] + b[t];",
+        "if (t < 31)",
+        32,
+        ("out_of_bounds", (3,)),
     ),
     "a misaligned vector": (
-        "if (t == 0) { const int* p = in + 1; @\nout[0] = __ldg((const int4*)p).w + __ldg((const int4*)p).x; }",
-        "p += 3;", 32, ("misaligned_address", (3,)),
+        "if (t == 0) { const int* p = in + 1; @\n"
+        "int4 v = __ldg((const int4*)p); out[0] = v.x + v.y + v.z + v.w; }",
+        "p += 3;",
+        32,
+        ("misaligned_address", (3,)),
     ),
     "a barrier in a branch": (
-        "if (t < 32 @) {\nout[t] = 1; __syncthreads(); }\nout[t] += in[t];", "|| in[0] == 0", 64,
+        "if (t < 32 @) {\nout[t] = 1; __syncthreads(); }\nout[t] += in[t];",
+        "|| in[0] == 0",
+        64,
         ("barrier_skipped", (3,)),
     ),
     "a full mask on half a warp": (
-        "int v = in[t]; unsigned m = ~0u; @\nif (t < 16) v += __shfl_xor_sync(m, v, 1);\nout[t] = v;",
-        "m = __ballot_sync(~0u, t < 16);", 32, ("split_warp", (3,)),
+        "int v = in[t]; unsigned m = ~0u; @\n"
+        "if (t < 16) v += __shfl_xor_sync(m, v, 1);\nout[t] = v;",
+        "m = __ballot_sync(~0u, t < 16);",
+        32,
+        ("split_warp", (3,)),
     ),
     "an assertion": ("@ assert(in[t] < 20);", "if (t < 20)", 32, ("assertion_failed", (2,))),
     "a wait for nobody": (
-        "@\nwhile (((volatile int*)out)[0] == 0) {}", "if (t == 40) ((volatile int*)out)[0] = 1;", 64,
+        "@\nwhile (((volatile int*)out)[0] == 0) {}",
+        "if (t == 40) ((volatile int*)out)[0] = 1;",
+        64,
         ("deadlock", (3,)),
     ),
-}  # fmt: skip
+}
 CORRECT = {
     "equal values from all": "out[0] = 7;",
     "atomics": "atomicAdd(out, in[t]);",
-    "threads that leave early": f"{SHARED} if (t >= 40) return; s[t] = t; __syncthreads(); out[t] = s[39 - t];",  # noqa: E501
+    "threads that leave early": f"{SHARED} if (t >= 40) return;"
+    "s[t] = t; __syncthreads(); out[t] = s[39 - t];",
     "a lock": """if (t % 32 == 0) { while (atomicCAS(out, 0, 1)) {} __threadfence();
         ((volatile int*)out)[1] += 1; __threadfence(); atomicExch(out, 0); }""",
     "the last block sums": """__shared__ bool is_last;
@@ -70,7 +107,8 @@ CORRECT = {
         __syncthreads(); if (is_last && t == 0) out[1] = out[8] + out[9];""",
     "named barriers": f"""{SHARED}
         if (t < 32) {{ s[t] = t; asm volatile("bar.arrive 1, 64;" ::: "memory"); }}
-        else {{ asm volatile("bar.sync 1, 64;" ::: "memory"); out[blockIdx.x * 64 + t] = s[t - 32]; }}""",
+        else {{ asm volatile("bar.sync 1, 64;" ::: "memory");
+        out[blockIdx.x * 64 + t] = s[t - 32]; }}""",
     "bytes of one word": "((char*)out)[blockIdx.x * 64 + t] = t;",
 }
 

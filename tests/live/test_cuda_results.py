@@ -22,11 +22,14 @@ RESULTS = {
         (x + 1).bit_length() + (x + 1).bit_count() - 2 for x in range(32)
     ],
     "int a[8]; for (int i = 0; i < 8; ++i) a[i] = in[i] * t; out[t] = a[in[t] % 8];": T % 8 * T,
-    "switch (in[t] % 4) { case 0: out[t] = 9; break; case 2: out[t] = -t; }": np.choose(T % 4, [9, 0, -T, 0]),
+    "switch (in[t] % 4) { case 0: out[t] = 9; break; case 2: out[t] = -t; }": np.choose(
+        T % 4, [9, 0, -T, 0]
+    ),
     "atomicMax(out + t % 2, t);": [30, 31] + [0] * 30,
     "__shared__ int n; n = 0; __syncwarp(); out[atomicAdd(&n, 1)] = 1;": [1] * 32,
-    "__shared__ int s[32]; s[t] = -t; const int* p = in[t] % 2 ? s : in; out[t] = p[t];": T * (1 - T % 2 * 2),
-}  # fmt: skip
+    "__shared__ int s[32]; s[t] = -t; const int* p = in[t] % 2 ? s : in; out[t] = p[t];": T
+    * (1 - T % 2 * 2),
+}
 
 
 @pytest.mark.parametrize("body", RESULTS)
@@ -47,7 +50,8 @@ def test_calls_recursion_and_constants():
 
 @pytest.mark.parametrize(("dtype", "error"), [("float", 1e-5), ("double", 1e-13)])
 def test_the_maths_library(dtype, error):
-    body = "auto x = in[t] + 1; out[t] = sin(x * 1e6f) + exp(-x) + log(x) + pow(x, x / 9) + tanh(x / 20);"
+    body = """auto x = in[t] + 1;
+    out[t] = sin(x * 1e6f) + exp(-x) + log(x) + pow(x, x / 9) + tanh(x / 20);"""
     x = T + 1.0
     wanted = np.sin(x * 1e6) + np.exp(-x) + np.log(x) + x ** (x / 9) + np.tanh(x / 20)
     assert np.allclose(run(body, dtype=dtype).outputs["out"].filled(np.nan), wanted, rtol=error)

@@ -169,9 +169,8 @@ def test_threads_are_exchanged_a_struct_is_aligned_and_a_flat_array_is_swizzled(
 def session():
     opened = lx.explore(TRANSPOSE)._session
     assert (
-        "give the threads in a block, the blocks in its grid and its arguments, such as in=f32[1024]"
-        in opened.outcome().problem
-    )  # noqa: E501
+        "the blocks in its grid and its arguments, such as in=f32[1024]" in opened.outcome().problem
+    )
     for key, value in {"args": ARGS, "grid": "2, 2", "block": "32x8"}.items():
         opened.edit("kernel", key, value)
     return opened

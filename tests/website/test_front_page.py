@@ -13,6 +13,7 @@ from layout_explorer.panels.states import PANEL_NAMES, ExplorerState, with_value
 from tests import texts
 from tests.browser.firefox import firefox
 from tests.browser.lab import kept_in
+from tests.launches.agreement import recorded
 from tests.test_state import link_of
 from tests.website import deep
 from tests.website.visitor import ROOT
@@ -62,6 +63,19 @@ def test_a_picture_is_live_while_python_is_still_on_its_way(visit):
         expect(explorer.part("summary")).to_have_text(
             Session(ExplorerState(name)).scene_as_seen().summary
         )
+
+
+def test_pasted_ptx_is_run_and_cuda_is_told_where_it_can_be(visit):
+    explorer = visit().open_explorer()
+    explorer.press("Paste")
+    explorer.type("Paste a layout", recorded()["scan_in_place"]["ptx"])
+    expect(explorer.part("messages")).to_contain_text("such as arg0=f32[1024], arg1=f32[1024]")
+    explorer.type("Arguments", "i32[128], i32[128]")
+    explorer.type("Grid", "1")
+    explorer.set("Block", "128")
+    expect(explorer.part("summary")).to_contain_text("a race at line 104")
+    explorer.type("Kernel", "__global__ void k() {}")
+    expect(explorer.part("messages")).to_contain_text("A web page has no C++ compiler")
 
 
 def test_a_failed_download_is_said(visit):

@@ -64,7 +64,8 @@ class _Walk:
         self._numbers: dict[Hashable, int] = {}
         self._registers: dict[str, int] = {}
         self._stores: Counter[str] = Counter()  # by space
-        self._shared_loads = 0
+        self._obstacles = 0  # shared loads, and stores elsewhere, which no shared store may pass
+        self._last_stored: Hashable = None
         self._at_hand: set[Hashable] = set()
 
     def _number(self, operand: Operand | None) -> Hashable:
@@ -83,7 +84,7 @@ class _Walk:
         is_dropped = False
         if address and each.stem in ("ld", "st", "ldmatrix") and not may_poll(each):
             is_dropped = self._access(each, address, space)
-        self._shared_loads += bool(address) and each.stem != "st" and space in ("shared", "")
+        self._obstacles += bool(address) and each.stem != "st" and space in ("shared", "")
         is_pure = not (address or each.guard or is_across_lanes(each))
         is_pure = is_pure and all(len(items_of(x)) == 1 for x in each.operands)
         for name in written_by(each):
@@ -100,6 +101,9 @@ class _Walk:
             return True
         self._at_hand.add(value)
         if space == "shared" and each.stem != "ldmatrix":
-            since = self._shared_loads if each.stem == "st" else stores
+            if each.stem == "st" and where != self._last_stored:
+                self._last_stored = where
+                self._obstacles += 1
+            since = self._obstacles if each.stem == "st" else stores
             self.groups[each.opcode, where, since][each] = address.offset
         return False

@@ -82,7 +82,7 @@ def _box(fields: Values, corner: list[int], shared: int) -> tuple[Ints, Ints, Va
     exists = ((points >= 0) & (points < fields["global_dim"][:rank, None])).all(axis=0)
     far = fields["global_address"] + np.array([size, *fields["global_stride"][: rank - 1]]) @ points
     mode = MODES[SWIZZLES[fields["swizzle_mode"]]]
-    rows = np.arange(len(far)) // box[0]
+    rows = np.arange(len(far), dtype=np.int64) // box[0]
     near = mode.swizzle(shared + rows * max(mode.width, box[0] * size) + within[0] * size)
     each_byte = np.arange(size)
     return (
