@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from tests.browser.lab import chromium, jupyter_lab
+from tests.browser.test_launches import ARRAYS, TRANSPOSE
 from tests.texts import ATTENTION_CONFLICT, PARTITION
 from tests.tilelang_kernels import captured
 from tests.website.visitor import Visitor, hosting
@@ -25,6 +26,14 @@ def shoot(explorer, name):
     explorer.page.wait_for_timeout(300)
     explorer.root.evaluate("root => root.scrollIntoView()")
     explorer.page.screenshot(path=IMAGES / f"{name}.png", clip=explorer.root.bounding_box())
+
+
+def launch(lab):
+    cell = f"%%cuda_kernel a, b, n, grid=(2, 2), block=(32, 8)\n{TRANSPOSE}"
+    with lab.notebook(ARRAYS, cell, viewport=TALL) as page:
+        page.page.evaluate(AS_ON_A_LAPTOP)
+        page.go_to_cell(1)
+        shoot(page.explorer(), "cuda")
 
 
 def tour(explorer):

@@ -5,7 +5,7 @@ import sys
 
 # What may differ there: integers have 32 bits, the stack is small, and the host is a browser.
 TESTS = (
-    "README.md",
+    "docs/getting-started.md",
     *(f"tests/test_{name}.py" for name in ("formula", "coalescing", "tma", "trace")),
     *(f"tests/test_{name}.py" for name in ("tensor_memory", "nesting")),
     "tests/launches/test_classics.py",
