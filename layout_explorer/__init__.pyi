@@ -12,7 +12,6 @@ from .analysis.coalescing.access import Coalescing as Coalescing
 from .analysis.coalescing.access import coalescing as coalescing
 from .analysis.coalescing.model import sectors as sectors
 from .analysis.compare.layouts import Comparison as Comparison
-from .analysis.compare.sources import compare as compare
 from .analysis.gather import Gather as Gather
 from .analysis.gather import gather_blocks as gather_blocks
 from .analysis.loops.check import check_loop as check_loop
@@ -44,9 +43,14 @@ from .course.feedback import check_answer as check_answer
 from .course.progress import Progress as Progress
 from .course.progress import progress as progress
 from .course.texts import example as example
+from .kernels.capturing.launches import Launches as Launches
+from .kernels.capturing.session import capture as capture
+from .kernels.changes import Changes as Changes
+from .kernels.changes import compare as compare
 from .kernels.front_ends.ptx.tensor_maps import tensor_map as tensor_map
 from .kernels.inspection import inspect_kernel as inspect_kernel
 from .kernels.operation import Operation as Operation
+from .kernels.report import Configurations as Configurations
 from .kernels.report import KernelReport as KernelReport
 from .notations.layouts import Layouts as Layouts
 from .notations.reading import parse as parse

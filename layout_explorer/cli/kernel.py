@@ -8,7 +8,7 @@ import click
 
 from layout_explorer.cli.reporting import Report, read_file, verb
 from layout_explorer.cli.sources import text_of
-from layout_explorer.cli.user_kernel import literals, names_a_kernel, user_kernel
+from layout_explorer.cli.user_kernel import captured_script, literals, names_a_kernel, user_kernel
 from layout_explorer.kernels.front_ends.cuda.compiling import source_at
 from layout_explorer.kernels.front_ends.ptx import recipes
 from layout_explorer.kernels.front_ends.triton.tracing import trace_of
@@ -49,6 +49,9 @@ _FIELDS = (
     help="An access is a fault above this many times its ideal. Default: if it costs time.",
 )
 @click.option("--seconds", default=float(SECONDS), help="The time to search for fixes.")
+@click.option(
+    "--run", is_flag=True, help="RUN the script SOURCE, and inspect each of its launches."
+)
 @click.option("--allow-unknown", is_flag=True, help="Exit 0 even if the count is partial.")
 def kernel(
     source: str,
@@ -62,6 +65,7 @@ def kernel(
     python: str | None,
     threshold: float | None,
     seconds: float,
+    run: bool,
     allow_unknown: bool,
 ) -> Report:
     """List what each line of a kernel asks of global and shared memory, the worst first.
@@ -78,10 +82,20 @@ def kernel(
 
     \b
     layout-explorer kernel copy.cu --grid 4 --block 256 --arg 'f32[1024], f32[1024], 1024'
+    layout-explorer kernel --run train_step.py
     layout-explorer kernel matmul.ttgir --arg K=4096 --python matmul.py -o report.html
     layout-explorer kernel matmul.ttgir --threshold 2 --json
     layout-explorer kernel attention.py:flash --arg block_M=64 --arch sm_80
     """
+    if run:
+        launches = captured_script(source, arch, threshold)
+        is_partial = not (launches.complete or (allow_unknown and launches))
+        return Report(
+            launches,
+            lambda: {"launches": list(map(_facts, launches))},
+            grids=0,
+            is_partial=is_partial,
+        )
     sizes = {"grid": grid, "block": block, "program": program}
     given: dict[str, Any] = {key: numbers(x, f"--{key}", key) for key, x in sizes.items() if x}
     given |= {"arch": arch, "threshold": threshold, "seconds": seconds}
@@ -121,6 +135,7 @@ def _facts(report: KernelReport) -> dict[str, Any]:
         "grid": report.grid,
         "block": report.block,
         "printed": report.printed,
+        "resources": report.resources and report.resources._asdict(),
     }
 
 

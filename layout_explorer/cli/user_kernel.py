@@ -1,4 +1,4 @@
-"""A TileLang kernel that the command line names as `file.py:name`. Finding it runs the file."""
+"""The user's own Python, which the command runs: a script, or a kernel named as `file.py:name`."""
 
 import ast
 import re
@@ -8,10 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from layout_explorer.cli.reporting import read_file
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief, listing
+from layout_explorer.kernels.capturing.launches import Launches
+from layout_explorer.kernels.capturing.session import capture
 from layout_explorer.kernels.front_ends.tilelang import handover
 
 _NAMED = re.compile(r"(?P<file>[^\n]{1,4000}\.py)(?::(?P<name>\w*))?")
@@ -31,15 +34,35 @@ def user_kernel(source: str) -> Iterator[Any]:
     if not name:
         raise LayoutError(
             f"Name a TileLang kernel, as in {file}:matmul, which runs the file. "
-            "For a Triton kernel, give its .ttgir file."
+            "To inspect the launches that a script makes, add --run."
         )
-    read_file(file)  # so that it is known to be there, and -o cannot replace it
     handover.check_installed()
+    with _running(file):
+        yield _kernel_in(runpy.run_path(file, run_name=Path(file).stem), file, name)
+
+
+def captured_script(file: str, arch: str | None, threshold: float | None) -> Launches:
+    with (
+        _running(file),
+        patch.object(sys, "argv", [file]),
+        capture(arch, threshold=threshold) as found,
+    ):
+        try:
+            runpy.run_path(file, run_name="__main__")
+        except SystemExit as ending:
+            if ending.code:
+                raise
+    return found
+
+
+@contextmanager
+def _running(file: str) -> Iterator[None]:
+    read_file(file)  # so that it is known to be there, and -o cannot replace it
     folder = str(Path(file).resolve().parent)
     sys.path.insert(0, folder)
     try:
         with redirect_stdout(sys.stderr):  # standard output is the report's
-            yield _kernel_in(runpy.run_path(file, run_name=Path(file).stem), file, name)
+            yield
     except LayoutError:
         raise
     except (Exception, SystemExit) as error:

@@ -13,7 +13,7 @@ from layout_explorer.kernels.verdicts import NOTABLE
 GAPS = (
     *("not_counted", "other_kernels", "assumed_away", "none_reached", "layout_conflict"),
     *("depends_on_guess", "other_program", "argument_order", "other_specialisation", "other_arch"),
-    *("estimated", "unfinished", "unknown_instruction", "hazards_unchecked"),
+    *("estimated", "unfinished", "unknown_instruction", "hazards_unchecked", "not_run"),
 )
 # Errors of a launch that are no matter of cost, each with its name in a headline.
 HAZARDS = {

@@ -47,9 +47,9 @@ def inspect_kernel(
 ) -> KernelReport:
     """What each line of a kernel asks of global and shared memory.
 
-    `source` is CUDA C++ or PTX, as text or a path; or a kernel of Numba, CuPy or the CuTe DSL. It
-    is run, with no GPU, on a `grid` of blocks of `block` threads. `args` has its arguments, in
-    a list or by name. `kernel` picks one of several, and `program` counts one block alone.
+    `source` is CUDA C++ or PTX, as text or a path; or a kernel of Triton, Numba, CuPy or the CuTe
+    DSL. It is run, with no GPU, on a `grid` of blocks of `block` threads. `args` has its
+    arguments, in a list or by name. `kernel` picks one of several, and `program` counts one block.
 
     `source` may also be Triton's .ttgir or compiled kernel, a TileLang kernel, or a function that
     builds one from `args`. Then one `program` is followed, and `args` has numbers by name. `python`
@@ -86,6 +86,10 @@ def is_launch(text: str) -> bool:
 
 
 def _launched(source: Any, request: Request, arch: str | None) -> Trace | None:
+    if hasattr(source, "arg_names") and hasattr(source, "run"):
+        from layout_explorer.kernels.front_ends.triton.live.tracing import trace_of_kernel
+
+        return trace_of_kernel(source, request, arch)
     if numba.is_numba(source):
         return numba.trace_of(source, request, arch)
     if cute_dsl.is_cute(source):

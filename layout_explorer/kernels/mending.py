@@ -18,6 +18,7 @@ from layout_explorer.notations.assignments import as_typed
 
 SECONDS = 60
 _LEAST_GAIN = 0.02
+_FAR_FEWER = 0.7
 _ROUNDINGS = 64  # by which a sum in another order may differ
 Cost = tuple[int, int]  # modelled cycles, and then sectors and wavefronts
 Run = Callable[[Trace], KernelReport]
@@ -89,7 +90,7 @@ class _Search:
                 is_sure = not any(np.ma.is_masked(each) for each in known.values())
                 if is_sure and _is_better(trial, self._trial, trial.results.so_far, known):
                     yield _cost(trial), proposal, draft
-                    if all(row.cost == row.ideal for row in trial.rows):
+                    if all(row.standing == "fine" for row in trial.rows):
                         return
 
     def _fix(self, proposal: Proposal, draft: Draft, after: KernelReport) -> TriedFix:
@@ -98,6 +99,8 @@ class _Search:
             for unit, old, new in (
                 ("sectors", self._report.sectors, after.sectors),
                 ("wavefronts", self._report.wavefronts, after.wavefronts),
+                *[("requests", _requests(self._report), _requests(after))]
+                * _is_widened(after, self._report),
             )
             if old != new
         ]
@@ -115,6 +118,15 @@ def _cost(report: KernelReport) -> Cost:
     return round(max(cycles)), report.sectors + report.wavefronts
 
 
+def _requests(report: KernelReport) -> int:
+    return sum(each.requests or 0 for each in report.operations if each.sectors)
+
+
+def _is_widened(after: KernelReport, before: KernelReport) -> bool:
+    was_narrow = any(row.is_narrow for row in before.rows)
+    return was_narrow and _requests(after) < _FAR_FEWER * _requests(before)
+
+
 def _is_better(
     after: KernelReport,
     before: KernelReport,
@@ -123,7 +135,7 @@ def _is_better(
 ) -> bool:
     (time_after, counts_after), (time_before, counts_before) = _cost(after), _cost(before)
     return (
-        counts_after < (1 - _LEAST_GAIN) * counts_before
+        (counts_after < (1 - _LEAST_GAIN) * counts_before or _is_widened(after, before))
         and after.sectors <= (1 + _LEAST_GAIN) * before.sectors
         and after.wavefronts <= (1 + _LEAST_GAIN) * before.wavefronts
         and time_after <= (1 + _LEAST_GAIN) * time_before

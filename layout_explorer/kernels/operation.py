@@ -78,6 +78,8 @@ class Operation:
     """Each (file, line, column) that leads to it, from the innermost call outwards."""
     buffer: str = ""
     """The name of the array that it touches, if that is known."""
+    purpose: str = ""
+    """What the compiler makes this access for, such as "a conversion" or "a reduction"."""
     instruction: str = ""
     """Such as "ld.b128"."""
     width: int | None = None
@@ -174,6 +176,8 @@ class Operation:
         if self.kind in ("other", CONFLICT):
             return self.name
         words = self.kind.replace("_", " ").replace("tma", "TMA").replace("convert", "conversion")
+        if self.purpose:
+            return f"{words} for {self.purpose}"
         return f"{words} of {self.buffer}" if self.buffer else words
 
     @property

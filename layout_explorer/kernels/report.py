@@ -10,7 +10,7 @@ from layout_explorer.kernels.findings import GAPS, HAZARDS, findings
 from layout_explorer.kernels.fixes import Fix
 from layout_explorer.kernels.operation import Operation
 from layout_explorer.kernels.questions import questions
-from layout_explorer.kernels.trace import CONFLICT, Argument, Masked, Results, Trace
+from layout_explorer.kernels.trace import CONFLICT, Argument, Masked, Resources, Results, Trace
 from layout_explorer.notations.layouts import Layouts
 
 
@@ -28,6 +28,7 @@ class KernelReport(Result):
     remarks: tuple[Finding, ...]
     results: Results
     find_fixes: Callable[["KernelReport"], tuple[Fix, ...]]
+    run: Callable[[Trace], "KernelReport"]
 
     @property
     def name(self) -> str:
@@ -75,9 +76,28 @@ class KernelReport(Result):
         return sum(each.wavefronts or 0 for each in self.operations)
 
     @property
+    def tensor_bytes(self) -> int:
+        """What the arrays of its launch hold, to set beside the 32 bytes of each of its sectors."""
+        arrays = {getattr(value, "tensor", value) for value in self.trace.given.values()}
+        return sum(getattr(each, "held_bytes", 0) for each in arrays)
+
+    @property
     def hazards(self) -> tuple[Finding, ...]:
         """Its races, faulty addresses, skipped barriers and failed assertions."""
         return tuple(finding for finding in self.remarks if finding.code in HAZARDS)
+
+    @cached_property
+    def resources(self) -> Resources | None:
+        """A launch's `.registers`, `.spilled_bytes`, `.shared_bytes` and `.blocks_per_sm`."""
+        return self.trace.resources()
+
+    @cached_property
+    def configurations(self) -> "Configurations":
+        """For an autotuned kernel: each configuration's report, run when first asked for."""
+        tried = self.trace.configurations()
+        return Configurations(
+            self.name, {n: x if isinstance(x, str) else self.run(x) for n, x in tried}
+        )
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
@@ -127,3 +147,14 @@ class KernelReport(Result):
             *others,
         )
         return tuple(sorted(found, key=lambda f: ("error", "warning", "note").index(f.severity)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Configurations(Result):
+    """An autotuned kernel's configurations, side by side. They have counts, and no times."""
+
+    name: str
+    """The kernel's."""
+    reports: Mapping[str, KernelReport | str]
+    """By configuration: its report, or why it has none."""
+    findings: tuple[Finding, ...] = ()

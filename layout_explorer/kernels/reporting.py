@@ -9,6 +9,7 @@ from layout_explorer.core.layouts.spaces import SHARED
 from layout_explorer.kernels import remarks, timing
 from layout_explorer.kernels.advice import Adviser
 from layout_explorer.kernels.costs import op_of
+from layout_explorer.kernels.explaining import explained
 from layout_explorer.kernels.mending import SECONDS, fixes_of
 from layout_explorer.kernels.operation import Operation, Sample
 from layout_explorer.kernels.report import KernelReport
@@ -42,12 +43,15 @@ def report_of(
     adviser = Adviser(dict(issued), trace)
     operations = [_operation(*each, trace, adviser) for each in issued]
     operations = [_with_hazards(each, tally.hazards) for each in operations]
+    if trace.explained_by:
+        operations = list(explained(operations, trace.explained_by, report_of))
     if trace.variations:
         operations = tried(
             operations, trace.variations, trace.program, partial(_again, trace, sites)
         )
     operations = remarks.with_assumptions(operations, trace.arguments)
     guessed = [each.name for each in trace.arguments if each.assumed and not each.is_pointer]
+    again = partial(report_of, threshold=threshold, seconds=seconds)
     return KernelReport(
         trace,
         judged(operations, threshold, guessed),
@@ -55,9 +59,8 @@ def report_of(
         threshold,
         (*remarks.on_assumptions(trace.arguments), *tally.remarks),
         tally.results,
-        partial(
-            fixes_of, run=partial(report_of, threshold=threshold, seconds=seconds), seconds=seconds
-        ),
+        partial(fixes_of, run=again, seconds=seconds),
+        again,
     )
 
 

@@ -199,6 +199,19 @@ class Variations(NamedTuple):
     replay: Callable[[Mapping[str, Number], Program, Emit], None]
 
 
+class Resources(NamedTuple):
+    """What a kernel takes of an SM, by the assembler's own figures."""
+
+    registers: int
+    """For each thread."""
+    spilled_bytes: int
+    """Of each thread's stack, which holds spilled registers and arrays that stay in memory."""
+    shared_bytes: int
+    """For each block."""
+    blocks_per_sm: int
+    """How many fit at once."""
+
+
 class Suspect(NamedTuple):
     """An access that is worth mending. `widest` is the most bytes a lane moves in its array."""
 
@@ -281,6 +294,9 @@ class Trace:
     arguments: tuple[Argument, ...] = ()
     given: Mapping[str, Any] = field(default_factory=dict)
     workshop: Workshop | None = None
+    explained_by: "Trace | None" = None  # the same kernel, from a reader that knows its layouts
+    resources: Callable[[], Resources | None] = lambda: None
+    configurations: Callable[[], Iterable[tuple[str, "Trace | str"]]] = tuple
     variations: Variations | None = None
     dialect: Dialect = field(default_factory=Dialect)
     layouts: Layouts = field(default_factory=Layouts)

@@ -141,7 +141,7 @@ def _of_a_launch(state: KernelState, outcome: Outcome) -> Outcome:
                 f"{n + 1}. {x.description}": n for n, x in enumerate(report.fixes)
             }
             outcome.shown["fix"] = state.fix if 0 <= state.fix < len(report.fixes) else 0
-            outcome.hidden -= {"fix", "apply"}
+            outcome.hidden -= {"fix", "apply"} if launches.needs_a_compiler(state) else set()
         if names := list(launches.tables_in(report)):
             outcome.options["output"] = menu(*names)
             outcome.shown["output"] = state.output if state.output in names else names[0]
@@ -237,16 +237,15 @@ def loaded(state: KernelState, thing: Any) -> KernelState:
     if not isinstance(thing, str):
         raise LayoutError("The kernel panel takes a whole kernel, and not a layout.")
     names = {_name_in(state.dump), _name_in(thing)} - {None}
-    if state.capture and not thing.strip():
+    if state.capture and not (thing.strip() or state.dump):
         return state
     was_launch, is_a_launch = is_launch(state.dump), is_launch(thing)
     if is_a_launch and not was_launch and not (state.grid or state.block):
         return KernelState(thing, program="", threshold=state.threshold)
     if (is_a_launch or was_launch or state.grid) and not is_dump(thing):
-        is_stale = not launches.needs_a_compiler(state)  # its lines were those of other PTX
-        return replace(
-            state, dump=thing, operation=0, compiled=None if is_stale else state.compiled
-        )
+        if not launches.needs_a_compiler(state):  # its names and lines were those of other PTX
+            state = replace(state, compiled=None, ir="", capture=None)
+        return replace(state, dump=thing, operation=0)
     if state.capture or state.grid or was_launch or (len(names) > 1 and state.dump.strip()):
         return KernelState(thing, threshold=state.threshold)
     args = state.args if state.dump.strip() and thing.strip() else ""

@@ -22,6 +22,8 @@ from layout_explorer.kernels.front_ends.ptx import tracing as ptx
 from layout_explorer.kernels.front_ends.ptx.arguments import parameters_of
 from layout_explorer.kernels.front_ends.ptx.records import Compiled, Signature
 from layout_explorer.kernels.front_ends.ptx.tracing import Request, typed_sizes
+from layout_explorer.kernels.front_ends.tilelang.tracing import explained_by_capture
+from layout_explorer.kernels.front_ends.triton.tracing import explained_by_ir
 from layout_explorer.kernels.privacy import ShortNames, without_folders
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.reporting import report_of
@@ -109,8 +111,12 @@ def trace_of(state: KernelState) -> Trace:
     request = _request(state)
     if kernel is None:
         raise QuestionError("Press Run to compile it.", argument="run")
-    boxes = {"dump": state.dump, "compiled": state.compiled, "arch": state.arch}
-    return ptx.trace_of(kernel, request, fixes=kernel.fixes, boxes=boxes)
+    boxes: dict[str, Any] = {"dump": state.dump, "compiled": state.compiled, "arch": state.arch}
+    boxes |= {"ir": state.ir, "capture": state.capture}
+    trace = ptx.trace_of(kernel, request, fixes=kernel.fixes, boxes=boxes)
+    if state.capture:
+        return explained_by_capture(trace, state.capture)
+    return explained_by_ir(trace, state.ir) if state.ir else trace
 
 
 def run(state: KernelState, threshold: float | None) -> KernelState:
@@ -180,11 +186,10 @@ def tables_in(report: KernelReport) -> dict[str, Any]:
     """The arrays that may have a whole number for each thread of a block, by name."""
     threads = int(np.prod(report.block or ()))
     names = list(report.trace.given)
-    return {
-        names[key] if isinstance(key, int) else key: array
-        for key, array in report.outputs.items()
-        if array.dtype.kind in "iub" and array.size == threads and not np.ma.is_masked(array)
-    }
+    named = {names[key] if isinstance(key, int) else key: key for key in report.outputs}
+    shapes = {name: getattr(report.trace.given.get(name), "shape", ()) for name in named}
+    arrays = {x: report.outputs[named[x]] for x in named if np.prod(shapes[x]) == threads}
+    return {n: x for n, x in arrays.items() if x.dtype.kind in "iub" and not np.ma.is_masked(x)}
 
 
 def for_warps(report: KernelReport, name: str) -> WarpsState:

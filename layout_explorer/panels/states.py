@@ -204,6 +204,7 @@ class KernelState:
     shared_bytes: str = ""
     kernel: str = ""
     compiled: Compiled | None = None
+    ir: str = ""  # Triton's, which explains its PTX. For TileLang's, `capture` does
     fix: int = 0
     output: str = ""
 

@@ -23,6 +23,8 @@ def as_text(
 
 def as_summary(scene: Scene) -> str:
     choices = f"\n{_choices_text(scene.chooser)}\n" if scene.chooser else ""
+    if not (scene.chooser or scene.grids):  # then its tables are all that it has
+        choices = "".join(f"\n{table_text(table, len(table.rows))}\n" for table in scene.tables)
     lines = [scene.summary, scene.caption, choices, *map(_note_text, scene.notes)]
     return "\n".join(filter(None, lines))
 

@@ -68,8 +68,16 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
 
 
 def _caption(report: KernelReport) -> str:
-    return (
+    scope = (
         f"These are counts for {'the whole grid' if report.grid else 'one program'}, and not times."
+    )
+    if report.resources is None:
+        return scope
+    registers, spilled, shared, blocks = report.resources
+    spills = f", and {spilled:,} bytes in memory" if spilled else ""
+    return (
+        f"{scope} A thread has {registers} registers{spills}, and a block {shared:,} bytes of "
+        f"shared memory, so {count(blocks, 'block fits', 'blocks fit')} on an SM."
     )
 
 

@@ -23,7 +23,9 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.memory import MemoryLayout
 from layout_explorer.core.wording import listing
-from layout_explorer.kernels.report import KernelReport
+from layout_explorer.kernels.capturing.launches import Launches
+from layout_explorer.kernels.changes import Changes
+from layout_explorer.kernels.report import Configurations, KernelReport
 from layout_explorer.notations.reading import parse
 from layout_explorer.scene.model import Scene
 from layout_explorer.views.algebra.scene import algebra_scene
@@ -34,6 +36,7 @@ from layout_explorer.views.fragment import fragment_scene
 from layout_explorer.views.gather import gather_scene
 from layout_explorer.views.instructions import instruction_scene
 from layout_explorer.views.kernel import kernel_scene
+from layout_explorer.views.launches import changes_scene, configurations_scene, launches_scene
 from layout_explorer.views.loops import loop_scene
 from layout_explorer.views.memory import memory_scene
 from layout_explorer.views.meshes import resharding_scene, sharding_scene
@@ -51,6 +54,9 @@ VIEWS: dict[type, Callable[..., Scene]] = {
     TmaBox: tma_scene,
     Descriptor: descriptor_scene,
     KernelReport: kernel_scene,
+    Launches: launches_scene,
+    Configurations: configurations_scene,
+    Changes: changes_scene,
     Instruction: instruction_scene,
     LoopCheck: loop_scene,
     Gather: gather_scene,

@@ -24,7 +24,7 @@ _FLOAT16, _SWIZZLE_128B = 6, 3
 
 
 def compile_all(folder):
-    ptxas = compilers.check_installed() / "bin" / "ptxas"
+    ptxas = compilers.ptxas()
     for number, (name, case) in enumerate(CASES.items()):
         path = FOLDER / f"{case.file}.cu"
         kernel = compiled(source_at(path, path.read_text()), name, None)

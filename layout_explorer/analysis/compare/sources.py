@@ -20,15 +20,7 @@ _BACKWARDS = Finding(
 
 
 def compare(a: Any, b: Any = None, *, warp_size: int | None = None) -> Comparison:
-    """What it takes to move data from layout `a` to layout `b`: texts or objects of one shape.
-
-    Given one text alone, it compares the two layouts in it. If that is TileLang's error about a
-    conflict, they are compared in the direction that the data must travel.
-    TileLang and CuTe text does not give its warp size, so for AMD pass `warp_size=64`.
-
-    >>> compare("T.Fragment((4,), 'i')", "T.Fragment((4,), lambda i: (3 - i, 0))").verdict
-    'shuffle'
-    """
+    """The part of the public `compare` that is for layouts."""
     lanes = checked_hints(warp_size=warp_size).warp_size
     if b is None:
         return compare_within(a, Hints(), lanes)

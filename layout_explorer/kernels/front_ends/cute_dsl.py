@@ -16,11 +16,11 @@ from layout_explorer.kernels.front_ends.cuda.compiling import target_of
 from layout_explorer.kernels.front_ends.ptx import tracing as ptx
 from layout_explorer.kernels.front_ends.ptx.arguments import InOrder, Key, by_name
 from layout_explorer.kernels.front_ends.ptx.memory import MOST_SHARED_BYTES
-from layout_explorer.kernels.front_ends.ptx.python_source import functions_around, lines_used
-from layout_explorer.kernels.front_ends.ptx.records import Compiled, Signature
+from layout_explorer.kernels.front_ends.ptx.python_source import compiled_from_python
+from layout_explorer.kernels.front_ends.ptx.records import Signature
 from layout_explorer.kernels.front_ends.ptx.tensors import tensor_of
 from layout_explorer.kernels.front_ends.ptx.tracing import Request
-from layout_explorer.kernels.privacy import ShortNames, without_folders
+from layout_explorer.kernels.privacy import without_folders
 from layout_explorer.kernels.trace import Trace
 from layout_explorer.notations.ptx.reading import read_module
 
@@ -68,13 +68,7 @@ def trace_of(host: Any, request: Request, arch: str | None) -> Trace:
         key: Key = at_run_time[number]
         signatures.append(Signature(name))
         args[name if key in args else key] = given[key]
-    file = launch.function.__code__.co_filename
-    known = Compiled(
-        ShortNames().in_dump(text),
-        name=launch.function.__name__,
-        parameters=tuple(signatures),
-        lines=functions_around(file, lines_used(module, module.entries[0])),
-    )
+    known = compiled_from_python(text, launch.function.__name__, signatures)
     settings = {name: getattr(request, name) or value for name, value in launch.settings.items()}
     return ptx.trace_of(known, replace(request, args=args, **settings))
 

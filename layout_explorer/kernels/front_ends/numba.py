@@ -16,16 +16,14 @@ from layout_explorer.kernels.front_ends.cuda.compiling import target_of
 from layout_explorer.kernels.front_ends.ptx import tracing as ptx
 from layout_explorer.kernels.front_ends.ptx.arguments import InOrder, by_name
 from layout_explorer.kernels.front_ends.ptx.python_source import (
-    functions_around,
+    compiled_from_python,
     functions_in,
-    lines_used,
 )
-from layout_explorer.kernels.front_ends.ptx.records import Compiled, Declared, Signature
+from layout_explorer.kernels.front_ends.ptx.records import Declared, Signature
 from layout_explorer.kernels.front_ends.ptx.tensors import tensor_of
 from layout_explorer.kernels.front_ends.ptx.tracing import Request
-from layout_explorer.kernels.privacy import ShortNames, without_folders
+from layout_explorer.kernels.privacy import without_folders
 from layout_explorer.kernels.trace import Trace
-from layout_explorer.notations.ptx.reading import read_module
 
 _SHARED = re.compile(r"\.b8 (_cudapy_smem_([0-9]+))\[([0-9]*)\]")
 _OPERATORS = {ast.Add: int.__add__, ast.Sub: int.__sub__, ast.Mult: int.__mul__}
@@ -40,19 +38,11 @@ def trace_of(kernel: Any, request: Request, arch: str | None) -> Trace:
     names = list(inspect.signature(function).parameters)
     given = by_name(names, request.args)
     text, shared = _with_own_names(_ptx_of(kernel, list(given.values()), arch), function)
-    module = read_module(text)
     spread = [
         x for name, key in zip(names, given, strict=True) for x in _spread(name, key, given[key])
     ]
-    known = Compiled(
-        ShortNames().in_dump(text),
-        name=function.__name__,
-        parameters=tuple(signature for signature, _, _ in spread),
-        shared=shared,
-        lines=functions_around(
-            function.__code__.co_filename, lines_used(module, module.entries[0])
-        ),
-    )
+    known = compiled_from_python(text, function.__name__, (each for each, _, _ in spread))
+    known = replace(known, shared=shared)
     return ptx.trace_of(known, replace(request, args=InOrder({key: x for _, key, x in spread})))
 
 

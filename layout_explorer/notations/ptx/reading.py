@@ -36,17 +36,21 @@ _SPACES = ("reg", "param", "shared", "local", "const", "global")
 _TYPE = re.compile(r"pred|(?:bf|tf|[bsuf])([0-9]{1,3})(x2)?")
 _STARTS = re.compile(r"^[ \t]*(?:\.version\s+\d|\.visible\s+\.entry|\.entry)\b", re.M)
 _ENDS = re.compile(r"^[ \t]*(?:\}.*|\.(?:file|section)\s.*)", re.M)
+# Inside inline assembly, LLVM counts the source's line up with each line of the assembly.
+_INLINE = re.compile(r"// begin inline asm(?:(?!// (?:begin|end) inline asm)[\s\S])*+")
+_PLACE = re.compile(r"^[ \t]*\.loc\s.*", re.M)
 
 
 def is_ptx(text: str) -> bool:
     return ".entry" in text and bool(_STARTS.search(text))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def read_module(text: str) -> Module:
     """A log or a code fence may stand around it."""
     limits.check_text(text, MOST_CHARACTERS)
     code = _without_surroundings(text)
+    code = _INLINE.sub(lambda block: _PLACE.sub("", block[0]), code)
     _check_nesting(code)
     try:
         items = parser().parse(code)

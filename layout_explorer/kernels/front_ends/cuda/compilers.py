@@ -123,6 +123,10 @@ def check_installed() -> Path:
     return toolkit
 
 
+def ptxas() -> Path:
+    return check_installed() / "bin" / "ptxas"
+
+
 def _includes(job: Job, toolkit: Path) -> list[str]:
     own = filter(None, os.environ.get("CPATH", "").split(os.pathsep))
     folders = [*job.folders, *own, toolkit / "include", toolkit / "include" / "cccl"]

@@ -1,9 +1,10 @@
 """The trace of a launch of CUDA C++, with the means to try edits of it."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
-from layout_explorer.kernels.front_ends.cuda import edits
+from layout_explorer.kernels.front_ends.cuda import compilers, edits
 from layout_explorer.kernels.front_ends.cuda.compiling import (
     Source,
     cleaned,
@@ -12,6 +13,7 @@ from layout_explorer.kernels.front_ends.cuda.compiling import (
     instance_in,
 )
 from layout_explorer.kernels.front_ends.ptx import tracing as ptx
+from layout_explorer.kernels.front_ends.ptx.resources import assembled
 from layout_explorer.kernels.front_ends.ptx.tracing import Request
 from layout_explorer.kernels.front_ends.ptx.varying import for_a_trial
 from layout_explorer.kernels.trace import Draft, Trace, Workshop
@@ -37,4 +39,6 @@ def trace_of(source: Source, request: Request, arch: str | None) -> Trace:
         lambda draft: rerun(for_a_trial(request), draft),
         partial(rerun, request),
     )
-    return replace(trace, workshop=workshop)
+    sizes = (trace.arch, math.prod(trace.block), int(request.shared_bytes))
+    resources = partial(assembled, compilers.ptxas(), kernel.ptx, kernel.entry, *sizes)
+    return replace(trace, workshop=workshop, resources=resources)

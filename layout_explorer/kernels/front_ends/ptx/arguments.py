@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.limits import IN_BROWSER
 from layout_explorer.core.wording import brief, count, listing
 from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Form, Values
@@ -22,7 +23,7 @@ from layout_explorer.kernels.front_ends.ptx.tensors import Tensor, tensor_of
 from layout_explorer.kernels.trace import Masked
 from layout_explorer.notations.ptx.model import Function, Variable
 
-MOST_BYTES = 2**29  # of all the arrays
+MOST_BYTES = 2**29 if IN_BROWSER else 2**32  # of all the arrays
 ALIGNMENT = 256
 Key = int | str
 _POINTER_BYTES = 8
@@ -175,23 +176,28 @@ class Arguments:
                 self._arrays[tensor] = (regions[view], span.start)
 
     def _filled(self, tensors: list[Tensor], span: range, name: str) -> Storage:
-        is_whole = all(
-            x.contents is not None and len(x.extent) <= x.element_bytes * math.prod(x.shape)
-            for x in tensors
-        )
+        def is_whole(tensor: Tensor) -> bool:
+            has_gaps = len(tensor.extent) > tensor.element_bytes * math.prod(tensor.shape)
+            return tensor.raw is not None or (tensor.contents is not None and not has_gaps)
+
         is_given = any(tensor.contents is not None for tensor in tensors)
-        what = (
-            f"a gap in the view {name}"
-            if is_given
-            else f"the contents of {name}, which were not given"
+        what = f"a gap in {name}" if is_given else f"the contents of {name}, which were not given"
+        storage = Storage(
+            len(span), doubt=0 if all(map(is_whole, tensors)) else self._launch.doubt(what)
         )
-        storage = Storage(len(span), doubt=0 if is_whole else self._launch.doubt(what))
+        if (
+            tensors[0].raw is not None
+            and tensors[0].extent == span
+            and len(span) == len(storage.data)
+        ):
+            storage.borrow(tensors[0].raw)
+        else:
+            for tensor in tensors:
+                _copy_in(tensor, storage, span.start)
         for tensor in tensors:
-            if tensor.contents is not None:
-                tensor.within(storage.data, span.start)[...] = tensor.contents
-                if storage.doubts is not None:
-                    opaque = np.dtype(f"V{tensor.element_bytes}")
-                    tensor.within(storage.doubts, span.start, opaque)[...] = np.zeros((), opaque)
+            if tensor.unknown is not None:
+                reason = self._launch.doubt(f"values of {name} that are not known")
+                _by_byte(tensor, storage.doubts_to_change(), span.start)[tensor.unknown] = reason
         return storage
 
     def _address(self, tensor: Tensor) -> int:
@@ -232,22 +238,54 @@ class Arguments:
             )
         return content
 
-    def outputs(self) -> Iterator[tuple[Key, Region, Masked, int]]:
-        """Each array with its region, and the number of a reason why a part of it is not known."""
+    def afterwards(self) -> Iterator[tuple[Key, "Afterwards"]]:
         for key, value in self._given.items():
             tensor = value.tensor if isinstance(value, TensorMap) else value
-            if not isinstance(tensor, Tensor):
-                continue
-            region, start = self._arrays[tensor]
-            assert region.storage
-            values = tensor.as_numbers(tensor.within(region.storage.data, start))
-            doubts: Values = np.zeros((), np.uint8)
-            if region.storage.doubts is not None:
-                each_byte = np.dtype((np.uint8, (tensor.element_bytes,)))
-                doubts = tensor.within(region.storage.doubts, start, each_byte).max(axis=-1)
-            reason = int(doubts.max(initial=0)) if region.is_writable else 0
-            mask = doubts != 0 if doubts.any() else np.ma.nomask
-            yield key, region, np.ma.MaskedArray(values, mask), reason
+            if isinstance(tensor, Tensor):
+                yield key, Afterwards(tensor, *self._arrays[tensor])
+
+
+class Afterwards(NamedTuple):
+    """An array after the launch. `start` is the byte of its owner at which its storage begins."""
+
+    tensor: Tensor
+    region: Region
+    start: int
+
+    @property
+    def storage(self) -> Storage:
+        assert self.region.storage
+        return self.region.storage
+
+    def doubts(self) -> Values | None:
+        """By element."""
+        if self.storage.doubts is None:
+            return None
+        return np.asarray(_by_byte(self.tensor, self.storage.doubts, self.start).max(axis=-1))
+
+    def array(self) -> Masked:
+        values = self.tensor.as_numbers(self.tensor.within(self.storage.data, self.start))
+        doubts = self.doubts()
+        mask = np.ma.nomask if doubts is None or not doubts.any() else doubts != 0
+        return np.ma.MaskedArray(values.copy(), mask)
+
+
+def _by_byte(tensor: Tensor, content: Values, start: int) -> Values:
+    if not tensor.extent:
+        return np.zeros((*tensor.shape, 1), np.uint8)
+    return tensor.within(content, start, np.dtype((np.uint8, (tensor.element_bytes,))))
+
+
+def _copy_in(tensor: Tensor, storage: Storage, start: int) -> None:
+    if tensor.raw is not None:
+        place = slice(tensor.extent.start - start, tensor.extent.stop - start)
+        storage.data[place] = tensor.raw
+        if storage.doubts is not None:
+            storage.doubts[place] = 0
+    elif tensor.contents is not None:
+        tensor.within(storage.data, start)[...] = tensor.contents
+        if storage.doubts is not None:
+            _by_byte(tensor, storage.doubts, start)[...] = 0
 
 
 def _number(value: Any, parameter: Parameter) -> bytes:

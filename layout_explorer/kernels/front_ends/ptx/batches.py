@@ -8,13 +8,12 @@ from layout_explorer.core.progress import progress_line
 from layout_explorer.kernels.front_ends.ptx import scheduler
 from layout_explorer.kernels.front_ends.ptx.launch import Launch
 from layout_explorer.kernels.front_ends.ptx.machine import Machine
-from layout_explorer.kernels.front_ends.ptx.memory import FIRST_SHARED_BYTE
+from layout_explorer.kernels.front_ends.ptx.memory import FIRST_SHARED_BYTE, MOST_WRITTEN_BYTES
 from layout_explorer.kernels.front_ends.ptx.program import Program
 from layout_explorer.kernels.trace import BlocksEnd
 
 MOST_WORK = 2**32  # instructions of single threads
 MOST_THREADS = 2**23
-MOST_WRITTEN_BYTES = 2**26  # each of which the search for races has to remember
 _FIRST_THREADS, _LATER_THREADS = 4096, 16384
 _BATCH_BYTES = 2**27
 _BYTES_TO_WATCH = 14  # for each byte of shared memory

@@ -22,6 +22,7 @@ FIRST_SHARED_BYTE = 1024  # the card keeps those before it
 MOST_SHARED_BYTES = 227 * 1024
 MOST_LOCAL_BYTES = 512 * 1024
 WIDEST = 32
+MOST_WRITTEN_BYTES = 2**26  # each of which the search for races has to remember
 _NEAR_SHIFT, _FAR_SHIFT = 20, 33
 _MOST_FAR = 500
 
@@ -35,6 +36,7 @@ class Storage:
         self.data = np.zeros(size * (1 if rows is None else rows.size), np.uint8)
         self.doubts = np.full_like(self.data, doubt) if doubt else None
         self.watch: Any = None  # of `races.py`
+        self.was_written = False
         self._has_doubts: bool | None = bool(doubt)
 
     @property
@@ -43,9 +45,20 @@ class Storage:
             self._has_doubts = self.rows is None or bool(self.doubts_to_change().any())
         return self._has_doubts
 
+    def borrow(self, content: Values) -> None:
+        """In place of a copy, until something is written."""
+        self.data = content.view()
+        self.data.flags.writeable = False
+
+    def data_to_change(self) -> Values:
+        if not self.data.flags.writeable:
+            self.data = self.data.copy()
+        self.was_written = True
+        return self.data
+
     def doubts_to_change(self) -> Values:
         if self.doubts is None:
-            self.doubts = np.zeros_like(self.data)
+            self.doubts = np.zeros(len(self.data), np.uint8)
         self._has_doubts = None
         return self.doubts
 

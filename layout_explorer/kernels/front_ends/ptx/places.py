@@ -79,7 +79,7 @@ class Place(NamedTuple):
 
     def write(self, values: Values, doubts: Doubts, number: int = 0) -> None:
         size = values.itemsize
-        self.scatter(self.storage.data.view(values.dtype), values, size, number)
+        self.scatter(self.storage.data_to_change().view(values.dtype), values, size, number)
         if doubts is not None or self.storage.doubts is not None:
             in_each_byte = doubts_or_zero(doubts).astype(f"u{size}") * (256**size // 255)
             flat = self.storage.doubts_to_change().view(f"u{size}")

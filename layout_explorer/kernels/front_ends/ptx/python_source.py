@@ -4,10 +4,14 @@ import ast
 import linecache
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 
 from layout_explorer.kernels.front_ends.ptx.program import called_from, file_of
-from layout_explorer.kernels.front_ends.ptx.records import Line
+from layout_explorer.kernels.front_ends.ptx.records import Compiled, Line, Signature
+from layout_explorer.kernels.privacy import ShortNames
 from layout_explorer.notations.ptx.model import Function, Module
+from layout_explorer.notations.ptx.reading import read_module
 
 
 def lines_used(module: Module, entry: Function) -> set[int]:
@@ -31,3 +35,17 @@ def functions_around(file: str, used: Iterable[int]) -> tuple[Line, ...]:
     own = {min((x for x in spans if line in x), key=len, default=range(0)) for line in used}
     numbers = sorted({number for span in own for number in span})
     return tuple(Line(number, linecache.getline(file, number).rstrip()) for number in numbers)
+
+
+def compiled_from_python(
+    text: str, name: str, parameters: Iterable[Signature], entry: str = ""
+) -> Compiled:
+    return replace(_listed(text, entry), name=name, parameters=tuple(parameters))
+
+
+@lru_cache(maxsize=16)
+def _listed(text: str, entry: str) -> Compiled:
+    module = read_module(text)
+    own = module.functions[entry] if entry else module.entries[0]
+    lines = functions_around(file_of(module, own), lines_used(module, own))
+    return Compiled(ShortNames().in_dump(text), own.name, lines=lines)

@@ -14,6 +14,7 @@ from layout_explorer.core.finding import Finding
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
 from layout_explorer.kernels.front_ends.ptx.launch import LANES, Moment
 from layout_explorer.kernels.front_ends.ptx.machine import Machine
+from layout_explorer.kernels.front_ends.ptx.memory import MOST_WRITTEN_BYTES
 from layout_explorer.kernels.front_ends.ptx.places import Place, Reach
 from layout_explorer.kernels.trace import Hazard
 
@@ -59,6 +60,13 @@ def _watch(machine: Machine, place: Place, reach: Reach, is_strong: bool) -> Wat
     region, launch = place.region, machine.launch
     is_exposed = region.space == "shared" or (region.space == "global" and region.is_writable)
     if not (is_exposed and launch.checks_hazards):
+        return None
+    if region.size > MOST_WRITTEN_BYTES:
+        if launch.is_new("hazards_unchecked", region):
+            message = (
+                f"{region.name} is over {MOST_WRITTEN_BYTES:,} bytes, so its races are not sought."
+            )
+            launch.emit(Finding("hazards_unchecked", "warning", message))
         return None
     if place.storage.watch is None:
         place.storage.watch = Watch(len(place.storage.data), reach.width)

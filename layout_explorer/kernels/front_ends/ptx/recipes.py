@@ -17,7 +17,7 @@ import numpy as np
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.kernels.front_ends.ptx.arguments import MOST_BYTES, tensors_in
+from layout_explorer.kernels.front_ends.ptx.arguments import tensors_in
 from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
 from layout_explorer.kernels.front_ends.ptx.tensors import SHORT_FLOATS, Tensor, tensor_of
 
@@ -35,6 +35,7 @@ _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 _ARRAY = re.compile(r"(\w+)\s*[\[(]([^\])]*)[\])]\s*(.*)", re.S)
 _NAME = re.compile(r"""(?:^|(?<=[\s,;{]))["']?([A-Za-z_][\w.]{0,200})["']? *(?:=|:(?![\\/]))""")
 _TAG = re.compile(r"\s*#([0-9a-f]{12})$")
+MOST_BYTES = 2**28
 _LONGEST, _MOST_AXES, _MOST_HELD = 20_000, 8, 64
 _HOW = "Write a number, an array such as f32[64,64], or a .npy file."
 _held: dict[str, Any] = {}

@@ -38,13 +38,20 @@ class TensorMap:
     tensor: Tensor
     box: tuple[int, ...]
     mode: Mode
+    shape: tuple[int, ...] = ()  # and strides in bytes, where they are not the tensor's
+    strides: tuple[int, ...] = ()
+    fills_nans: bool = False
 
     def encoded(self, address: int) -> bytes:
         tensor, rank = self.tensor, len(self.box)
         fields = np.zeros((), FIELDS)
         fields["global_address"], fields["rank"] = address, rank - 1
-        fields["global_stride"][: rank - 1] = tensor.strides[-2::-1]
-        fields["box_dim"][:rank], fields["global_dim"][:rank] = self.box[::-1], tensor.shape[::-1]
+        fields["global_stride"][: rank - 1] = (self.strides or tensor.strides)[-2::-1]
+        fields["fill_mode"] = self.fills_nans
+        fields["box_dim"][:rank], fields["global_dim"][:rank] = (
+            self.box[::-1],
+            (self.shape or tensor.shape)[::-1],
+        )
         fields["element_stride"] = 1
         named = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"}
         type = named.get(tensor.type_name, f"u{8 * tensor.element_bytes}")

@@ -1,7 +1,7 @@
 """The arrays of a launch, from numpy, PyTorch, CuPy or Numba. They are only read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,12 @@ from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
 SHORT_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "e4m3", "float8_e5m2": "e5m2"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Tensor:
     """`strides` are in bytes, and so is its `offset` in the storage that `owner` stands for.
 
-    Its `contents` are None if they are not known.
+    Its `contents` are None if they are not known, and `unknown` may flag single elements. `raw` has
+    the bytes of its whole extent, if the contents lie in those.
     """
 
     shape: tuple[int, ...]
@@ -28,6 +29,18 @@ class Tensor:
     owner: object
     offset: int = 0
     short_float: str = ""  # its type's name, if `dtype` only holds the bits
+    raw: Values | None = None
+    unknown: Values | None = None
+
+    def copied(self) -> "Tensor":
+        """So that it keeps its contents when the original changes."""
+        if self.raw is None:
+            return replace(self, contents=None if self.contents is None else self.contents.copy())
+        raw = self.raw.copy()
+        return replace(self, raw=raw, contents=self.within(raw, self.extent.start))
+
+    def forget(self) -> None:
+        self.contents = self.raw = self.unknown = None
 
     @property
     def element_bytes(self) -> int:
@@ -47,6 +60,10 @@ class Tensor:
         ]
         below, above = sum(min(x, 0) for x in reaches), sum(max(x, 0) for x in reaches)
         return range(self.offset + below, self.offset + above + self.element_bytes)
+
+    @property
+    def held_bytes(self) -> int:
+        return min(len(self.extent), self.element_bytes * math.prod(self.shape))
 
     @property
     def is_row_major(self) -> bool:
@@ -88,27 +105,30 @@ def tensor_of(value: Any) -> Tensor | None:
 def _checked(contents: Values, strides: tuple[int, ...], owner: object, offset: int) -> Tensor:
     if contents.dtype.hasobject or not contents.dtype.isnative or not contents.itemsize:
         raise LayoutError(f"A kernel cannot take an array of {contents.dtype}.", argument="args")
-    if np.ma.is_masked(contents):
-        raise LayoutError("An array has masked values, which are not known.", argument="args")
-    return Tensor(
-        contents.shape, contents.dtype, tuple(strides), np.asarray(contents), owner, offset
-    )
+    unknown = np.ma.getmaskarray(contents) if np.ma.is_masked(contents) else None
+    plain = np.asarray(contents)
+    is_dense = plain.flags.c_contiguous and plain.strides == tuple(strides) and plain.size
+    raw = plain.reshape(-1).view(np.uint8) if is_dense else None
+    return Tensor(plain.shape, plain.dtype, tuple(strides), plain, owner, offset, "", raw, unknown)
 
 
-def _of_torch(tensor: Any) -> Tensor:
+def _of_torch(given: Any) -> Tensor:
     import torch  # it is loaded already, since this is one of its tensors
 
-    name, size = str(tensor.dtype).removeprefix("torch."), tensor.element_size()
-    here = tensor.detach().cpu()
-    if name in SHORT_FLOATS:
-        here = here.view(torch.uint16 if size == 2 else torch.uint8)
-    contents = here.numpy()
-    return Tensor(
-        contents.shape,
-        contents.dtype,
-        tuple(size * stride for stride in tensor.stride()),
-        contents,
-        (str(tensor.device), tensor.untyped_storage().data_ptr()),
-        size * tensor.storage_offset(),
+    name, size = str(given.dtype).removeprefix("torch."), given.element_size()
+    is_numpys = hasattr(np, name) and name not in SHORT_FLOATS
+    storage = given.untyped_storage()
+    tensor = Tensor(
+        tuple(given.shape),
+        np.dtype(name if is_numpys else f"u{size}"),
+        tuple(size * stride for stride in given.stride()),
+        None,
+        (str(given.device), storage.data_ptr()),
+        size * given.storage_offset(),
         name * (name in SHORT_FLOATS),
     )
+    if given.device.type != "meta":
+        whole = torch.empty(0, dtype=torch.uint8, device=given.device).set_(storage)
+        tensor.raw = whole[tensor.extent.start : tensor.extent.stop].cpu().numpy()
+        tensor.contents = tensor.within(tensor.raw, tensor.extent.start)
+    return tensor

@@ -18,13 +18,13 @@ def for_a_trial(request: Request) -> Request:
     """One block, with varied numbers in each array that is all alike or not known."""
     args = request.args or ()
     if isinstance(args, Mapping):
-        args = type(args)({key: _varied(value) for key, value in args.items()})  # type: ignore[call-arg]
+        args = type(args)({key: varied(value) for key, value in args.items()})  # type: ignore[call-arg]
     else:
-        args = [_varied(value) for value in args]
+        args = [varied(value) for value in args]
     return replace(request, args=args, program=request.program or 0)
 
 
-def _varied(value: Any) -> Any:
+def varied(value: Any) -> Any:
     tensor = tensor_of(value)
     if tensor is None or not tensor.extent:
         return value
@@ -32,7 +32,9 @@ def _varied(value: Any) -> Any:
         start = tensor.contents.flat[:_LOOKED_AT].view(f"V{tensor.element_bytes}")
         if (start != start[0]).any():
             return tensor
-    return replace(tensor, contents=np.resize(_pattern(tensor), tensor.shape))
+    return replace(
+        tensor, contents=np.resize(_pattern(tensor), tensor.shape), raw=None, unknown=None
+    )
 
 
 def _pattern(tensor: Tensor) -> np.ndarray:

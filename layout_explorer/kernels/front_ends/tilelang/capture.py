@@ -10,6 +10,7 @@ from typing import Literal
 from layout_explorer.kernels.fixes import Fix
 
 THREADS = ("thread_x", "thread_y", "thread_z")
+TESTED = "0.1.16"
 BLOCKS = ("block_x", "block_y", "block_z")
 Space = Literal["global", "shared", "fragment", "tensor_memory"]
 Role = Literal["gemm", "annotation", "loop", "copy", "reduce", "other"]

@@ -12,10 +12,9 @@ from typing import Any
 from layout_explorer.core.arch import checked_arch
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.kernels.front_ends.tilelang.capture import Capture
+from layout_explorer.kernels.front_ends.tilelang.capture import TESTED, Capture
 
-TESTED = "0.1.16"
-_DEFAULT_ARCH = "sm80"
+DEFAULT_ARCH = "sm80"
 _LAUNCHERS = {
     "cutlass": "CuTe DSL",
     "torch": "PyTorch",
@@ -57,9 +56,9 @@ def captured(
     except (ImportError, AttributeError) as error:
         raise _other_version(error) from error
     kernel = kernels.kernel_of(thing, {} if args is None else args)
-    chosen = checked_arch(arch or _arch_in(kernel.target))
+    chosen = checked_arch(arch or arch_in(kernel.target))
     try:
-        capture = capturing.capture(kernel, chosen or _DEFAULT_ARCH, seconds)
+        capture = capturing.capture(kernel, chosen or DEFAULT_ARCH, seconds)
     except capturing.OtherPassesError as error:
         raise _other_version(error) from error
     except (AttributeError, TypeError, KeyError, IndexError) as error:
@@ -88,7 +87,7 @@ def _check_not_launched_by_a_call(thing: Any) -> None:
         )
 
 
-def _arch_in(target: str) -> str | None:
+def arch_in(target: str) -> str | None:
     if named := re.search(r"\b(?:sm_[0-9]+|gfx[0-9a-f]+)", target):
         return named[0]
     if target and not re.search(r"\b(?:auto|cuda|cutedsl)\b", target):

@@ -1,6 +1,7 @@
 """The trace of one program of a capture. It needs no TileLang."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from layout_explorer.analysis.access.ops import COPY
@@ -12,10 +13,9 @@ from layout_explorer.core.limits import MAX_ID
 from layout_explorer.core.wording import brief, listing
 from layout_explorer.kernels import remarks
 from layout_explorer.kernels.arguments import three_axes
-from layout_explorer.kernels.front_ends.tilelang.capture import BLOCKS, Capture
+from layout_explorer.kernels.front_ends.tilelang.capture import BLOCKS, TESTED, Capture
 from layout_explorer.kernels.front_ends.tilelang.conflict import Conflict
 from layout_explorer.kernels.front_ends.tilelang.following import Follower
-from layout_explorer.kernels.front_ends.tilelang.handover import TESTED
 from layout_explorer.kernels.front_ends.tilelang.layouts import layouts_of, lines_of, menu_of
 from layout_explorer.kernels.front_ends.tilelang.points import FEW_POINTS, MAX_POINTS, evaluated
 from layout_explorer.kernels.front_ends.tilelang.sharing import shared_capture, with_plain_messages
@@ -81,6 +81,13 @@ def trace_of(capture: Capture, args: Mapping[str, Any], program: int | Sequence[
         fixes=capture.failure.fixes if capture.failure else (),
         boxes={"capture": shared_capture(capture)},
     )
+
+
+def explained_by_capture(launch: Trace, capture: Capture) -> Trace:
+    """The launch of this capture's PTX."""
+    reader = trace_of(shared_capture(capture), {}, 0)
+    boxes = {**launch.boxes, **reader.boxes}
+    return replace(launch, explained_by=reader, layouts=reader.layouts, boxes=boxes)
 
 
 def _constants(scalars: Mapping[str, Number], program: Program) -> dict[str, int]:

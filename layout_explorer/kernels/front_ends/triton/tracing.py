@@ -3,6 +3,9 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from layout_explorer.core.arch import checked_arch
@@ -23,8 +26,10 @@ from layout_explorer.kernels.front_ends.triton.soundness import check_sizes, che
 from layout_explorer.kernels.front_ends.triton.values import distinct_layouts, layouts_by_value
 from layout_explorer.kernels.front_ends.triton.watching import Watcher
 from layout_explorer.kernels.operation import place_of
+from layout_explorer.kernels.privacy import ShortNames
 from layout_explorer.kernels.trace import IR, Argument, Emit, Number, Program, Trace, Variations
 from layout_explorer.notations.triton.ir.model import Module, Op
+from layout_explorer.notations.triton.ir.reading import read_module
 
 _TRIPS_IN_A_TRIAL = 4
 _OF_AMD = re.compile(r"#\w+\.amd_(?:mfma|wmma|rotating)|\bamdg(?:pu)?\.")
@@ -65,7 +70,7 @@ def trace_of(
         program=place,
         arguments=player.arguments(),
         variations=player.variations(),
-        dialect=TritonDialect(),
+        dialect=TritonDialect(module.number("num-warps", 0)),
         layouts=layouts,
         distinct_layouts=distinct_layouts(module, layouts),
         boxes={
@@ -74,6 +79,24 @@ def trace_of(
             "python": listing.shared_source(module, python),
         },
     )
+
+
+def explained_by_ir(launch: Trace, text: str) -> Trace:
+    """The launch of this dump's PTX. If the dump cannot be read, the counts stand alone."""
+    with suppress(LayoutError):
+        reader = _reader_of(text)
+        launch = replace(
+            launch,
+            explained_by=reader,
+            layouts=reader.layouts,
+            boxes={**launch.boxes, "ir": reader.boxes["dump"]},
+        )
+    return replace(launch, dialect=TritonDialect())
+
+
+@lru_cache(maxsize=16)
+def _reader_of(text: str) -> Trace:
+    return trace_of(read_module(ShortNames().in_dump(text)), None, 0, None, "")
 
 
 class _Player:

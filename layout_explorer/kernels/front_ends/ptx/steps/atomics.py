@@ -117,7 +117,7 @@ def _apply(
 ) -> None:
     size = operands[0].itemsize
     active = machine.full(machine.running if place.span.mask is None else place.span.mask)
-    cells = place.part(place.storage.data.view(operands[0].dtype), size, number)
+    cells = place.part(place.storage.data_to_change().view(operands[0].dtype), size, number)
     indices = machine.full(place.span.indices(place.storage, size))[active]
     given = [machine.full(each)[active] for each in operands]
     before = cells[indices]

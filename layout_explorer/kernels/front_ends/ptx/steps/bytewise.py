@@ -34,7 +34,7 @@ def put_bytes(
     machine: Machine, block: int, thread: int, addresses: Ints, content: Values, doubts: Values
 ) -> None:
     storage, indices = located(machine, block, thread, addresses)
-    storage.data[indices] = content
+    storage.data_to_change()[indices] = content
     if storage.doubts is not None or doubts.any():
         storage.doubts_to_change()[indices] = doubts
     machine.changes += 1

@@ -75,6 +75,15 @@ class Compiler:
             stages.shared_bytes = max(sizes, default=0)
         return stages
 
+    def artifact(self, function: Node) -> Node:
+        """Its CUDA, and the host's code. A failure is TileLang's own error."""
+        with (
+            _logging_to(Stages()),
+            tvm.transform.PassContext(3, config=self._settings),
+            self._target,
+        ):
+            return tilelang.lower(function, target=self._target)
+
     def infer(self, uninferred: Node, expands: bool = False) -> Stages:
         """Only the passes that deal in layouts. The last few are run only if it `expands`."""
         stages = Stages()

@@ -1,0 +1,1 @@
+"""A launch of a `@triton.jit` function. Only this folder imports Triton."""
