@@ -131,6 +131,7 @@ def draw_manual(lab):
     with lab.notebook("lx.explore()", viewport=TALL) as page:
         page.page.evaluate(AS_ON_A_LAPTOP)
         tour(page.explorer())
+    launch(lab)
     cells = {
         "conflict": f"lx.explore(state={captured.state('chained_products')!r})",
         "tensor-memory": "lx.explore(lx.instruction('cta_group::1.kind::f16.m64n64k16'))",

@@ -62,6 +62,7 @@ MEANINGS = {
         "unknown_outputs": "Some values of an array cannot be known after the launch.",
         "unfinished": "A thread waits for a block, or for an instruction, that was not run.",
         "hazards_unchecked": "Races were not sought past a barrier, or in a very large array.",
+        "not_contiguous": "A pointer was given a view whose memory is in another order.",
         "not_run": "A captured launch could not be run, so at most its IR was read.",
         "partial_comparison": "Two reports do not count the same things.",
         "estimated": "The grid is over the budget, so its totals come from a sample of blocks.",

@@ -1,7 +1,7 @@
 """PTX knows what really runs. A compiler's IR knows why: which buffer, conversion or reduction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -25,7 +25,8 @@ def explained(
         by_line[_line_of(site.positions)].append(site)
     report = cache(partial(run, reader))
     for each in operations:
-        twin = each.unit == "wavefront" and _twin(each, by_line[_line_of(each.positions)])
+        sites = by_line.get(_line_of(each.positions)) or _of_its_loop(each, by_line)
+        twin = each.unit == "wavefront" and _twin(each, sites)
         if not twin:
             yield replace(each, buffer="") if each.unit == "wavefront" else each
             continue
@@ -48,13 +49,24 @@ def _line_of(positions: tuple[Position, ...]) -> tuple[str, int]:
     return (base_name(positions[-1].file), positions[-1].line) if positions else ("", 0)
 
 
+def _of_its_loop(operation: Operation, by_line: Mapping[tuple[str, int], list[Site]]) -> list[Site]:
+    """A TileLang loop has all its accesses on its first line."""
+    own = _line_of(operation.positions)
+    above = max((key for key in by_line if key[0] == own[0] and key < own), default=own)
+    return [site for site in by_line.get(above, ()) if site.name == "T.Parallel"]
+
+
 def _twin(operation: Operation, sites: list[Site]) -> Site | None:
     def likeness(site: Site) -> tuple[bool, bool]:
         is_there = [x[1:] for x in site.positions] == [x[1:] for x in operation.positions]
         return is_there, site.kind == operation.kind
 
-    possible = (x for x in sites if x.kind in (operation.kind, "convert", "other"))
-    return max(possible, key=likeness, default=None)
+    possible = [x for x in sites if x.kind in (operation.kind, "convert", "other")]
+    best = max(possible, key=likeness, default=None)
+    rivals = [each for each in possible if best and likeness(each) == likeness(best)]
+    buffers = {each.array.name for each in rivals if each.array}
+    # The PTX does not say which of several buffers it is.
+    return replace(best, array=None) if best and len(buffers) > 1 else best
 
 
 def _detail(operation: Operation, twin: Site, report: Callable[[], KernelReport]) -> Detail:
@@ -62,7 +74,7 @@ def _detail(operation: Operation, twin: Site, report: Callable[[], KernelReport]
         result, account = twin.exhibit()
         return Detail(result, account=account, advice=_OF_THE_COMPILER)
     with suppress(LayoutError):
-        for each in report().operations if twin.kind == operation.kind else ():
+        for each in report().operations if twin.kind == operation.kind and twin.array else ():
             if (each.kind, each.positions) == (twin.kind, twin.positions) and each.result:
                 return each.detail()
     own = operation.detail()

@@ -96,7 +96,8 @@ def _on_local_memory(rows: Sequence[Operation]) -> Finding:
         "local_memory",
         "warning",
         f"Local memory takes {sectors}, at {named('line', lines_of(rows))}.",
-        "A thread's own array cannot stay in registers if an index is known only at run time.",
+        "A thread's own array goes there if an index is known only at run time, and so do the "
+        "arguments of printf.",
         "Unroll the loops that index it, or move it to shared memory.",
         lines=lines_of(rows),
     )

@@ -21,6 +21,7 @@ _LEAST_GAIN = 0.02
 _FAR_FEWER = 0.7
 _ROUNDINGS = 64  # by which a sum in another order may differ
 Cost = tuple[int, int]  # modelled cycles, and then sectors and wavefronts
+Outputs = Mapping[int | str, Masked]
 Run = Callable[[Trace], KernelReport]
 
 
@@ -58,7 +59,8 @@ def _together(proposals: Sequence[Proposal]) -> Proposal:
     def change(draft: Draft) -> Draft:
         return reduce(lambda done, each: each.change(done), proposals, draft)
 
-    return Proposal(" ".join(each.description for each in proposals), "", change)
+    description = " ".join(each.description for each in proposals)
+    return Proposal(description, "", change, all(each.is_exact for each in proposals))
 
 
 class _Search:
@@ -75,7 +77,8 @@ class _Search:
         for _, proposal, draft in sorted(self._promising(proposals), key=lambda each: each[0]):
             with suppress(LayoutError):
                 after = self._run(self._workshop.launch(draft))
-                if _is_better(after, self._report, after.outputs, self._report.outputs):
+                is_same = _are_same(after.outputs, self._report.outputs, proposal.is_exact)
+                if is_same and _is_better(after, self._report):
                     return proposal, self._fix(proposal, draft, after)
         return None
 
@@ -88,7 +91,8 @@ class _Search:
                 trial = self._run(self._workshop.trial(draft))
                 known = self._trial.results.so_far
                 is_sure = not any(np.ma.is_masked(each) for each in known.values())
-                if is_sure and _is_better(trial, self._trial, trial.results.so_far, known):
+                is_same = _are_same(trial.results.so_far, known, proposal.is_exact)
+                if is_sure and is_same and _is_better(trial, self._trial):
                     yield _cost(trial), proposal, draft
                     if all(row.standing == "fine" for row in trial.rows):
                         return
@@ -127,12 +131,7 @@ def _is_widened(after: KernelReport, before: KernelReport) -> bool:
     return was_narrow and _requests(after) < _FAR_FEWER * _requests(before)
 
 
-def _is_better(
-    after: KernelReport,
-    before: KernelReport,
-    outputs: Mapping[int | str, Masked],
-    wanted: Mapping[int | str, Masked],
-) -> bool:
+def _is_better(after: KernelReport, before: KernelReport) -> bool:
     (time_after, counts_after), (time_before, counts_before) = _cost(after), _cost(before)
     return (
         (counts_after < (1 - _LEAST_GAIN) * counts_before or _is_widened(after, before))
@@ -141,15 +140,18 @@ def _is_better(
         and time_after <= (1 + _LEAST_GAIN) * time_before
         and len(after.hazards) <= len(before.hazards)
         and (after.complete or not before.complete)
-        and after.printed.count("\n") == before.printed.count("\n")
-        and all(key in outputs and _are_same(outputs[key], wanted[key]) for key in wanted)
+        and sorted(after.printed.splitlines()) == sorted(before.printed.splitlines())
     )
 
 
-def _are_same(first: Masked, second: Masked) -> bool:
+def _are_same(outputs: Outputs, wanted: Outputs, is_exact: bool) -> bool:
+    return all(key in outputs and _is_same(outputs[key], wanted[key], is_exact) for key in wanted)
+
+
+def _is_same(first: Masked, second: Masked, is_exact: bool) -> bool:
     if not np.array_equal(np.ma.getmaskarray(first), np.ma.getmaskarray(second)):
         return False
-    if first.dtype.kind != "f":
+    if is_exact or first.dtype.kind != "f":
         return first.compressed().tobytes() == second.compressed().tobytes()
     one, other = first.compressed().astype(np.float64), second.compressed().astype(np.float64)
     share = min(_ROUNDINGS * float(np.finfo(first.dtype).eps), 2**-8)

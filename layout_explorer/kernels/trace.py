@@ -229,11 +229,15 @@ class Draft(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """An edit that may help. Those with different `target`s may be made together."""
+    """An edit that may help. Those with different `target`s may be made together.
+
+    One that `is_exact` changes the order of no sum, so it must keep every bit of the outputs.
+    """
 
     description: str
     target: str
     change: Callable[[Draft], Draft]
+    is_exact: bool = False
 
 
 class Workshop(NamedTuple):

@@ -197,7 +197,7 @@ def for_warps(report: KernelReport, name: str) -> WarpsState:
     hints = {"lane": "lane_idx", "group": "warp_group_idx", "warp": "warp_idx"}
     hints |= dict.fromkeys(("lead", "elect"), "shuffle_elect")
     return WarpsState(
-        block=typed_sizes(report.block or ()).replace("×", ", "),
+        block=typed_sizes(report.block or ()).replace("x", ", "),
         thread_extent="0",
         checking=True,
         table=" ".join(map(str, values.tolist())),

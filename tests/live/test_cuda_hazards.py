@@ -51,6 +51,25 @@ TWINS = {
         64,
         ("race", (2, 4)),
     ),
+    "half a warp's barrier": (
+        f"{SHARED} s[t] = in[t];\n__syncwarp(0xffff << (t & 16)); @\nout[t] = s[31 - t];",
+        "__syncwarp(0x00ff00ff << (t & 8)); __syncwarp(0xffff << (t & 16));",
+        32,
+        ("race", (2, 4)),
+    ),
+    "a shuffle is no barrier": (
+        f"{SHARED} s[t] = t;\nint v = __shfl_xor_sync(~0u, in[t], 1); @\nout[t] = v + s[31 - t];",
+        "__syncwarp();",
+        32,
+        ("race", (2, 4)),
+    ),
+    "a warp at two barriers": (
+        'if (in[t] % 2 @) { asm volatile("bar.sync 0; // one"); out[t] = 1; }\n'
+        'else { out[t] = in[t ^ 1]; asm volatile("bar.sync 0; // another"); }',
+        "* in[0] + t / 32",
+        64,
+        ("barrier_skipped", (3,)),
+    ),
     "many writers": ("@ out[0] = in[t];", "if (t == 5)", 32, ("race", (2,))),
     "in global memory": (
         "out[t] = in[t];\n@\nif (t == 0) out[0] = out[40];",
@@ -109,6 +128,8 @@ CORRECT = {
         if (t < 32) {{ s[t] = t; asm volatile("bar.arrive 1, 64;" ::: "memory"); }}
         else {{ asm volatile("bar.sync 1, 64;" ::: "memory");
         out[blockIdx.x * 64 + t] = s[t - 32]; }}""",
+    "a store of what a shuffle has brought": f"{SHARED} s[t] = in[t]; __syncwarp();"
+    "s[t] = __shfl_xor_sync(~0u, s[t ^ 1], 2); __syncwarp(); out[blockIdx.x * 64 + t] = s[t];",
     "bytes of one word": "((char*)out)[blockIdx.x * 64 + t] = t;",
 }
 

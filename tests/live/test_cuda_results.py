@@ -143,3 +143,28 @@ def test_an_output_is_a_warp_table():
     unknown = run("out[t] = t < 63 ? t % 32 : clock();", block=64)
     with pytest.raises(lx.LayoutError, match="not known"):
         lx.validate_table(unknown.outputs["out"], 64, "lane_idx")
+
+
+def test_what_the_host_sets_is_given_by_name_or_else_unknown():
+    source = """__constant__ float weights[4]; __device__ int shift; __device__ int tickets;
+    __global__ void k(float* out) { out[atomicAdd(&tickets, 1)] = weights[threadIdx.x] + shift; }"""
+    args = {"out": np.zeros(4, "f4"), "weights": np.arange(4, dtype="f4"), "shift": 10}
+    assert lx.inspect_kernel(source, args, grid=1, block=4).outputs["out"].tolist() == [
+        *(10, 11, 12, 13)
+    ]
+    del args["shift"]
+    report = lx.inspect_kernel(source, args, grid=1, block=4)
+    assert report.outputs["out"].mask.all()
+    assert "shift (the host sets it" in str(report)
+
+
+@pytest.mark.parametrize(("element", "given"), [("float", "f8"), ("int", "i8"), ("float", "i4")])
+def test_an_array_of_another_type_is_refused(element, given):
+    source = f"__global__ void k({element}* a) {{ a[0] = 1; }}"
+    with pytest.raises(lx.LayoutError, match=f"a points to {element}32, but .* {np.dtype(given)}"):
+        lx.inspect_kernel(source, [np.zeros(4, given)], grid=1, block=1)
+    assert lx.inspect_kernel(source, [np.zeros(4, given).view("u1")], grid=1, block=1).ok
+
+
+def test_printf_takes_a_width_from_its_arguments():
+    assert run('printf("%*d|%.*f|%d", 4, 7, 2, 1.5, 9);', block=1).printed == "   7|1.50|9"

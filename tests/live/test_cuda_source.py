@@ -1,6 +1,7 @@
 """CUDA C++ as people post it, the fixes that are tried on it, and the ways of handing it over."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -235,3 +236,28 @@ def test_the_magic_takes_the_notebooks_arrays(capsys):
     assert shell.user_ns["report"].rows[0].place == "cell.cu:10"
     shell.run_cell(f"%%cuda_kernel open('x')\n{TRANSPOSE}")
     assert "may have names, numbers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("pointer", ["((float*)tile)", "(&tile[0][0])"])
+def test_an_array_that_is_reached_through_a_pointer_in_any_branch_is_left_as_it_is(pointer):
+    source = TRANSPOSE.replace(
+        "__syncthreads();", f"if (n < 0) {pointer}[40] = 0; __syncthreads();"
+    )
+    assert transposing(source).fixes == ()
+
+
+def test_the_hosts_methods_and_variables_are_not_shared():
+    source = """struct Cell { float x; public: void save() { puts("secret method"); }
+        __device__ void set(int n) { x = n; } };
+    const char* n = "secret namesake"; long cells = 0x5ec2e7;
+    __global__ void k(Cell* cells, int n) { cells[threadIdx.x].set(n); }"""
+    report = lx.inspect_kernel(source, [np.zeros(32, "f4"), 3], grid=1, block=32)
+    assert report.outputs[0].tolist() == [3] * 32
+    assert not re.search("secret|5ec2e7", json.dumps(lx.explore(report).state))
+
+
+def test_a_template_that_main_launches_with_its_own_constant_is_asked_about():
+    source = """template <int N> __global__ void k(int* out) { *out = N; }
+    int main() { constexpr int size = 7; k<size><<<1, 1>>>(0); }"""
+    with pytest.raises(lx.LayoutError, match=r"template of int N\. Give kernel as 'k<…>'"):
+        lx.inspect_kernel(source, [np.zeros(1, "i4")], grid=1, block=1)

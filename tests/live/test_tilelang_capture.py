@@ -73,7 +73,11 @@ def test_a_pipelined_product_of_a_size_that_is_known_only_at_the_call(arch):
     assert torch.allclose(result, a.float() @ b.float() / 2, atol=1e-3)
     (report,) = launches
     assert (report.name, report.hazards, report.complete) == ("product", (), arch == "sm80")
-    assert [row.sectors for row in report.rows if row.buffer == "c"] == [100 * 128 // 8]
+    assert sum(row.ideal for row in report.rows if row.buffer == "c") == 100 * 128 // 8
+    lines = report.trace.sources[report.listed_file]
+    (multiplying,) = {row.line for row in report.rows if row.kind == "dot"}
+    assert "T.gemm" in lines[multiplying]
+    assert all("T.copy" in lines[row.line] for row in report.rows if row.kind == "tma_load")
 
 
 def test_an_eager_kernel_with_variables_and_a_while():
@@ -89,7 +93,7 @@ def test_a_transpose_gets_a_swizzle_that_leaves_no_conflict():
     with lx.capture() as launches:
         assert torch.equal(transpose(64)(x), x.T)
     worst = launches[0].rows[0]
-    assert (worst.label, worst.ratio) == ("shared load of tile", 8)
+    assert (worst.label, worst.ratio) == ("shared load of tile", 32)
     fix = launches[0].fixes[0]
     assert "T.annotate_layout({tile: " in fix.edits[0].text
     assert all(row.standing == "fine" for row in fix.after.rows)

@@ -104,11 +104,15 @@ def _chosen(outline: Outline, kernel: str) -> tuple[str, Part | None]:
 
 def _instance(outline: Outline, name: str, parameters: str) -> str:
     launched = outline.launched_as(name.rpartition(":")[2])
+    if any(map(outline.has_a_local_name, launched)):
+        launched = [f"{name}<…>"] * 2
     if len(launched) == 1:
         return launched[0]
     if not launched and all("=" in each for each in parameters.split(",")):
         return f"{name}<>"
-    example = listing([repr(each) for each in launched], last="or") if launched else f"'{name}<…>'"
+    example = (
+        listing([*map(repr, dict.fromkeys(launched))], last="or") if launched else f"'{name}<…>'"
+    )
     message = f"{name} is a template of {' '.join(parameters.split())}. Give kernel as {example}."
     raise LayoutError(message, argument="kernel")
 

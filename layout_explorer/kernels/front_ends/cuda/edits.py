@@ -25,24 +25,31 @@ def proposals(
     editor = _Editor(kernel.name)
     widths = {each.array: each.widest for each in suspects if each.space == "shared"}
     for array in (each for each in kernel.shared if each.name in widths):
-        yield list(_paddings(editor, array))
-        yield list(_swizzles(editor, array, widths[array.name]))
+        depth = editor.fewest_subscripts(source, array.name)
+        if depth >= len(array.shape) - 1:
+            yield list(_paddings(editor, array))
+        if depth >= len(array.shape):
+            yield list(_swizzles(editor, array, widths[array.name]))
     if block[1] > 1:
         launch = "" if block[0] == block[1] else f", and launch blocks of {block[1]}×{block[0]}"
         description = f"Exchange threadIdx.x and threadIdx.y{launch}."
         yield [Proposal(description, "threads", partial(editor.exchanged, block))]
     for name in dict.fromkeys(re.findall(rf"{_STRUCT}(\w+)\s*\{{", editor.code_of(source))):
-        yield [
-            Proposal(f"Align {name} to {size} bytes.", name, partial(editor.aligned, name, size))
-            for size in (16, 8)
-        ]
+        yield list(_alignments(editor, name))
+
+
+def _alignments(editor: "_Editor", name: str) -> Iterator[Proposal]:
+    for size in (16, 8):
+        change = partial(editor.aligned, name, size)
+        yield Proposal(f"Align {name} to {size} bytes.", name, change, is_exact=True)
 
 
 def _paddings(editor: "_Editor", array: Declared) -> Iterator[Proposal]:
     sizes = dict.fromkeys(max(size // array.element_bytes, 1) for size in _PAD_BYTES)
     for size in sizes if len(array.shape) > 1 else ():
         description = f"Pad each row of {array.name} by {count(size, 'element')}."
-        yield Proposal(description, array.name, partial(editor.padded, array.name, size))
+        change = partial(editor.padded, array.name, size)
+        yield Proposal(description, array.name, change, is_exact=True)
 
 
 def _swizzles(editor: "_Editor", array: Declared, widest: int) -> Iterator[Proposal]:
@@ -56,13 +63,13 @@ def _swizzles(editor: "_Editor", array: Declared, widest: int) -> Iterator[Propo
             runs = min(columns & -columns, line) // run
             key = f" / {line // columns}" * (2 * columns <= line) + f" % {runs}" * (rows > runs)
             if runs > 1:
-                yield Proposal(
-                    description, array.name, partial(editor.swizzled, array.name, key + times)
-                )
+                change = partial(editor.swizzled, array.name, key + times)
+                yield Proposal(description, array.name, change, is_exact=True)
             continue
         for pitch in (line, 2 * line, 4 * line):
             formula = f"i ^ (i / {pitch} % {line // run}{times})"
-            yield Proposal(description, array.name, partial(editor.permuted, array.name, formula))
+            change = partial(editor.permuted, array.name, formula)
+            yield Proposal(description, array.name, change, is_exact=True)
 
 
 def _grouped(expression: str) -> str:
@@ -92,6 +99,17 @@ class _Editor:
 
     def _declared(self, draft: Draft, name: str) -> list[SharedArray]:
         return [each for each in shared_arrays(self.code_of(draft.source)) if each.name == name]
+
+    def fewest_subscripts(self, source: str, name: str) -> int:
+        """With too few, it is reached through a pointer, perhaps in a branch that was not run."""
+        code = self.code_of(source)
+        counts = []
+        for use in re.finditer(rf"((?<![&\w\])])&\s*|\)\s*&\s*)?(?<![\w.]){name}\b", code):
+            subscripts = [code[x.start : x.stop].strip() for x in subscripts_at(code, use.end())]
+            while use[1] and subscripts[-1:] == ["0"]:  # the address of a start
+                subscripts.pop()
+            counts.append(len(subscripts))
+        return min(counts, default=0)
 
     def _uses(self, draft: Draft, name: str) -> Iterator[list[tuple[range, str]]]:
         """The subscripts of each use that has them all, with their texts."""

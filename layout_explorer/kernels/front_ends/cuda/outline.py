@@ -22,36 +22,16 @@ _SIGN = re.compile(rf"{_DIRECTIVE}|[{{}}();]", re.M)
 _SCOPE = re.compile(r'\s*(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*"\s*"\s*)')
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _ATTRIBUTE = re.compile(r"__\w+__|alignas|decltype|noexcept|sizeof|requires")
-_KEYWORDS = frozenset(
-    [
-        "const",
-        "constexpr",
-        "static",
-        "extern",
-        "inline",
-        "unsigned",
-        "signed",
-        "int",
-        "long",
-        "short",
-        "char",
-        "float",
-        "double",
-        "bool",
-        "void",
-        "auto",
-        "struct",
-        "class",
-        "enum",
-        "union",
-        "typedef",
-        "using",
-        "typename",
-        "template",
-        "size_t",
-        "volatile",
-    ]
+_KEYWORDS = {
+    *("const", "constexpr", "static", "extern", "inline", "volatile", "unsigned", "signed"),
+    *("int", "long", "short", "char", "float", "double", "bool", "void", "auto", "size_t"),
+    *("struct", "class", "enum", "union", "typedef", "using", "typename", "template"),
+}
+_FOR_THE_DEVICE = re.compile(
+    r"__(?:device|global|constant|managed|shared)__|constexpr|\b[A-Z_][A-Z_0-9]{3,}\b"
 )
+_TYPE = re.compile(r"\b(?:struct|class|union|enum|typedef|using|namespace|concept)\b")
+_LABEL = re.compile(r"\b(?:public|private|protected)\s*:")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -126,11 +106,26 @@ class Part:
 
     @property
     def is_for_the_host(self) -> bool:
-        """A capital word before a function's name is a macro, and may stand for `__device__`."""
-        if self._call is None or not self.is_function:
+        """A capital word before a name is a macro, and may stand for `__device__`."""
+        if self._call and self.is_function:
+            return not _FOR_THE_DEVICE.search(self._head[: self._call.start()])
+        if self._call or not self.names or self.code.startswith("#"):
             return False
-        marks = r"__device__|__global__|constexpr|\b[A-Z_][A-Z_0-9]{3,}\b"
-        return not re.search(marks, self._head[: self._call.start()])
+        start = self._head.rpartition(self.names[0])[0]
+        is_a_number = re.search(r"\bconst\b", start) and '"' not in self.code
+        return not (is_a_number or _FOR_THE_DEVICE.search(start) or _TYPE.search(self._head))
+
+    @property
+    def methods_for_the_host(self) -> Iterator["Part"]:
+        """A virtual one stays, since it changes the struct's size."""
+        body = self.code.find("{") + 1
+        if body and not self.is_function and _TYPE.search(self._head):
+            inside = self.code[body : end_of_brackets(self.code, body - 1) - 1]
+            for part in _parts(_LABEL.sub(lambda label: blanked(label[0]), inside)):
+                member = Part(part.code, self.start + body + part.start)
+                if member.is_function and member.is_for_the_host and "virtual" not in part.code:
+                    yield member
+                yield from member.methods_for_the_host
 
     @property
     def parameters(self) -> list[str]:
@@ -207,6 +202,11 @@ class Outline:
         launches = re.findall(rf"\b((?:\w+::)*{name}\s*<[^;{{}}]{{1,300}}?>)\s*<<<", self.code)
         return list(dict.fromkeys(" ".join(each.split()) for each in launches))
 
+    def has_a_local_name(self, expression: str) -> bool:
+        """Whether a function of the host declares one of its words."""
+        host = " ".join(x.code for x in self.parts if x.is_function and x.is_for_the_host)
+        return any(re.search(rf"\w\s+{word}\s*=", host) for word in _WORD.findall(expression))
+
     def needed_by(self, expression: str) -> list[Part]:
         """For the kernel of that name, or for all of them if it is empty."""
         by_name = defaultdict(list)
@@ -228,7 +228,12 @@ class Outline:
         pieces, place = [], 0
         for part in parts:
             stop = part.start + len(part.code.rstrip())
-            pieces += [blanked(self.source[place : part.start]), self.source[part.start : stop]]
+            pieces.append(blanked(self.source[place : part.start]))
+            place = part.start
+            for method in part.methods_for_the_host:
+                pieces += [self.source[place : method.start], blanked(method.code)]
+                place = method.stop
+            pieces.append(self.source[place:stop])
             place = stop
         return "\n".join(line.rstrip() for line in "".join(pieces).split("\n")) + "\n"
 

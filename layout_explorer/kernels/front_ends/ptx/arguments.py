@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from layout_explorer.core.finding import LayoutError
+from layout_explorer.core.finding import Finding, LayoutError
 from layout_explorer.core.limits import IN_BROWSER
 from layout_explorer.core.wording import brief, count, listing
 from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
@@ -19,7 +19,7 @@ from layout_explorer.kernels.front_ends.ptx.memory import Region, Storage
 from layout_explorer.kernels.front_ends.ptx.origins import written_origins
 from layout_explorer.kernels.front_ends.ptx.records import Signature
 from layout_explorer.kernels.front_ends.ptx.tensor_maps import TensorMap
-from layout_explorer.kernels.front_ends.ptx.tensors import Tensor, tensor_of
+from layout_explorer.kernels.front_ends.ptx.tensors import Tensor, tensor_of, type_name_of
 from layout_explorer.kernels.trace import Masked
 from layout_explorer.notations.ptx.model import Function, Variable
 
@@ -35,6 +35,7 @@ class Parameter(NamedTuple):
     name: str
     variable: Variable
     type: str
+    element: str = ""
 
 
 class InOrder(dict[Key, Any]):
@@ -49,7 +50,9 @@ def parameters_of(entry: Function, declared: Sequence[Signature] = ()) -> list[P
     if len(declared) != len(entry.parameters):
         declared = [Signature(f"arg{place}") for place in range(len(entry.parameters))]
     pairs = zip(declared, entry.parameters, strict=True)
-    return [Parameter(own.name, x, own.type or _type_in_use(entry, x)) for own, x in pairs]
+    return [
+        Parameter(own.name, x, own.type or _type_in_use(entry, x), own.element) for own, x in pairs
+    ]
 
 
 def _type_in_use(entry: Function, variable: Variable) -> str:
@@ -205,7 +208,9 @@ class Arguments:
         return region.origin + tensor.offset - start
 
     def _bytes(self, value: Any, parameter: Parameter) -> bytes:
-        name, variable, type = parameter
+        name, variable, type, element = parameter
+        if element and isinstance(value, Tensor):
+            self._check_suits(value, name, element)
         if isinstance(value, Real | np.bool_) and not (variable.is_array and not type):
             return _number(value, parameter)
         content = self._field(value, name)
@@ -217,6 +222,16 @@ class Arguments:
             takes = f"a struct of {variable.size} bytes" if variable.is_array else "a number"
             raise _refusal(f"{name} is {takes}, but it was given {kind}.")
         return content
+
+    def _check_suits(self, tensor: Tensor, name: str, element: str) -> None:
+        if not tensor.can_be_read_as(element):
+            raise _refusal(
+                f"{name} points to {type_name_of(element)}, but it was given an array of "
+                f"{tensor.type_name}. Convert it, or pass its bytes as uint8."
+            )
+        if len(tensor.extent) > tensor.element_bytes and not tensor.is_row_major:
+            message = f"{name} is not contiguous. The kernel sees its memory, and not its order."
+            self._launch.emit(Finding("not_contiguous", "note", message))
 
     def _field(self, value: Any, name: str) -> bytes:
         """In a struct, a Python number is an `int` or a `float`."""
@@ -289,7 +304,7 @@ def _copy_in(tensor: Tensor, storage: Storage, start: int) -> None:
 
 
 def _number(value: Any, parameter: Parameter) -> bytes:
-    name, variable, type = parameter
+    name, variable, type, _ = parameter
     size = variable.size
     is_whole = isinstance(value, Integral | np.bool_)
     if type in floats.FORMATS or not (type or is_whole or size not in (4, 8)):

@@ -67,6 +67,16 @@ class Machine:
         warps = self.shape[1] // LANES
         return np.zeros((self.shape[0], warps, warps), np.int64)
 
+    @cached_property
+    def met_lanes(self) -> Ints:
+        """By block, thread and other lane: as `known`, for a barrier of only some lanes."""
+        return np.zeros((*self.shape, LANES), np.int64)
+
+    @cached_property
+    def converged(self) -> Ints:
+        """By block and warp: when its lanes last exchanged values. Earlier loads are over."""
+        return np.zeros((self.shape[0], self.shape[1] // LANES), np.int64)
+
     def enter(self, threads: Values) -> None:
         """These run now."""
         self.mask = None if threads.all() else threads

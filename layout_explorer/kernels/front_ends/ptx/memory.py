@@ -135,6 +135,17 @@ def key_of(address: Any) -> Any:
     return far + (near - far) * (address >= WINDOWS["shared"])
 
 
+def shortened(address: int) -> int:
+    """Triton keeps the address of a parameter in 32 bits."""
+    far, within = divmod(address, 1 << _FAR_SHIFT)
+    return (far << _NEAR_SHIFT) + within
+
+
+def lengthened(addresses: Values) -> Values:
+    far, within = np.divmod(addresses, 1 << _NEAR_SHIFT)
+    return np.where(addresses >> 32, addresses, (far << _FAR_SHIFT) + within)
+
+
 class Memory:
     def __init__(self) -> None:
         self.regions: dict[int, Region] = {}

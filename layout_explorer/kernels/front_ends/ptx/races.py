@@ -58,8 +58,8 @@ class Watch:
 def _watch(machine: Machine, place: Place, reach: Reach, is_strong: bool) -> Watch | None:
     """It also gives the access its time."""
     region, launch = place.region, machine.launch
-    is_exposed = region.space == "shared" or (region.space == "global" and region.is_writable)
-    if not (is_exposed and launch.checks_hazards):
+    is_exposed = launch.watches_shared if region.space == "shared" else region.space == "global"
+    if not (is_exposed and region.is_writable and launch.checks_hazards):
         return None
     if region.size > MOST_WRITTEN_BYTES:
         if launch.is_new("hazards_unchecked", region):
@@ -132,7 +132,8 @@ def note_write(
         numbers = range(reach.width // watch.cell)
         for number in numbers:
             for kind in ("read", "other") if watch.last_read > floor else ():
-                _check(machine, place, watch.get(kind, place, number), number * watch.cell)
+                reads = watch.get(kind, place, number)
+                _check(machine, place, reads, number * watch.cell, was_read=True)
             if watch.last_write > floor:
                 earlier = watch.get("write", place, number)
                 _check(machine, place, earlier, number * watch.cell, changes)
@@ -174,6 +175,7 @@ def _check(
     earlier: Ints,
     offset: int,
     only: Callable[[], Values] | None = None,
+    was_read: bool = False,
 ) -> None:
     suspects = earlier > (_floor(machine, place) << 32 | _THREAD)
     if not suspects.any():
@@ -184,7 +186,7 @@ def _check(
     if not len(blocks):
         return
     entries = machine.full(earlier)[blocks, threads]
-    races = ~_are_ordered(machine, entries, blocks, threads)
+    races = ~_are_ordered(machine, entries, blocks, threads, was_read)
     if only and races.any():
         races &= machine.full(only())[blocks, threads]
     for time in np.unique(entries[races] >> 32).tolist():
@@ -193,13 +195,20 @@ def _check(
         tell(machine, place, int(entries[first]), block, thread, offset)
 
 
-def _are_ordered(machine: Machine, entries: Ints, blocks: Ints, threads: Ints) -> Values:
+def _are_ordered(
+    machine: Machine, entries: Ints, blocks: Ints, threads: Ints, was_read: bool
+) -> Values:
     launch = machine.launch
     times = entries >> 32
     serials, others = np.divmod(entries & _THREAD, machine.shape[1])
     warps, other_warps = threads // LANES, others // LANES
     met = np.maximum(machine.known[blocks, warps, other_warps], machine.floor)
     met = np.where(warps == other_warps, np.maximum(met, machine.warp_floor), met)
+    if "met_lanes" in vars(machine):
+        met_lane = machine.met_lanes[blocks, threads, others % LANES]
+        met = np.where(warps == other_warps, np.maximum(met, met_lane), met)
+    if was_read:
+        met = np.where(warps == other_warps, np.maximum(met, machine.converged[blocks, warps]), met)
     ordered: Values = (serials == machine.serials[blocks]) & (times <= met)
     if launch.has_fences:  # a flag or a lock may order them
         acquired = launch.acquired[machine.serials[blocks]]
@@ -273,19 +282,3 @@ def tell(
         lines=lines,
     )
     launch.emit(Hazard(finding, place.region.name))
-
-
-def meet_in_warps(machine: Machine) -> None:
-    """For the warps that have a running thread."""
-    if machine.keep is None:
-        machine.warp_floor = machine.time
-        return
-    blocks, warps = np.nonzero(machine.by_warp(machine.full(machine.running)).any(axis=2))
-    machine.known[blocks, warps, warps] = machine.time
-
-
-def meet(machine: Machine, arrived: Values, waiting: Values) -> None:
-    """By block and warp: all that those who `arrived` did, or knew of, is past for the others."""
-    told = np.where(arrived[:, :, None], machine.known, 0).max(axis=1)
-    told = np.where(arrived, machine.time, told)
-    np.maximum(machine.known, told[:, None, :] * waiting[:, :, None], out=machine.known)

@@ -8,7 +8,7 @@ import numpy as np
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
-from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
+from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import DTYPES, Values
 
 # Types that numpy lacks. They are kept as their bits, and come back as float32.
 SHORT_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "e4m3", "float8_e5m2": "e5m2"}
@@ -68,7 +68,18 @@ class Tensor:
     @property
     def is_row_major(self) -> bool:
         sizes = (math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
-        return self.strides == tuple(self.element_bytes * size for size in sizes)
+        axes = zip(self.strides, sizes, self.shape, strict=True)
+        return all(own == 1 or stride == self.element_bytes * size for stride, size, own in axes)
+
+    def can_be_read_as(self, element: str) -> bool:
+        """Bytes, structs and unsigned numbers often stand for something else, on either side."""
+        wanted, own = DTYPES[element], self.dtype
+        if 1 in (wanted.itemsize, own.itemsize) or own.kind not in "fiu":
+            return True
+        if element.startswith("u"):
+            return own.itemsize == wanted.itemsize or (own.itemsize == 2 and own.kind != "i")
+        is_bits = own.kind == "u" and not self.short_float and own.itemsize == wanted.itemsize
+        return is_bits or self.type_name == type_name_of(element)
 
     def within(self, content: Values, start: int, dtype: Any = None) -> Values:
         """A view of bytes that begin at that byte of its storage."""
@@ -82,6 +93,10 @@ class Tensor:
         if not self.short_float:
             return stored
         return floats.decoded(stored, floats.FORMATS[SHORT_FLOATS[self.short_float]]).astype("f4")
+
+
+def type_name_of(element: str) -> str:
+    return {"f16": "float16", "bf16": "bfloat16"}.get(element, DTYPES[element].name)
 
 
 def tensor_of(value: Any) -> Tensor | None:

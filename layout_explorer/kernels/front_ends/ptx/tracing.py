@@ -25,6 +25,7 @@ from layout_explorer.kernels.front_ends.ptx.launch import Launch
 from layout_explorer.kernels.front_ends.ptx.memory import MOST_SHARED_BYTES, Memory
 from layout_explorer.kernels.front_ends.ptx.program import Program, called_from, file_of
 from layout_explorer.kernels.front_ends.ptx.records import Compiled
+from layout_explorer.kernels.front_ends.ptx.symbols import set_symbols, split_symbols
 from layout_explorer.kernels.privacy import ShortNames
 from layout_explorer.kernels.trace import Argument, Emit, Trace
 from layout_explorer.notations.ptx.mangling import kernel_name
@@ -103,7 +104,8 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
     file = file_of(module, entry)
     listed = {file: {each.number: each.text for each in known.lines}} if known.lines else None
     parameters = parameters_of(entry, known.parameters)
-    given = {key: taken(value) for key, value in by_parameter(parameters, request.args).items()}
+    args, symbols = split_symbols(module, entry, parameters, request.args)
+    given = {key: taken(value) for key, value in by_parameter(parameters, args).items()}
     grid, block = _sizes(request, entry)
     shared_bytes = whole_number(request.shared_bytes, "shared_bytes", 0, MOST_SHARED_BYTES)
     place = None if request.program is None else three_axes(request.program, "program", 0)
@@ -111,13 +113,16 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
         raise LayoutError(f"Program {place} is not in a grid of {grid}.", argument="program")
     arch = checked_arch(module.target or "sm90")
     has_fences = bool(_FENCES.search(module.text))
+    # Triton puts in its own barriers. And the copies of a sum that it stores may round differently.
+    watches_shared = not ("global_smem" in module.variables and "reqntid" in entry.tuning)
 
     def play(emit: Emit) -> None:
-        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences)
+        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences, watches_shared)
         arguments = Arguments(launch, entry, parameters, given)
         program = Program(
             module, entry, launch.memory, arguments.regions, shared_bytes, known.shared
         )
+        set_symbols(program, launch, symbols)
         only = place[0] + grid[0] * (place[1] + grid[1] * place[2]) if place else None
         blocks, is_finished = run_grid(program, launch, only)
         for event in endings(launch, arguments, blocks, is_finished, is_one=bool(place)):
@@ -139,7 +144,7 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
         "arguments": tuple(
             Argument(*x, False) for x in named.items() if type(x[1]) is int and "." not in x[0]
         ),
-        "given": named,
+        "given": named | symbols,
     }
     boxes = {
         "grid": typed_sizes(grid),
@@ -155,4 +160,4 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
 
 def typed_sizes(sizes: Sequence[int]) -> str:
     """Without the ones at its end."""
-    return re.sub(r"(?:×1)+$", "", times(sizes))
+    return re.sub(r"(?:x1)+$", "", times(sizes))

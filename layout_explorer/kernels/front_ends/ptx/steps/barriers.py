@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core.finding import Finding
-from layout_explorer.kernels.front_ends.ptx import races
+from layout_explorer.kernels.front_ends.ptx import meetings
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
 from layout_explorer.kernels.front_ends.ptx.launch import LANES, Spot
 from layout_explorer.kernels.front_ends.ptx.machine import Machine, Step
@@ -80,6 +80,7 @@ def barrier(decoder: Decoder) -> Step:
     given = operands[bool(finish) :] or [_OF_THE_CLUSTER]
     number, count = (decoder.source(each, "u32") for each in [*given, 0][:2])
     waits = not form.has("arrive")
+    is_aligned = form.stem == "bar" or form.has("aligned")
 
     def step(machine: Machine) -> None:
         numbers, expected = number.read(machine), count.read(machine)
@@ -100,6 +101,8 @@ def barrier(decoder: Decoder) -> Step:
             arrivals.threads |= threads
             arrivals.votes = np.where(threads, votes, arrivals.votes)
             arrivals.expected = int(machine.full(expected)[threads].max())
+            if waits and is_aligned:
+                _check_warps_are_whole(machine, spot, threads, each)
             if waits:
                 machine.parked.append(Parked(following, threads, each, spot, finish))
         if not waits:
@@ -117,6 +120,16 @@ def _check_all_come(machine: Machine, spot: Spot, stem: str) -> None:
                 "While others wait here, {} has taken another branch, and goes on with its work."
             )
             _skipped(machine, spot, *machine.first_of(absent), cause)
+
+
+def _check_warps_are_whole(machine: Machine, spot: Spot, threads: Values, number: int) -> None:
+    """The lanes of a warp must all wait at the same one."""
+    here = machine.by_warp(threads).any(axis=2).repeat(LANES, axis=1)
+    for parked in machine.parked if machine.launch.checks_hazards else ():
+        is_other = parked.barrier == number and parked.spot.positions != spot.positions
+        if is_other and (apart := parked.threads & here).any():
+            cause = f"While lanes of its warp wait here, {{}} waits at line {parked.spot.line}."
+            _skipped(machine, spot, *machine.first_of(apart), cause)
 
 
 def release(machine: Machine) -> None:
@@ -149,7 +162,7 @@ def _let_go(machine: Machine, number: int, arrivals: Arrivals, done: Values) -> 
     by_warp: list[Any] = [machine.by_warp(threads).any(axis=2) for threads in (came, waiting)]
     if not arrivals.expected:  # what those that have left did comes first too
         by_warp[0] = machine.by_warp(done).any(axis=2)
-    races.meet(machine, *by_warp)
+    meetings.meet(machine, *by_warp)
     arrivals.threads = arrivals.threads & ~done
     if not arrivals.threads.any():
         del machine.arrivals[number]

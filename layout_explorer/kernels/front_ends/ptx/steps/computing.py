@@ -15,7 +15,7 @@ from layout_explorer.kernels.front_ends.ptx.machine import (
     doubts_or_zero,
     either,
 )
-from layout_explorer.kernels.front_ends.ptx.memory import WINDOWS, key_of
+from layout_explorer.kernels.front_ends.ptx.memory import WINDOWS, key_of, lengthened
 from layout_explorer.kernels.front_ends.ptx.origins import target_of
 from layout_explorer.kernels.front_ends.ptx.steps.operands import CARRY, Decoder, Source, read_all
 from layout_explorer.kernels.front_ends.ptx.steps.spoiling import spoiler
@@ -123,6 +123,7 @@ def _packed(machine: Machine, sources: list[Source], dtype: str) -> tuple[Values
 def converted_address(decoder: Decoder) -> Step:
     """`cvta`; and `mapa`, since a cluster here is one block."""
     type = decoder.form.type
+    is_of_a_parameter = decoder.space == "param" and decoder.form.bits == 64
     window = WINDOWS.get(decoder.space, 0) * (decoder.form.stem == "cvta")
     shift = DTYPES[type].type(
         (-window if decoder.form.has("to") else window) % 2**decoder.form.bits
@@ -133,7 +134,7 @@ def converted_address(decoder: Decoder) -> Step:
     )
 
     def step(machine: Machine) -> None:
-        value = source.read(machine)
+        value = lengthened(source.read(machine)) if is_of_a_parameter else source.read(machine)
         write(machine, value + shift if shift else value, machine.doubts_of((source.slot,)))
 
     return step

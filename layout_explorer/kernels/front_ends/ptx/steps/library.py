@@ -18,7 +18,10 @@ from layout_explorer.kernels.front_ends.ptx.steps.bytewise import (
 
 MOST_PRINTS = 10_000
 _LONGEST_TEXT = 2000
-_FIELD = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(hh|h|ll|l|z|j|t|)([diouxXcspfFeEgGaA%])")
+_FIELD = re.compile(
+    r"%([-+ #0]*(?:\*|\d{0,3})(?:\.(?:\*|\d{0,3}))?)(hh|h|ll|l|z|j|t|)([diouxXcspfFeEgGaA%])"
+)
+_WIDEST = 999
 _UNKNOWN = "?"
 
 
@@ -46,6 +49,11 @@ class _Thread:
             flags, length, kind = found.groups()
             if kind == "%":
                 return "%"
+            while "*" in flags:  # a width or a precision that is an argument
+                address += -address % 4 + 4
+                given = ((self.number(address - 4, 4) or 0) + 2**31) % 2**32 - 2**31
+                flags = flags.replace("*", str(max(min(given, _WIDEST), -_WIDEST)), 1)
+            flags = re.sub(r"\.-\d+", "", flags)
             size = 4 if kind in "diouxXc" and length in ("", "h", "hh") else 8
             address += -address % size + size
             value = self.number(address - size, size)

@@ -15,6 +15,7 @@ from layout_explorer.kernels.front_ends.ptx.assembler import Issue, issues
 from layout_explorer.kernels.front_ends.ptx.flow import read_by, written_by
 from layout_explorer.kernels.front_ends.ptx.launch import LANES, Spot
 from layout_explorer.kernels.front_ends.ptx.machine import Doubts, Machine, Slot, as_type
+from layout_explorer.kernels.front_ends.ptx.memory import shortened
 from layout_explorer.kernels.front_ends.ptx.program import Node, constant
 from layout_explorer.notations.ptx.model import Address, Instruction, Name, Operand, items_of
 
@@ -88,6 +89,7 @@ class Decoder:
             operand = LANES
         if isinstance(operand, Name) and not operand.bits and not operand.text.startswith("%"):
             operand = self.instance.address_of(operand)
+            operand = shortened(operand) if DTYPES[type].itemsize == 4 else operand
         if not isinstance(operand, Name):
             value = constant(operand, type)
             return Source(lambda _: value)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core.finding import Finding
-from layout_explorer.kernels.front_ends.ptx import races
+from layout_explorer.kernels.front_ends.ptx import meetings
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import NotModelledError, Values
 from layout_explorer.kernels.front_ends.ptx.launch import LANES, Spot
 from layout_explorer.kernels.front_ends.ptx.machine import (
@@ -20,7 +20,7 @@ from layout_explorer.kernels.front_ends.ptx.steps.operands import Decoder, Sourc
 from layout_explorer.notations.ptx.model import Operand, items_of
 
 _BITS = np.uint32(1) << np.arange(LANES, dtype=np.uint32)
-_EVERY_LANE = 2**LANES - 1
+_NO_BARRIERS = ("shfl", "vote", "match", "redux", "elect")
 _REDUCTIONS: dict[str, np.ufunc] = {
     **{"add": np.add, "min": np.minimum, "max": np.maximum},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
@@ -43,13 +43,16 @@ def _split(spot: Spot, machine: Machine, block: int, thread: int, cause: str) ->
     return Finding.in_parts("split_warp", "error", summary, cause, _WAY_OUT, **witnesses)
 
 
-def gatherer(decoder: Decoder, mask: Operand = _EVERY_LANE) -> Callable[[Machine], Values]:
+def gatherer(decoder: Decoder, mask: Operand = meetings.EVERY_LANE) -> Callable[[Machine], Values]:
     """Its function checks that the lanes of the mask are there, and gives those that are."""
     source, spot, stem = decoder.source(mask, "b32"), decoder.spot, decoder.form.stem
 
     def gathered(machine: Machine) -> Values:
         named = source.read(machine)
-        races.meet_in_warps(machine)
+        if stem in _NO_BARRIERS:
+            meetings.converge(machine)
+        else:
+            meetings.meet_in_warps(machine, named)
         if machine.mask is None:
             return named
         for threads in skippers(machine, stem) if machine.launch.checks_hazards else ():
@@ -99,7 +102,7 @@ def shuffled(decoder: Decoder) -> Step:
         chosen = machine.doubts_of(each.slot for each in choice)
         theirs = machine.doubts_of((source.slot,))
         doubts = either(chosen, None if theirs is None else _from_lanes(machine, theirs, lanes))
-        if present.size > 1 or present.item() != _EVERY_LANE:
+        if present.size > 1 or present.item() != meetings.EVERY_LANE:
             doubts = either(doubts, _from_absent(machine, spot, present, lanes))
         for write, result in zip(writers, ((values, doubts), (is_inside, chosen)), strict=False):
             write(machine, *result)

@@ -15,7 +15,11 @@ from tilelang import tvm
 from layout_explorer.core.arch import compute_capability, family_of
 from layout_explorer.kernels.front_ends.tilelang.live import nodes
 from layout_explorer.kernels.front_ends.tilelang.live.nodes import Node, tirx
-from layout_explorer.kernels.front_ends.tilelang.live.program import STATEMENT_KINDS, number_of
+from layout_explorer.kernels.front_ends.tilelang.live.program import (
+    STATEMENT_KINDS,
+    Program,
+    number_of,
+)
 
 INFERENCE = "tl.LayoutInference"
 EXPANSION = "tl.LowerTileOp"
@@ -75,14 +79,13 @@ class Compiler:
             stages.shared_bytes = max(sizes, default=0)
         return stages
 
-    def artifact(self, function: Node) -> Node:
+    def artifact(self, program: Program) -> Node:
         """Its CUDA, and the host's code. A failure is TileLang's own error."""
-        with (
-            _logging_to(Stages()),
-            tvm.transform.PassContext(3, config=self._settings),
-            self._target,
-        ):
-            return tilelang.lower(function, target=self._target)
+        context = tvm.transform.PassContext(
+            3, instruments=[_Locator(program)], config=self._settings
+        )
+        with _logging_to(Stages()), context, self._target:
+            return tilelang.lower(program.function, target=self._target)
 
     def infer(self, uninferred: Node, expands: bool = False) -> Stages:
         """Only the passes that deal in layouts. The last few are run only if it `expands`."""
@@ -140,6 +143,28 @@ class _Watcher:
             _change(module, _unmarked, ["AttrStmt"])
 
 
+@tvm.ir.instrument.pass_instrument
+class _Locator:
+    """What a tile operation expands to gets its line, in place of a line of TileLang's own."""
+
+    def __init__(self, program: Program) -> None:
+        self._statements = program.statements
+
+    def run_before_pass(self, module: Node, info: Node) -> None:
+        if info.name == EXPANSION:
+            _change(module, _marked, ["Evaluate"])
+
+    def run_after_pass(self, module: Node, info: Node) -> None:
+        if info.name == EXPANSION:
+            _change(module, self._located, ["AttrStmt"])
+
+    def _located(self, mark: Node) -> Node | None:
+        if mark.attr_key != MARK:
+            return None
+        own = self._statements[int(mark.value)]
+        return nodes.at_line(mark.body, own.file, own.line) if own.file else mark.body
+
+
 def _only_function(module: Node) -> Node:
     return next(iter(module.functions.values()))
 
@@ -147,7 +172,9 @@ def _only_function(module: Node) -> Node:
 def _change(module: Node, change: Any, kinds: Any) -> None:
     """In place, since an instrument cannot give back another module."""
     for name, function in list(module.functions.items()):
-        module[name] = function.with_body(nodes.replaced(function.body, change, kinds))
+        module[name] = function.with_body(
+            nodes.replaced(function.body, change, kinds), function.span
+        )
 
 
 def _marked(statement: Node) -> Node | None:

@@ -28,6 +28,7 @@ from layout_explorer.kernels.front_ends.tilelang.live import capturing, nodes
 from layout_explorer.kernels.front_ends.tilelang.live.compiler import Compiler
 from layout_explorer.kernels.front_ends.tilelang.live.kernels import Kernel
 from layout_explorer.kernels.front_ends.tilelang.live.nodes import Node, kind_of, tirx
+from layout_explorer.kernels.front_ends.tilelang.live.program import Program
 from layout_explorer.kernels.front_ends.tilelang.tracing import explained_by_capture
 from layout_explorer.kernels.privacy import without_folders
 from layout_explorer.kernels.trace import Trace
@@ -43,9 +44,8 @@ class Built:
     def __init__(self, kernel: Kernel, arch: str) -> None:
         self.kernel = kernel
         self.arch = arch
-        self.artifact = Compiler(arch, {**kernel.settings, **_ON_EVERY_LINE}).artifact(
-            kernel.function
-        )
+        compiler = Compiler(arch, {**kernel.settings, **_ON_EVERY_LINE})
+        self.artifact = compiler.artifact(Program(kernel.function))
 
     @cached_property
     def ptx(self) -> str:
@@ -139,12 +139,8 @@ def traces_of(
             }
             sizes = [_number(arg, values) for arg in args[len(given) :]]
             trace = _trace(built, callee.value, kernels[callee.value], given, sizes, program)
-            is_explained = len(kernels) == 1 and built.capture
-            yield (
-                explained_by_capture(trace, built.capture)
-                if is_explained and built.capture
-                else trace
-            )
+            capture = built.capture if len(kernels) == 1 else None
+            yield explained_by_capture(trace, capture) if capture else trace
 
 
 def _value(expression: Node, values: Mapping[str, Any], take: Taker) -> Any:

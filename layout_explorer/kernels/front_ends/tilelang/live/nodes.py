@@ -78,6 +78,17 @@ def replaced(body: Node, change: Callable[[Node], Node | None], kinds: Sequence[
     return tirx.stmt_functor.ir_transform(body, change, None, [f"tirx.{kind}" for kind in kinds])
 
 
+def at_line(body: Node, file: str, line: int) -> Node:
+    span = tvm.ir.Span(tvm.ir.SourceName(file), line, line, 0, 0)
+
+    def moved(leaf: Node) -> Node:
+        if kind_of(leaf) == "Evaluate":
+            return tirx.Evaluate(leaf.value, span)
+        return tirx.BufferStore(leaf.buffer, leaf.value, leaf.indices, leaf.predicate, span)
+
+    return replaced(body, moved, ("Evaluate", "BufferStore"))
+
+
 def with_blocks(body: Node, change: Callable[[Node], Node]) -> Node:
     return tirx.stmt_functor.ir_transform(body, None, change, ["tirx.SBlock"])
 

@@ -49,7 +49,7 @@ class Program:
         self.buffers = self._named_buffers(function)
         self.statements: list[Statement] = []
         body = nodes.replaced(function.body, self._numbered, STATEMENT_KINDS)
-        self.function = function.with_body(body)
+        self.function = function.with_body(body, function.span)
         self.statements = placed(self.statements, self.source, self.line, self._names_in)
         self.statements += list(self._annotations())
 
