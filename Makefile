@@ -20,6 +20,7 @@ build/site/.nojekyll: .venv-site/.installed website/node_modules $(SITE_SOURCES)
 
 # The site's tests are skipped where there is no npm to build it with.
 set-up: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site)
+set-up: $(if $(filter Linux,$(shell uname)),.venv-triton/.installed)
 
 test: set-up
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
@@ -56,6 +57,10 @@ screenshots: $(VENV)/.dev site
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct \
 		--editable . jupyterlab-widgets==1.1.11
+	touch $@
+
+.venv-triton/.installed: | $(VENV)/.dev
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target .venv-triton triton==3.4.0
 	touch $@
 
 .venv-site/.installed: website/pins/tools.txt

@@ -13,6 +13,7 @@ ALL = (
     "algebra",
     "kernels",
     "launches",
+    "captures",
     "tilelang_kernels",
     "stress",
     "site",

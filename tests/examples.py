@@ -31,6 +31,28 @@ def _gather():
     return lx.gather_blocks(source, [[64, 4, 0]], (1, 24), (1, 20))
 
 
+_COPY = """.version 8.0
+.target sm_90
+.entry copy(.param .u64 x) {
+.reg .b32 %r<3>; .reg .b64 %rd<3>;
+ld.param.u64 %rd1, [x]; mov.u32 %r1, %tid.x; mad.wide.u32 %rd2, %r1, STEP, %rd1;
+st.global.u32 [%rd2], %r1;
+ret;
+}"""
+
+
+def _launch(step):
+    return lx.inspect_kernel(
+        _COPY.replace("STEP", str(step)), [np.zeros(256, "i4")], grid=1, block=32
+    )
+
+
+def _launches():
+    launches = lx.Launches()
+    launches.reports += [_launch(4), _launch(32)]
+    return launches
+
+
 RESULTS = {
     "fragment": lambda: lx.Fragment((4, 4), "i % 2 * 2 + j // 2, i // 2 * 2 + j % 2"),
     "fragment-broken": lambda: lx.Fragment((4, 2), "i % 2, j", threads=3),
@@ -65,6 +87,11 @@ RESULTS = {
     ),
     "coalescing": lambda: lx.coalescing(lx.Fragment((4, 8), "j * 4 + i"), "(4,8):(33,1)", 4),
     "kernel": lambda: lx.inspect_kernel(ir.STRIDED_COPY, {"n": 2}),
+    "launches": _launches,
+    "changes": lambda: lx.compare(_launch(32), _launch(4)),
+    "configurations": lambda: lx.Configurations(
+        "copy", {"STEP=4": _launch(4), "STEP=32": _launch(32), "STEP=0": "It does not compile."}
+    ),
     "instruction": lambda: lx.instruction("m8n8k4.row.col.f64"),
     "instruction-move": lambda: lx.instruction("ldmatrix.x1"),
     "loop": _loop,

@@ -139,13 +139,25 @@ class Adviser:
         with suppress(LayoutError):
             wholes = [tile.in_whole() if tile.in_whole else tile for tile in tiles]
             before = [self._conflicts(tile) for tile in wholes]
-            memory, size = wholes[0].memory, wholes[0].element_bytes
-            moves = [Move.of(tile.fragment, memory, size, tile.op) for tile in wholes]
             now = sum(each.wavefronts for each in before)
-            gains = (each for each in search(moves, memory, size).options if each.wavefronts < now)
-            allowed = (each for each in gains if self._dialect.may_pad or not each.wasted_bytes)
-            return before, next(allowed, None)
+            best = self._better_than(now, wholes)
+            if self._dialect.narrows and (best is None or best.ways > 1):
+                narrowed = [_with_single_elements(tile) for tile in wholes]
+                best = self._better_than(best.wavefronts if best else now, narrowed) or best
+            return before, best
         return [], None
+
+    def _better_than(self, wavefronts: int, tiles: list[Tile]) -> Option | None:
+        memory, size = tiles[0].memory, tiles[0].element_bytes
+        moves = [Move.of(tile.fragment, memory, size, tile.op) for tile in tiles]
+        gains = (x for x in search(moves, memory, size).options if x.wavefronts < wavefronts)
+        return next((x for x in gains if self._dialect.may_pad or not x.wasted_bytes), None)
+
+
+def _with_single_elements(tile: Tile) -> Tile:
+    verb = tile.op.partition(".")[0]
+    is_plain = verb in ("ld", "st") and tile.element_bytes >= 1
+    return replace(tile, op=f"{verb}.b{int(8 * tile.element_bytes)}") if is_plain else tile
 
 
 def _conflicts(tile: Tile) -> BankConflicts:

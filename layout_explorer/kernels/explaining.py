@@ -59,6 +59,7 @@ def _of_its_loop(operation: Operation, by_line: Mapping[tuple[str, int], list[Si
 def _twin(operation: Operation, sites: list[Site]) -> Site | None:
     def likeness(site: Site) -> tuple[bool, bool]:
         is_there = [x[1:] for x in site.positions] == [x[1:] for x in operation.positions]
+        is_there = is_there or site.positions[0][1:] == operation.positions[0][1:]
         return is_there, site.kind == operation.kind
 
     possible = [x for x in sites if x.kind in (operation.kind, "convert", "other")]

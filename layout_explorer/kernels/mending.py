@@ -20,7 +20,7 @@ SECONDS = 60
 _LEAST_GAIN = 0.02
 _FAR_FEWER = 0.7
 _ROUNDINGS = 64  # by which a sum in another order may differ
-Cost = tuple[int, int]  # modelled cycles, and then sectors and wavefronts
+Cost = tuple[int, int, int]  # modelled cycles, then sectors and wavefronts, and then requests
 Outputs = Mapping[int | str, Masked]
 Run = Callable[[Trace], KernelReport]
 
@@ -78,7 +78,8 @@ class _Search:
             with suppress(LayoutError):
                 after = self._run(self._workshop.launch(draft))
                 is_same = _are_same(after.outputs, self._report.outputs, proposal.is_exact)
-                if is_same and _is_better(after, self._report):
+                spills_more = draft.settings and _spilled(after) > _spilled(self._report)
+                if is_same and _is_better(after, self._report) and not spills_more:
                     return proposal, self._fix(proposal, draft, after)
         return None
 
@@ -94,7 +95,8 @@ class _Search:
                 is_same = _are_same(trial.results.so_far, known, proposal.is_exact)
                 if is_sure and is_same and _is_better(trial, self._trial):
                     yield _cost(trial), proposal, draft
-                    if all(row.standing == "fine" for row in trial.rows):
+                    is_cured = all(x.standing == "fine" and not x.is_narrow for x in trial.rows)
+                    if is_cured and not draft.settings:  # a later one would only be less plain
                         return
 
     def _fix(self, proposal: Proposal, draft: Draft, after: KernelReport) -> TriedFix:
@@ -119,7 +121,11 @@ class _Search:
 
 def _cost(report: KernelReport) -> Cost:
     cycles = Cycles.total(Load.total(each.load for each in report.operations))
-    return round(max(cycles)), report.sectors + report.wavefronts
+    return round(max(cycles)), report.sectors + report.wavefronts, _requests(report)
+
+
+def _spilled(report: KernelReport) -> int:
+    return report.resources.spilled_bytes if report.resources else 0
 
 
 def _requests(report: KernelReport) -> int:
@@ -132,11 +138,12 @@ def _is_widened(after: KernelReport, before: KernelReport) -> bool:
 
 
 def _is_better(after: KernelReport, before: KernelReport) -> bool:
-    (time_after, counts_after), (time_before, counts_before) = _cost(after), _cost(before)
+    (time_after, counts_after, _), (time_before, counts_before, _) = _cost(after), _cost(before)
+    pairs = ((after.sectors, before.sectors), (after.wavefronts, before.wavefronts))
+    loses_nothing = all(new <= (1 + _LEAST_GAIN) * old for new, old in pairs)
     return (
         (counts_after < (1 - _LEAST_GAIN) * counts_before or _is_widened(after, before))
-        and after.sectors <= (1 + _LEAST_GAIN) * before.sectors
-        and after.wavefronts <= (1 + _LEAST_GAIN) * before.wavefronts
+        and (loses_nothing or counts_after < _FAR_FEWER * counts_before)
         and time_after <= (1 + _LEAST_GAIN) * time_before
         and len(after.hazards) <= len(before.hazards)
         and (after.complete or not before.complete)

@@ -105,7 +105,7 @@ class Operation:
     sample: Sample = field(default_factory=Sample)
     load: Load = field(default_factory=Load)
     detail: Callable[[], Detail] = Detail
-    holders: Callable[[], Fragment | None] = lambda: None
+    recover: Callable[[], Fragment | None] | None = None
     hazards: tuple[Finding, ...] = ()
     """The races and faulty addresses that it has a part in."""
     is_hidden: bool = False  # it may use memory by instructions that its IR does not show
@@ -188,7 +188,7 @@ class Operation:
     @property
     def fragment(self) -> Fragment | None:
         """The part of its array that one block touches here, as a thread/value layout."""
-        return self.holders()
+        return self.recover() if self.recover else None
 
     @property
     def fixed(self) -> Coalescing | BankConflicts | None:

@@ -264,6 +264,7 @@ class Dialect:
     """How a user of one language acts on an offered layout. This one knows no language."""
 
     may_pad = True
+    narrows = False  # its compiler splits a vector that a layout has parted
     undrawable = "It cannot be drawn."
 
     def for_threads(self, spellings: Mapping[str, str]) -> Remedy:

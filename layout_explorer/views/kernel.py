@@ -31,6 +31,7 @@ from layout_explorer.views.memory import memory_scene
 
 _MOST_PRINTED = 200  # lines
 _MOST_CHOICES = 500
+_OF_WASTE = ("uncoalesced", "bank_conflict", "narrow_access")
 
 
 def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene:
@@ -88,7 +89,9 @@ def _printed(report: KernelReport) -> Iterator[TextTable]:
 
 
 def _with_fixes(told: tuple[Note, ...], report: KernelReport) -> tuple[Note, ...]:
-    """After the errors, which they mend."""
+    """After the errors, which they mend. An edit that was run replaces advice that was not."""
+    mended = {x.message for x in report.findings if report.fixes and x.code in _OF_WASTE}
+    told = tuple(note._replace(hint="") if note.message in mended else note for note in told)
     errors = sum(note.severity == "error" for note in told)
     return (*told[:errors], *map(_about_a_fix, report.fixes), *told[errors:])
 

@@ -63,11 +63,12 @@ def _lines(row: Operation, report: KernelReport) -> tuple[str, ...]:
 
 
 def _cells(row: Operation) -> tuple[str, ...]:
+    is_counted_elsewhere = row.kind == "convert" and not row.reason
     return (
         row.place,
         row.label,
         row.instruction,
-        _UNKNOWN if row.executions is None else f"{row.executions:,}",
+        _UNKNOWN * (not is_counted_elsewhere) if row.executions is None else f"{row.executions:,}",
         "" if row.cost is None else count(row.cost, row.unit),
         "" if row.ideal is None else f"{row.ideal:,}",
         f"{row.share:.0%}" if row.share else "",

@@ -1,7 +1,7 @@
 """Tables over several reports: of launches, of configurations, and of an edit's gains."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -80,7 +80,18 @@ def launches_scene(launches: Launches) -> Scene:
         summary = (
             f"{summary}; a partial count" if launches or launches.remarks else "No launch was made"
         )
-    return _scene(summary, table, notes([x for x in launches.findings if x.severity != "note"]))
+    return _scene(summary, table, [*notes(launches.remarks), *_first_findings(ranked)])
+
+
+def _first_findings(ranked: Sequence[tuple[int, KernelReport]]) -> Iterator[Note]:
+    """One for each kernel. Its own report has the rest."""
+    seen = set()
+    for place, report in ranked:
+        first = next((each for each in report.findings if each.severity != "note"), None)
+        if first and (report.name, first.code) not in seen:
+            seen.add((report.name, first.code))
+            more = f"Show item {place} of the capture for its lines, causes and fixes."
+            yield Note(first.severity, f"{report.name}: {first.summary}", more)
 
 
 def configurations_scene(result: Configurations) -> Scene:

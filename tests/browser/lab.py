@@ -101,8 +101,10 @@ class Lab:
         self.token, self.pid = token, pid
 
     @contextmanager
-    def notebook(self, *cells, name=None, run=True, route="lab/tree", **context):
+    def notebook(self, *cells, name=None, run=True, route=None, **context):
         """A page with a notebook open: the file `name`, or a new one of these cells."""
+        # In a workspace of its own, or it might open another page's notebook too.
+        route = route or f"lab/workspaces/{secrets.token_hex(3)}/tree"
         if name is None:
             name = f"trial-{secrets.token_hex(3)}.ipynb"
             sources = ["import layout_explorer as lx\n" + cells[0], *cells[1:]]
@@ -156,11 +158,16 @@ class Page:
         self.page = (browser if is_profile else browser.new_context(**context)).new_page()
         self.errors, self.outside, self.sent, self.received = [], [], [], []
         local = (origin, "data:", "blob:")
-        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self.page.on("console", self._hear)
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         everything = self.page.context  # it hears workers too
         everything.on("request", lambda r: r.url.startswith(local) or self.outside.append(r.url))
         self.page.on("websocket", self._listen)
+
+    def _hear(self, message):
+        """JupyterLab's debugger complains if a restart overtakes its request."""
+        if message.type == "error" and "restore the debugger state" not in message.text:
+            self.errors.append(message.text)
 
     def _listen(self, socket):
         if "/api/kernels/" in socket.url:

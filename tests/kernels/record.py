@@ -106,13 +106,13 @@ def counts_of(action):
     return counts
 
 
-def profiled_actions(folder, child):
+def profiled_actions(folder, child, *flags):
     """One for each launch that the command makes."""
     ncu = Path(shutil.which("ncu")).resolve()
     report = folder / "all.ncu-rep"
     metrics = ",".join([*TOTALS.values(), *BY_INSTRUCTION.values()])
     options = ["--clock-control=none", "--cache-control=none", "--metrics", metrics, "-fo", report]
-    subprocess.run([ncu, *options, *child], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([ncu, *flags, *options, *child], check=True, stdout=subprocess.DEVNULL)
     roots = (ncu.parents[1], Path("/opt/nvidia"))
     reader = next(path for root in roots for path in root.rglob("ncu_report.py"))
     sys.path.append(str(reader.parent))

@@ -6,6 +6,7 @@ import tilelang.language as T
 import torch
 
 import layout_explorer as lx
+from tests.tilelang_kernels import record, working
 
 
 @tilelang.jit(out_idx=[-1])
@@ -97,3 +98,10 @@ def test_a_transpose_gets_a_swizzle_that_leaves_no_conflict():
     fix = launches[0].fixes[0]
     assert "T.annotate_layout({tile: " in fix.edits[0].text
     assert all(row.standing == "fine" for row in fix.after.rows)
+
+
+def test_the_swizzle_that_is_offered_with_no_launch_leaves_no_conflict_either():
+    report = lx.inspect_kernel(working.transpose, {}, arch="sm_80")
+    assert (report.rows[0].result.ways, report.rows[0].fixed.ways) == (32, 1)
+    mended = lx.inspect_kernel(working.transpose(layout=record.offered_layout(report)))
+    assert {row.ratio for row in mended.rows if row.wavefronts} == {1}

@@ -43,7 +43,7 @@ def test_a_mistake_gets_its_lines_and_fixes_that_compile(name, tmp_path):
     report = lx.inspect_kernel(MISTAKES[name], arch=arch, seconds=600)
     assert report.conflict_lines == expected_lines(name)
     assert bool(report.fixes) == (name not in WITHOUT_A_FIX)
-    assert record.state_of(report) == captured.state(name)
+    assert record.state_of(report) == record.state_of(None, captured.state(name))
     for fix in report.fixes:
         assert fix.edits or name == "inside_a_macro"  # its buffers have other names there
         if fix.edits:
@@ -53,7 +53,7 @@ def test_a_mistake_gets_its_lines_and_fixes_that_compile(name, tmp_path):
 @pytest.mark.parametrize(("name", "build", "args", "block"), record.LAUNCHES)
 def test_the_profiled_kernels_are_still_captured_so(name, build, args, block):
     report = lx.inspect_kernel(record.built(name, build, args), program=block, arch="sm_80")
-    assert record.state_of(report) == captured.state(name)
+    assert record.state_of(report) == record.state_of(None, captured.state(name))
 
 
 @pytest.mark.parametrize("arch", ["sm80", "sm90"])

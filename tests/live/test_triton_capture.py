@@ -9,6 +9,7 @@ import triton
 from triton.runtime.jit import JITFunction
 
 import layout_explorer as lx
+from layout_explorer.kernels.front_ends.ptx import batches, snapshots
 from tests.helpers import codes
 from tests.live import triton_kernels as kernels
 from tests.test_cli import run
@@ -188,7 +189,7 @@ def test_a_stride_becomes_a_constant_and_a_table_gets_its_hint():
 def test_a_block_that_is_too_small_for_its_warps():
     x = random(4096, dtype=torch.float16)
     settings = {fix.settings for fix in fixes_of(lambda: kernels.add(x, x, BLOCK=128))}
-    assert {"num_warps=2", "BLOCK=256"} <= settings
+    assert settings == {"num_warps=1", "BLOCK=1024"}
 
 
 def test_the_command_captures_a_script(tmp_path):
@@ -212,3 +213,35 @@ def test_the_command_captures_a_script(tmp_path):
     ]
     script.write_text("x = 1")
     assert run(f"kernel --run {script}").exit_code == 2
+
+
+@pytest.mark.parametrize(("by", "found"), [(0, []), (1, ["race"])])
+def test_spare_threads_that_load_a_tile_again_make_no_race(by, found):
+    report = lx.inspect_kernel(kernels.shift_kernel, [random(65), by, 64], grid=1)
+    assert [hazard.code for hazard in report.hazards] == found
+
+
+def test_gluon_gets_its_swizzle_in_its_own_words():
+    x, out = random(64, 64), torch.zeros(64, 64)
+    fix = fixes_of(lambda: kernels.staged_transpose_kernel[(2, 2)](x, out, 64, 32))[0]
+    assert torch.equal(out, x.T)
+    assert fix.edits[0].text.endswith("gl.SwizzledSharedLayout(1, 1, 32, [1, 0])")
+    assert fix.after.wavefronts == 2 * 64 * 64 // 32
+
+
+def test_a_library_may_ask_about_the_card_only_inside_the_block():
+    asked = torch.cuda.get_device_capability
+    with lx.capture("sm86"):
+        assert (torch.cuda.get_device_capability(), torch.cuda.is_available()) == ((8, 6), False)
+    assert torch.cuda.get_device_capability is asked
+
+
+def test_a_large_launch_is_sampled_and_its_results_are_unknown(monkeypatch):
+    for module in (batches, snapshots):
+        monkeypatch.setattr(module, "MOST_WRITTEN_BYTES", 4096)
+    x = random(128, 1024)
+    with lx.capture() as launches, pytest.warns(UserWarning, match="estimates"):
+        result = kernels.Softmax.apply(x)
+    assert (result.isnan().all(), x.isnan().any()) == (True, False)
+    assert (launches[0].sectors, launches.complete) == (2 * 128 * 1024 // 8, False)
+    assert "x" not in launches[0].outputs

@@ -3,6 +3,8 @@
 import torch
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 
@@ -225,3 +227,21 @@ def clocked_kernel(out):
 def gather_kernel(x, places, out):
     at = tl.arange(0, 128)
     tl.store(out + at, tl.load(x + tl.load(places + at)))
+
+
+@triton.jit
+def shift_kernel(x, BY: tl.constexpr, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    tl.store(x + at, 2 * tl.load(x + at + BY))
+
+
+@gluon.jit
+def staged_transpose_kernel(x, out, n, TILE: gl.constexpr):
+    across: gl.constexpr = gl.BlockedLayout([1, 1], [1, 32], [4, 1], [1, 0])
+    rows = gl.arange(0, TILE, gl.SliceLayout(1, across))[:, None]
+    columns = gl.arange(0, TILE, gl.SliceLayout(0, across))[None, :]
+    top, left = gl.program_id(0) * TILE, gl.program_id(1) * TILE
+    plain: gl.constexpr = gl.SwizzledSharedLayout(1, 1, 1, [1, 0])
+    tile = gl.allocate_shared_memory(gl.float32, [TILE, TILE], plain)
+    tile.store(gl.load(x + (top + rows) * n + left + columns))
+    gl.store(out + (left + rows) * n + top + columns, tile.permute((1, 0)).load(across))

@@ -52,7 +52,12 @@ class Recorder:
         assert isinstance(outputs, Outputs)
         print(report.printed if snapshot.live else "", end="")
         arrays = [each for each in outputs.arrays.values() if each.tensor in snapshot.live]
-        for each in arrays:
+        snapshot.end_loans(keeps=outputs.is_whole)
+        for key, each in list(outputs.arrays.items()):
+            live = snapshot.live.get(each.tensor)
+            if live and np.may_share_memory(each.storage.data, live.raw):
+                del outputs.arrays[key]  # it was only lent, and its owner may change it
+        for each in arrays if outputs.is_whole else ():
             _write_back(each, snapshot.live[each.tensor])
         spoilt = [x for x in arrays if _marked(x, snapshot.live[x.tensor], outputs.is_whole)]
         if spoilt or (arrays and not outputs.is_whole):

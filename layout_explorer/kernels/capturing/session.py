@@ -16,6 +16,7 @@ from layout_explorer.kernels.verdicts import checked_threshold
 
 # By the module whose launches they catch.
 _HOOKS = {
+    "torch": "torch_hooks",
     "triton": "triton_hooks",
     "tilelang": "tilelang_hooks",
     "torch._inductor.runtime.triton_heuristics": "inductor_hooks",

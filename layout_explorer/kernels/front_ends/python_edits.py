@@ -14,6 +14,8 @@ from layout_explorer.kernels.trace import Draft
 class Function:
     """One function of a draft: that of its name which starts nearest to `line`."""
 
+    language = ""  # its name for the compiler's module
+
     def __init__(self, draft: Draft, name: str, line: int) -> None:
         self.draft = draft
         nodes = ast.walk(ast.parse(draft.source))

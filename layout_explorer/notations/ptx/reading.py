@@ -39,6 +39,12 @@ _ENDS = re.compile(r"^[ \t]*(?:\}.*|\.(?:file|section)\s.*)", re.M)
 # Inside inline assembly, LLVM counts the source's line up with each line of the assembly.
 _INLINE = re.compile(r"// begin inline asm(?:(?!// (?:begin|end) inline asm)[\s\S])*+")
 _PLACE = re.compile(r"^[ \t]*\.loc\s.*", re.M)
+# An older Triton says where a function was inlined only in its debugging section.
+_INLINED = re.compile(
+    r"(\$\w+)\s+// DW_AT_low_pc\s+\.b64 (\$\w+)\s+// DW_AT_high_pc\s+\.b8 (\d{1,3})\s+"
+    r"// DW_AT_call_file\s+\.b8 (\d{1,3})\s+// DW_AT_call_line\s+(?:\.b8 (\d{1,3})\n)?"
+)
+Calls = dict[str, tuple[str, Place]]  # by its first label: a call's last label, and its place
 
 
 def is_ptx(text: str) -> bool:
@@ -63,12 +69,12 @@ def read_module(text: str) -> Module:
             f"This is not whole PTX. {problem} line {number}: {brief(lines[number - 1].strip())}"
         )
         raise LayoutError(message) from None
-    module = Module(code)
+    module, calls = Module(code), _inlined_calls(code)
     for item in list(items):  # type: ignore[call-overload]
         if isinstance(item, Declaration):
             module.variables |= {variable.name: variable for variable in _variables(item)}
         elif isinstance(item, Definition) and item.block:
-            module.functions[item.name] = _Flattener(item).function
+            module.functions[item.name] = _Flattener(item, calls).function
         elif isinstance(item, str):
             _read_header(item, module)
     if not module.entries:
@@ -86,6 +92,13 @@ def _without_surroundings(text: str) -> str:
     if re.search(r"\.entry|\.func", text[stop:]):  # a kernel that is cut short
         stop = len(text)
     return "\n" * text.count("\n", 0, start.start()) + text[start.start() : stop] + "\n"
+
+
+def _inlined_calls(code: str) -> Calls:
+    calls: Calls = {}
+    for low, high, file, line, more in _INLINED.findall(code):
+        calls.setdefault(low, (high, (int(file), int(line) + 256 * int(more or 0), 0)))
+    return calls
 
 
 def _check_nesting(code: str) -> None:
@@ -139,7 +152,7 @@ class _Scope:
 
 
 class _Flattener:
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, calls: Calls) -> None:
         assert definition.block is not None
         self.function = Function(
             definition.name,
@@ -151,6 +164,8 @@ class _Flattener:
         )
         self._scopes: list[_Scope] = []
         self._opened = 0
+        self._calls = calls
+        self._call: tuple[str, Place] | None = None  # the outermost one that is open
         self._places: tuple[Place, ...] = ()
         self._chains: dict[Place, tuple[Place, ...]] = {}
         self._block(definition.block)
@@ -166,6 +181,8 @@ class _Flattener:
                 self._instruction(item)
             elif isinstance(item, Name):
                 label = item.text + scope.suffix
+                if self._call is None or self._call[0] == item.text:
+                    self._call = self._calls.get(item.text)
                 self.function.labels[label] = len(self.function.body)
             elif isinstance(item, Group):
                 targets = (self._name(each) for each in item.items if isinstance(each, Name))
@@ -203,7 +220,8 @@ class _Flattener:
             for file, line, column in re.findall(r"\s(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})", directive)
         ]
         if found:
-            callers = self._chains.get(found[1], (found[1],)) if found[1:] else ()
+            around = self._call[1:] if self._call else ()
+            callers = self._chains.get(found[1], (found[1],)) if found[1:] else around
             self._chains[found[0]] = (found[0], *callers[:MAX_NESTING])
             known = tuple(place for place in self._chains[found[0]] if place[1])
             self._places = known or self._places

@@ -46,7 +46,7 @@ class Launch:
     memory: Memory
     emit: Emit
     has_fences: bool = False
-    watches_shared: bool = True
+    is_of_triton: bool = False
     checks_hazards: bool = True
     numbers: list[int] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)

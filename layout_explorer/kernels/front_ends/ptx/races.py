@@ -5,6 +5,7 @@ wait in a list until a write comes, so the reads between two barriers usually co
 """
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,8 @@ class Watch:
 def _watch(machine: Machine, place: Place, reach: Reach, is_strong: bool) -> Watch | None:
     """It also gives the access its time."""
     region, launch = place.region, machine.launch
-    is_exposed = launch.watches_shared if region.space == "shared" else region.space == "global"
+    # Triton puts in its own barriers, and the copies of a sum that it stores may round differently.
+    is_exposed = not launch.is_of_triton if region.space == "shared" else region.space == "global"
     if not (is_exposed and region.is_writable and launch.checks_hazards):
         return None
     if region.size > MOST_WRITTEN_BYTES:
@@ -103,6 +105,7 @@ def enter_reads(machine: Machine, watch: Watch) -> None:
     for place, width, time in waiting:
         if time <= _floor(machine, place):
             continue
+        place = _without_copies(machine, place) if machine.launch.is_of_triton else place
         entries = machine.thread_ids | time << 32
         watch.last_read = time
         for number in range(width // watch.cell):
@@ -115,6 +118,18 @@ def enter_reads(machine: Machine, watch: Watch) -> None:
             is_other = is_other if place.span.mask is None else is_other & place.span.mask
             indices = machine.full(place.span.indices(place.storage, watch.cell))[is_other]
             place.part(watch.entries("other"), watch.cell, number)[indices] = other[is_other]
+
+
+def _without_copies(machine: Machine, place: Place) -> Place:
+    """Triton's spare threads load a small tile again, and store nothing. But all use a scalar."""
+    addresses = machine.full(place.span.marked)
+    order = addresses.argsort(axis=1, kind="stable")
+    is_new = np.diff(np.take_along_axis(addresses, order, axis=1), prepend=-1) != 0
+    is_first = np.empty_like(is_new)
+    np.put_along_axis(is_first, order, is_new, axis=1)
+    span = copy(place.span)
+    span.mask = (is_first | (is_new.sum(axis=1, keepdims=True) == 1)) & (addresses >= 0)
+    return place._replace(span=span)
 
 
 def note_write(
@@ -162,8 +177,8 @@ def set_in_flight(machine: Machine, place: Place, width: int, time: int) -> None
         return
     for number in range(width // watch.cell):
         if not time:
-            copy = watch.get("flight", place, number)
-            machine.launch.history.append(machine.launch.history[int(copy.max()) >> 32])
+            started = int(watch.get("flight", place, number).max()) >> 32
+            machine.launch.history.append(machine.launch.history[started])
             watch.set("write", place, number, machine.thread_ids | machine.time << 32)
             watch.last_write = machine.time
         watch.set("flight", place, number, (machine.thread_ids | time << 32) * bool(time))

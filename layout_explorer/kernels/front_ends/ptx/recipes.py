@@ -17,6 +17,7 @@ import numpy as np
 from layout_explorer.core import limits
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
+from layout_explorer.kernels.front_ends.ptx import chance
 from layout_explorer.kernels.front_ends.ptx.arguments import tensors_in
 from layout_explorer.kernels.front_ends.ptx.arithmetic import floats
 from layout_explorer.kernels.front_ends.ptx.tensors import SHORT_FLOATS, Tensor, tensor_of
@@ -130,10 +131,10 @@ def _filled(filling: str, size: int, is_real: bool, name: str) -> np.ndarray:
     if ends[2] is None:
         return np.full(size, float(ends[1]))
     least, most = sorted(map(float, ends.groups()))
-    chance = np.random.default_rng(zlib.crc32(name.encode()))
+    seed = zlib.crc32(name.encode())
     if is_real:
-        return chance.uniform(least, most, size)
-    return chance.integers(int(least), int(most), size, np.int64, endpoint=True)
+        return least + (most - least) * chance.fractions(size, seed)
+    return chance.integers(size, seed, int(least), int(most))
 
 
 def with_files_read(text: str) -> str:

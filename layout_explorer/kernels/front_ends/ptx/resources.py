@@ -9,6 +9,7 @@ from layout_explorer.core.arch import compute_capability
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.kernels.trace import Resources
 
+SMS = 132  # of an H100
 _REGISTERS_IN_A_QUARTER, _QUARTERS, _REGISTER_UNIT = 16384, 4, 256
 # By compute capability, an SM's warps, blocks and KB of shared memory. Then the bytes of that
 # which each block loses, and the unit in which it gets them.

@@ -1,8 +1,10 @@
 """A launch's tensors as they were before it, so that it can be run again later."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from layout_explorer.kernels.front_ends.ptx.memory import MOST_WRITTEN_BYTES
 from layout_explorer.kernels.front_ends.ptx.tensors import Tensor, tensor_of
 from layout_explorer.kernels.front_ends.ptx.varying import varied
 
@@ -23,11 +25,20 @@ class Snapshot:
             live = tensor_of(value)
             assert live is not None
             is_on_a_card = getattr(value, "is_cuda", False)  # and so it has been copied already
-            copy = live if is_on_a_card else live.copied()
+            is_lent = live.raw is not None and len(live.raw) > MOST_WRITTEN_BYTES
+            copy = live if is_on_a_card else replace(live) if is_lent else live.copied()
             self._prepare(copy)
             self._taken[id(value)] = value, copy
             self.live |= {} if is_on_a_card else {copy: live}
         return self._taken[id(value)][1]
+
+    def end_loans(self, keeps: bool) -> None:
+        """A large tensor is only lent to a run, since a sample of blocks reads little of it."""
+        for copy, live in self.live.items():
+            if copy.raw is not None and copy.raw is live.raw:
+                is_kept = keeps or (copy.dtype.kind in "iu" and not copy.short_float)
+                kept = copy.copied() if is_kept else replace(copy, raw=None, contents=None)
+                copy.raw, copy.contents = kept.raw, kept.contents
 
     def for_a_trial(self) -> Taker:
         made: dict[int, Tensor] = {}

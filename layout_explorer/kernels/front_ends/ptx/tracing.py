@@ -35,6 +35,7 @@ from layout_explorer.notations.ptx.reading import read_module
 _FENCES = re.compile(
     r"\bmembar\.|\bfence\.(?!proxy|mbarrier)|\b(?:ld|st|atom|red)\.\S*(?:acq|release)"
 )
+_OF_TRITON = re.compile(r"\bglobal_smem\b|\.ptr \.global \.align 1\b")
 _MOST_BLOCKS = (2**31 - 1, 65535, 65535)
 _MOST_DEPTH = 64  # of a block
 
@@ -113,11 +114,10 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
         raise LayoutError(f"Program {place} is not in a grid of {grid}.", argument="program")
     arch = checked_arch(module.target or "sm90")
     has_fences = bool(_FENCES.search(module.text))
-    # Triton puts in its own barriers. And the copies of a sum that it stores may round differently.
-    watches_shared = not ("global_smem" in module.variables and "reqntid" in entry.tuning)
+    is_of_triton = "reqntid" in entry.tuning and bool(_OF_TRITON.search(module.text))
 
     def play(emit: Emit) -> None:
-        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences, watches_shared)
+        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences, is_of_triton)
         arguments = Arguments(launch, entry, parameters, given)
         program = Program(
             module, entry, launch.memory, arguments.regions, shared_bytes, known.shared

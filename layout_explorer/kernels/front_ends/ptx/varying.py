@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from layout_explorer.kernels.front_ends.ptx import chance
 from layout_explorer.kernels.front_ends.ptx.tensors import Tensor, tensor_of
 from layout_explorer.kernels.front_ends.ptx.tracing import Request
 
@@ -38,10 +39,9 @@ def varied(value: Any) -> Any:
 
 
 def _pattern(tensor: Tensor) -> np.ndarray:
-    chance = np.random.default_rng(0)
     if tensor.dtype.kind == "f":
-        return (chance.random(_PERIOD) + 0.5).astype(tensor.dtype)
+        return (chance.fractions(_PERIOD, 0) + 0.5).astype(tensor.dtype)
     if tensor.short_float or tensor.dtype.kind not in "iub":  # any float reads these as small
-        content = chance.integers(0x30, 0x40, _PERIOD * tensor.element_bytes, np.uint8)
+        content = chance.integers(_PERIOD * tensor.element_bytes, 0, 0x30, 0x3F).astype(np.uint8)
         return content.view(tensor.dtype)
-    return chance.integers(0, _MOST_WHOLE + 1, _PERIOD).astype(tensor.dtype)
+    return chance.integers(_PERIOD, 0, 0, _MOST_WHOLE).astype(tensor.dtype)

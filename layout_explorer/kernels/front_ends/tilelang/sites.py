@@ -38,6 +38,8 @@ class Planned(NamedTuple):
 
 
 class TileLangDialect(Dialect):
+    narrows = True
+
     def for_threads(self, spellings: Mapping[str, str]) -> Remedy:
         words = (
             "In TileLang, a fragment's layout decides who moves what: copy it through a "

@@ -16,12 +16,11 @@ from triton.runtime.jit import JITFunction
 
 from layout_explorer.core.arch import compute_capability, is_amd, warp_size_of
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.kernels.front_ends.ptx.resources import most_shared_bytes
+from layout_explorer.kernels.front_ends.ptx.resources import SMS, most_shared_bytes
 
 OLDEST = (3, 4)
 DEFAULT_ARCH = "sm90"
 ORIGINAL_RUN = JITFunction.run
-_SMS = 132
 
 
 def check_version() -> None:
@@ -38,7 +37,7 @@ class StandIn:
 
     def __init__(self, arch: str) -> None:
         self._arch = arch
-        properties = {"max_shared_mem": most_shared_bytes(arch), "multiprocessor_count": _SMS}
+        properties = {"max_shared_mem": most_shared_bytes(arch), "multiprocessor_count": SMS}
         properties |= {"max_num_regs": 65536, "warpSize": warp_size_of(arch)}
         self.utils = SimpleNamespace(get_device_properties=lambda _: properties)
 

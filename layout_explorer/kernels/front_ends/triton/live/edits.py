@@ -37,7 +37,14 @@ def call_of(call: Call, draft: Draft, is_edited: bool) -> Call:
 
 
 def _function(call: Call, draft: Draft) -> Function:
-    return Function(draft, call.function.fn.__name__, call.function.fn.__code__.co_firstlineno)
+    python = call.function.fn
+    function = Function(draft, python.__name__, python.__code__.co_firstlineno)
+    callees = (
+        ast.unparse(each.func) for name in ("load", "store") for each in function.calls(name)
+    )
+    names = (callee.rpartition(".")[0] for callee in callees)
+    function.language = next((x for x in names if x.partition(".")[0] in python.__globals__), "tl")
+    return function
 
 
 def proposals(
@@ -53,8 +60,9 @@ def proposals(
         yield [editing("Move each interleaved pair with one access.", "pairs", _paired)]
     yield [editing(*each) for each in _swizzles(function, suspects)]
     warps = call.options.get("num_warps", 4)
-    others = (each for each in (warps // 2, warps // 4, 2 * warps) if 1 <= each <= _MOST_WARPS)
-    yield [_setting("num_warps", each) for each in others]
+    others = (warps // 2, warps // 4, warps // 8, 2 * warps)
+    if not call.function.is_gluon():  # its layouts name their warps
+        yield [_setting("num_warps", each) for each in others if 1 <= each <= _MOST_WARPS]
     for name, value in call.values.items() if may_regrid and callable(call.grid) else ():
         if "BLOCK" in name.upper() and type(value) is int:
             yield [_setting(name, factor * value) for factor in (2, 4, 8)]
@@ -72,13 +80,15 @@ def _constants(function: Function, given: Mapping[str, Any]) -> Iterator[tuple[s
 
     def change(names: Sequence[str], edited: Function) -> Draft:
         own = [each for each in edited.node.args.args if each.arg in names]
-        return edited.replaced((each, each, f"{each.arg}: tl.constexpr") for each in own)
+        return edited.replaced(
+            (each, each, f"{each.arg}: {edited.language}.constexpr") for each in own
+        )
 
     parameters = (each.arg for each in function.node.args.args)
     names = [x for x in parameters if type(given.get(x)) is int and given[x] % _PROVEN]
     for chosen in dict.fromkeys([*((name,) for name in names), tuple(names)]):
         if chosen:
-            yield f"Make {listing(chosen)} a tl.constexpr.", "constants", partial(change, chosen)
+            yield f"Make {listing(chosen)} a constexpr.", "constants", partial(change, chosen)
 
 
 def _hints(function: Function, given: Mapping[str, Any]) -> Iterator[tuple[str, str, Change]]:
@@ -96,7 +106,7 @@ def _hints(function: Function, given: Mapping[str, Any]) -> Iterator[tuple[str, 
     def change(edited: Function) -> Draft:
         found = factors(edited)
         return edited.replaced(
-            (x, x, f"tl.multiple_of({edited.text(x)}, {n})") for x, _, n in found
+            (x, x, f"{edited.language}.multiple_of({edited.text(x)}, {n})") for x, _, n in found
         )
 
     if facts := dict.fromkeys(
@@ -132,24 +142,32 @@ def _joined(function: Function, first: ast.stmt, second: ast.stmt) -> str:
     kind = next((x for x in ("load", "store") if is_call(one, x) and is_call(other, x)), "")
     if not kind or not _is_next(one.args[0], other.args[0]):
         return ""
-    pointers = f"{_widened(function.text(one.args[0]))} + tl.arange(0, 2)"
+    if _options(one, kind) != _options(other, kind):
+        return ""
+    own = function.language
+    pointers = f"{_widened(function, one.args[0])} + {own}.arange(0, 2)"
     masks = [
         *one.args[1 + (kind == "store") :][:1],
         *(x.value for x in one.keywords if x.arg == "mask"),
     ]
-    rest = [f"mask={_widened(function.text(mask))}" for mask in masks]
+    rest = [f"mask={_widened(function, mask)}" for mask in masks]
     rest += [function.text(each) for each in one.keywords if each.arg != "mask"]
     if kind == "store":
-        values = f"tl.join({function.text(one.args[1])}, {function.text(other.args[1])})"
-        return f"tl.store({', '.join([pointers, values, *rest])})"
+        values = f"{own}.join({function.text(one.args[1])}, {function.text(other.args[1])})"
+        return f"{own}.store({', '.join([pointers, values, *rest])})"
     if not (isinstance(first, ast.Assign) and isinstance(second, ast.Assign)):
         return ""
     names = ", ".join(function.text(each.targets[0]) for each in (first, second))
-    return f"{names} = tl.split(tl.load({', '.join([pointers, *rest])}))"
+    return f"{names} = {own}.split({own}.load({', '.join([pointers, *rest])}))"
 
 
-def _widened(expression: str) -> str:
-    return f"tl.expand_dims({expression}, -1)"
+def _options(call: ast.Call, kind: str) -> list[str]:
+    """Its mask and its like."""
+    return [ast.unparse(each) for each in (*call.args[1 + (kind == "store") :], *call.keywords)]
+
+
+def _widened(function: Function, node: ast.expr) -> str:
+    return f"{function.language}.expand_dims({function.text(node)}, -1)"
 
 
 def _is_next(first: ast.expr, second: ast.expr) -> bool:
