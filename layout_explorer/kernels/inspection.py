@@ -75,10 +75,20 @@ def inspect_kernel(
         )
     program = 0 if program is None else program
     if tilelang.is_tilelang(source):
-        capture, scalars = tilelang.captured(source, args, arch, seconds)
-        return report_of(trace_of_capture(capture, scalars, program), threshold)
+        return report_of(_of_tilelang(source, args, program, arch, seconds), threshold, seconds)
     text, python = texts_of(source.text if isinstance(source, Source) else source, python)
     return report_of(trace_of_module(read_module(text), args, program, arch, python), threshold)
+
+
+def _of_tilelang(thing: Any, args: Any, program: Any, arch: str | None, seconds: float) -> Trace:
+    capture, scalars = tilelang.captured(thing, args, arch, seconds)
+    from layout_explorer.kernels.front_ends.tilelang.live.edits import workshop_without_tensors
+
+    def edited(twin: Any) -> Trace:
+        return trace_of_capture(*tilelang.captured(twin, args, capture.arch, 0), program)
+
+    workshop = None if capture.failure else workshop_without_tensors(thing, edited)
+    return replace(trace_of_capture(capture, scalars, program), workshop=workshop)
 
 
 def is_launch(text: str) -> bool:

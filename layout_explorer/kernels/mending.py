@@ -110,8 +110,9 @@ class _Search:
             )
             if old != new
         ]
+        proof = "With the same outputs" if after.block else "When it is compiled again"
         return TriedFix(
-            f"{proposal.description} With the same outputs, {listing(gains)}.",
+            f"{proposal.description} {proof}, {listing(gains)}.",
             edits_between(self._draft.source, draft.source),
             as_typed(draft.settings),
             source=draft.source,

@@ -54,7 +54,7 @@ def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene
         own = (*notes(report.hazards), *(_about(row) if row else ()))
         others = (note for note in told if note.severity != "error" and note not in own)
         told = (*own, *others)
-    if report.block:
+    if report.block or report.trace.workshop:
         told = _with_fixes(told, report)
         written_out = () if report.fixes else picture.tables  # an edit that was run says more
         picture = replace(picture, tables=(*written_out, *_printed(report)))

@@ -6,7 +6,7 @@ import tilelang.language as T
 import torch
 
 import layout_explorer as lx
-from tests.tilelang_kernels import record, working
+from tests.tilelang_kernels import working
 
 
 @tilelang.jit(out_idx=[-1])
@@ -102,6 +102,6 @@ def test_a_transpose_gets_a_swizzle_that_leaves_no_conflict():
 
 def test_the_swizzle_that_is_offered_with_no_launch_leaves_no_conflict_either():
     report = lx.inspect_kernel(working.transpose, {}, arch="sm_80")
-    assert (report.rows[0].result.ways, report.rows[0].fixed.ways) == (32, 1)
-    mended = lx.inspect_kernel(working.transpose(layout=record.offered_layout(report)))
-    assert {row.ratio for row in mended.rows if row.wavefronts} == {1}
+    fix = report.fixes[0]
+    assert fix.edits[0].text.endswith("T.Layout(tile.shape, lambda i, j: (i, j ^ i % 32))})")
+    assert (report.rows[0].ratio, {row.ratio for row in fix.after.rows}) == (32, {1})

@@ -21,7 +21,7 @@ from tests.tilelang_kernels import mistakes, working
 from tests.tilelang_kernels.captured import CONFLICTS
 
 ON_HOPPER = ("too_many_warps", "across_thread_ranges")
-# A name, a kernel, its arguments, and the program. The swizzled product has the layout that we offer.
+# A name, a kernel, its arguments, and the program. The swizzled product has our own layout.
 LAUNCHES = [
     ("matmul", working.matmul, {}, 0),
     ("matmul, swizzled", working.matmul, {}, 0),

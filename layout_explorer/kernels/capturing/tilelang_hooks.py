@@ -151,7 +151,7 @@ def _workshop(
         except Exception as error:  # an edit may fail anywhere in the compiler
             raise LayoutError(str(error)) from None
 
-    find = partial(python_edits.Function, name=python.__name__, line=python.__code__.co_firstlineno)
+    find = edits.finder(python)
     trial, launch = (
         partial(rerun, cache(snapshot.for_a_trial), 0),
         partial(rerun, lambda: snapshot.take, None),

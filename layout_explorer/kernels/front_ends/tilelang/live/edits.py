@@ -1,12 +1,21 @@
 """Edits of a TileLang kernel that may cure its waste. Each is only a candidate."""
 
 import ast
+import inspect
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from layout_explorer.kernels.front_ends.python_edits import Function, is_call
-from layout_explorer.kernels.trace import Draft, Proposal, Suspect
+import tilelang
+
+from layout_explorer.core.finding import LayoutError
+from layout_explorer.kernels.front_ends.python_edits import (
+    Function,
+    is_call,
+    source_of,
+    with_source,
+)
+from layout_explorer.kernels.trace import Draft, Proposal, Suspect, Trace, Workshop
 
 # For a buffer of that name, the simplest first.
 _LAYOUTS = (
@@ -21,11 +30,7 @@ Finder = Callable[[Draft], Function]
 
 def proposals(find: Finder, source: str, suspects: Sequence[Suspect]) -> Iterator[list[Proposal]]:
     function = find(Draft(source))
-    for name in dict.fromkeys(each.array for each in suspects if each.space == "shared"):
-        change = partial(_annotated, find, name)
-        yield [
-            Proposal(f"Swizzle {name}.", name, partial(change, x.format(name))) for x in _LAYOUTS
-        ]
+    yield from _swizzles(find, suspects)
     lines = {each.line for each in suspects}
     for place, loop in enumerate(_loops(function)):
         if not lines.isdisjoint(range(loop.lineno, (loop.end_lineno or 0) + 1)):
@@ -38,6 +43,40 @@ def proposals(find: Finder, source: str, suspects: Sequence[Suspect]) -> Iterato
                 yield [
                     Proposal(f"Make {where} a T.Parallel.", where, partial(_parallel, find, place))
                 ]
+
+
+def _swizzles(find: Finder, suspects: Sequence[Suspect]) -> Iterator[list[Proposal]]:
+    for name in dict.fromkeys(each.array for each in suspects if each.space == "shared"):
+        change = partial(_annotated, find, name)
+        yield [
+            Proposal(f"Swizzle {name}.", name, partial(change, x.format(name))) for x in _LAYOUTS
+        ]
+
+
+def finder(python: Any) -> Finder:
+    return partial(Function, name=python.__name__, line=python.__code__.co_firstlineno)
+
+
+def workshop_without_tensors(builder: Any, trace_of: Callable[[Any], Trace]) -> Workshop | None:
+    """With no outputs to compare, only swizzles are tried, which cannot change any."""
+    python = getattr(getattr(builder, "func", None), "orig_func", builder)
+    if not (inspect.isfunction(python) and (source := source_of(python))):
+        return None
+
+    @cache
+    def traced(text: str) -> Trace:
+        twin = with_source(python, text)
+        if python is not builder:
+            twin = tilelang.jit(twin, out_idx=builder.out_idx, pass_configs=builder.pass_configs)
+        try:
+            return trace_of(builder if text == source else twin)
+        except Exception as error:  # an edit may fail anywhere in the compiler
+            raise LayoutError(str(error)) from None
+
+    def rerun(draft: Draft) -> Trace:
+        return traced(draft.source)
+
+    return Workshop(source, partial(_swizzles, finder(python)), rerun, rerun)
 
 
 def _loops(function: Function) -> list[ast.For]:
