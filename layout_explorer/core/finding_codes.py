@@ -60,7 +60,7 @@ MEANINGS = {
         "local_memory": "A thread's own array is in memory, and not in registers.",
         "unknown_instruction": "An instruction or a function is not modelled.",
         "unknown_outputs": "Some values of an array cannot be known after the launch.",
-        "unfinished": "A thread waits for a block, or for an instruction, that was not run.",
+        "unfinished": "A thread waits for what was not run, or follows a foreign pointer.",
         "hazards_unchecked": "Races were not sought past a barrier, or in a very large array.",
         "not_contiguous": "A pointer was given a view whose memory is in another order.",
         "not_run": "A captured launch could not be run, so at most its IR was read.",

@@ -12,6 +12,7 @@ from layout_explorer.analysis.coalescing.access import Coalescing
 from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
+from layout_explorer.kernels.capturing.launches import Launches
 from layout_explorer.kernels.front_ends.tilelang import tracing as tilelang
 from layout_explorer.kernels.front_ends.triton import tracing as triton
 from layout_explorer.kernels.front_ends.triton.listing import shared_dump, shared_source
@@ -288,4 +289,10 @@ def _state_of_kernel(result: KernelReport) -> KernelState:
     return launches.state_of(result, state) if result.block else state
 
 
-REOPENS = {KernelReport: _state_of_kernel}
+def _state_of_the_heaviest(launches: Launches) -> KernelState:
+    if not launches:
+        raise LayoutError("The capture has no launch to show.")
+    return _state_of_kernel(max(launches, key=lambda report: report.sectors))
+
+
+REOPENS = {KernelReport: _state_of_kernel, Launches: _state_of_the_heaviest}

@@ -105,3 +105,20 @@ def test_the_swizzle_that_is_offered_with_no_launch_leaves_no_conflict_either():
     fix = report.fixes[0]
     assert fix.edits[0].text.endswith("T.Layout(tile.shape, lambda i, j: (i, j ^ i % 32))})")
     assert (report.rows[0].ratio, {row.ratio for row in fix.after.rows}) == (32, {1})
+
+
+def test_an_autotuned_kernel_takes_its_first_configuration():
+    @tilelang.autotune(configs=[{"part": 256}, {"part": 512}])
+    @tilelang.jit(out_idx=[1])
+    def doubling(n, part=128):
+        @T.prim_func
+        def main(x: T.Tensor((n,), "float32"), out: T.Tensor((n,), "float32")):
+            with T.Kernel(n // part, threads=128) as block:
+                for i in T.Parallel(part):
+                    out[block * part + i] = 2 * x[block * part + i]
+
+        return main
+
+    with lx.capture() as launches:
+        assert doubling(1024)(torch.ones(1024)).tolist() == [2] * 1024
+    assert launches[0].grid == (4, 1, 1)

@@ -1,6 +1,7 @@
 """Triton as its users call it, with no GPU. PyTorch gives the results that are expected."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -245,3 +246,63 @@ def test_a_large_launch_is_sampled_and_its_results_are_unknown(monkeypatch):
     assert (result.isnan().all(), x.isnan().any()) == (True, False)
     assert (launches[0].sectors, launches.complete) == (2 * 128 * 1024 // 8, False)
     assert "x" not in launches[0].outputs
+
+
+def test_a_store_is_not_moved_past_a_new_value_even_if_the_data_hides_it():
+    x = random(1024)
+    fixes = fixes_of(lambda: kernels.overwritten_kernel[(1,)](x, torch.zeros(2048), 1.0, 1024))
+    assert [edit for fix in fixes for edit in fix.edits if "join" in edit.text] == []
+
+
+def test_blocks_take_turns_at_a_lock():
+    x, total = random(6, 256), torch.zeros(256)
+    lock, visits = torch.zeros(2, 1, dtype=torch.int32)
+    with lx.capture() as launches:
+        kernels.locked_sum_kernel[(6,)](x, total, lock, visits)
+    assert torch.allclose(total, x.sum(0), atol=1e-5)
+    assert (visits.item(), launches[0].hazards) == (6, ())
+
+
+def test_a_configurations_hook_changes_the_tensors_only_for_a_launch():
+    x, total = torch.ones(1024), torch.tensor([7.0])
+    grid = lambda meta: (1024 // meta["BLOCK"],)  # noqa: E731
+    report = lx.inspect_kernel(kernels.total_kernel, [x, total], grid=grid)
+    assert (report.outputs["total"][0], total.item()) == (1024, 7)
+    with lx.capture() as launches:
+        kernels.total_kernel[grid](x, total)
+    assert (len(launches[0].configurations.reports), total.item()) == (2, 1024)
+
+
+def test_a_single_element_becomes_fp8():
+    x, out = random(128), torch.zeros(128, dtype=torch.float8_e4m3fn)
+    with lx.capture():
+        kernels.rows_kernel[(1,)](x, out, 128, 128)
+    assert torch.equal(out.float(), x.to(out.dtype).float())
+
+
+def test_a_table_of_pointers_is_no_fault_and_a_failed_assertion_leaves_no_results():
+    out = torch.zeros(128)
+    with lx.capture() as launches:
+        with pytest.warns(UserWarning, match="a pointer that is not an argument"):
+            kernels.tabled_kernel[(1,)](torch.tensor([out.data_ptr()]))
+        with pytest.warns(UserWarning, match="positive"):
+            kernels.positive_kernel[(1,)](torch.arange(128.0), out)
+    assert (launches[0].ok, launches[0].complete, out.isnan().all()) == (True, False, True)
+
+
+def test_a_capture_inside_another_and_the_heaviest_launch_in_the_explorer():
+    with lx.capture() as outer:
+        kernels.add(random(64), random(64))
+        with lx.capture("sm80") as inner:
+            kernels.add(random(2048), random(2048))
+    assert ([report.arch for report in outer], list(inner)) == (["sm90", "sm80"], [outer[1]])
+    assert lx.explore(outer).result.grid == (2, 1, 1)
+
+
+def test_a_kernel_from_tritons_cache_is_listed_from_its_own_file(tmp_path):
+    for name in ("first.py", "second.py"):
+        (tmp_path / name).write_text("\n".join(SOURCE))
+        with lx.capture() as launches:
+            runpy.run_path(str(tmp_path / name))["add"](random(64), random(64))
+        (tmp_path / name).unlink()
+        assert "unguarded" in launches[0].trace.sources[name][line_of("unguarded")]

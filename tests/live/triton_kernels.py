@@ -245,3 +245,45 @@ def staged_transpose_kernel(x, out, n, TILE: gl.constexpr):
     tile = gl.allocate_shared_memory(gl.float32, [TILE, TILE], plain)
     tile.store(gl.load(x + (top + rows) * n + left + columns))
     gl.store(out + (left + rows) * n + top + columns, tile.permute((1, 0)).load(across))
+
+
+@triton.jit
+def overwritten_kernel(x, out, by, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    value = tl.load(x + at)
+    tl.store(out + 2 * at, value)
+    value = value * by
+    tl.store(out + 2 * at + 1, value)
+
+
+@triton.jit
+def locked_sum_kernel(x, total, lock, visits):
+    at = tl.arange(0, 256)
+    row = tl.load(x + tl.program_id(0) * 256 + at)
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total + at, row + tl.load(total + at))
+    tl.store(visits, tl.load(visits) + 1)
+    tl.debug_barrier()
+    tl.atomic_xchg(lock, 0)
+
+
+@triton.autotune(
+    [triton.Config({"BLOCK": n}, pre_hook=lambda args: args["total"].zero_()) for n in (128, 256)],
+    key=[],
+)
+@triton.jit
+def total_kernel(x, total, BLOCK: tl.constexpr):
+    tl.atomic_add(total, tl.sum(tl.load(x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK))))
+
+
+@triton.jit
+def tabled_kernel(table):
+    tl.store(tl.load(table).to(tl.pointer_type(tl.float32)) + tl.arange(0, 128), 1.0)
+
+
+@triton.jit(debug=True)
+def positive_kernel(x, out):
+    at = tl.arange(0, 128)
+    tl.device_assert(tl.load(x + at) > 0, "positive")
+    tl.store(out + at, 1.0)

@@ -2,6 +2,8 @@
 
 import warnings
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -17,7 +19,8 @@ from layout_explorer.kernels.reporting import report_of
 from layout_explorer.kernels.trace import Trace
 
 MOST_KEPT_BYTES = 2**29  # of the tensors of earlier launches
-_CAUSES = ("estimated", "unfinished", "deadlock", "barrier_skipped", "unknown_outputs")
+_SPOILING = ("estimated", "unfinished", "assertion_failed")
+_CAUSES = (*_SPOILING, "deadlock", "barrier_skipped", "unknown_outputs")
 # What stands for an unknown element, by its size. Any float reads it as NaN.
 _UNKNOWN_BITS = {1: 0x7F, 2: 0x7FE5, 4: 0x7FE5A5A5, 8: 0x7FFDA5A5A5A5A5A5}
 
@@ -28,9 +31,23 @@ class Recorder:
     def __init__(self, arch: str, threshold: float | None) -> None:
         self.arch = arch
         self.launches = Launches()
-        self._threshold = threshold
+        self._listeners = [self.launches]
+        self.threshold = threshold
         self._has_left_unknowns = False
         self._kept: deque[tuple[Snapshot, KernelReport]] = deque()
+
+    @contextmanager
+    def also_into(self, inner: "Recorder") -> Iterator[None]:
+        """For a capture inside this one, whose settings hold while it lasts."""
+        settings = (self.arch, self.threshold)
+        self.arch = inner.arch or self.arch
+        self.threshold = inner.threshold or self.threshold
+        self._listeners.append(inner.launches)
+        try:
+            yield
+        finally:
+            self._listeners.pop()
+            self.arch, self.threshold = settings
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self._mark_unknowns)
@@ -46,8 +63,8 @@ class Recorder:
 
     def record(self, trace: Trace, snapshot: Snapshot, listed: Trace | None = None) -> None:
         """If another trace is to be `listed`, this one only gives the results."""
-        report = report_of(trace, self._threshold)
-        self.add(report_of(listed, self._threshold) if listed else report)
+        report = report_of(trace, self.threshold)
+        self.add(report_of(listed, self.threshold) if listed else report)
         outputs = report.outputs
         assert isinstance(outputs, Outputs)
         print(report.printed if snapshot.live else "", end="")
@@ -57,28 +74,31 @@ class Recorder:
             live = snapshot.live.get(each.tensor)
             if live and np.may_share_memory(each.storage.data, live.raw):
                 del outputs.arrays[key]  # it was only lent, and its owner may change it
-        for each in arrays if outputs.is_whole else ():
+        is_whole = outputs.is_whole and all(x.code not in _SPOILING for x in report.remarks)
+        for each in arrays if is_whole else ():
             _write_back(each, snapshot.live[each.tensor])
-        spoilt = [x for x in arrays if _marked(x, snapshot.live[x.tensor], outputs.is_whole)]
-        if spoilt or (arrays and not outputs.is_whole):
+        spoilt = [x for x in arrays if _marked(x, snapshot.live[x.tensor], is_whole)]
+        if spoilt or (arrays and not is_whole):
             causes = (x.message for x in report.findings if x.code in _CAUSES)
             self._warn(trace.name, [each.region.name for each in spoilt], next(causes, ""))
         self._keep(snapshot, report)
 
     def add(self, report: KernelReport) -> None:
-        self.launches.reports.append(report)
+        for launches in self._listeners:
+            launches.reports.append(report)
 
     def add_read(self, trace: Trace) -> None:
-        self.add(report_of(trace, self._threshold))
+        self.add(report_of(trace, self.threshold))
 
     def give_up(self, name: str, error: LayoutError) -> None:
         """For a launch that the card has made, so that the program can go on."""
         message = f"A launch of {name} could not be followed. {error}"
-        self.launches.remarks.append(Finding("not_run", "warning", message))
+        for launches in self._listeners:
+            launches.remarks.append(Finding("not_run", "warning", message))
 
     def _warn(self, kernel: str, names: list[str], cause: str) -> None:
         self._has_left_unknowns = True
-        left = f" So {listing(names)} now has NaN, or a huge number, where a value is unknown."
+        left = f" So {listing(names)} now has NaN, a huge number or True for each unknown."
         message = f"Not all results of {kernel} could be computed. {cause}{left * bool(names)}"
         warnings.warn(message, UnknownResultsWarning, stacklevel=2)
 

@@ -9,7 +9,6 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 from layout_explorer.core.arch import checked_arch
-from layout_explorer.core.finding import LayoutError
 from layout_explorer.kernels.capturing.launches import Launches
 from layout_explorer.kernels.capturing.recorder import Recorder
 from layout_explorer.kernels.verdicts import checked_threshold
@@ -36,14 +35,16 @@ def capture(arch: str | None = None, *, threshold: float | None = None) -> Itera
     (0, True)
     """
     recorder = Recorder(checked_arch(arch), checked_threshold(threshold))
-    if any(isinstance(finder, _Watcher) for finder in sys.meta_path):
-        raise LayoutError("A capture is open already, and it gets these launches too.")
+    if outer := next((x.recorder for x in sys.meta_path if isinstance(x, _Watcher)), None):
+        with outer.also_into(recorder):
+            yield recorder.launches
+        return
     with ExitStack() as stack:
 
         def hook(name: str) -> None:
             stack.enter_context(import_module(f"{__package__}.{_HOOKS[name]}").hooked(recorder))
 
-        watcher = _Watcher(hook)
+        watcher = _Watcher(hook, recorder)
         sys.meta_path.insert(0, watcher)
         stack.callback(sys.meta_path.remove, watcher)
         for name in [name for name in _HOOKS if name in sys.modules]:
@@ -54,7 +55,8 @@ def capture(arch: str | None = None, *, threshold: float | None = None) -> Itera
 class _Watcher(MetaPathFinder):
     """A compiler takes seconds to import. So it is hooked only if the program imports it."""
 
-    def __init__(self, hook: Callable[[str], None]) -> None:
+    def __init__(self, hook: Callable[[str], None], recorder: Recorder) -> None:
+        self.recorder = recorder
         self._hook = hook
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:

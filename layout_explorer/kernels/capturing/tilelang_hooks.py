@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import tilelang
 import torch
+from tilelang.autotuner.tuner import AutoTuneImpl
 from tilelang.jit import JITImpl, JITKernel
 
 from layout_explorer.core.arch import checked_arch, compute_capability
@@ -75,7 +76,19 @@ def hooked(recorder: Recorder) -> Iterator[None]:
         )
         if not torch.cuda.is_available():
             stack.enter_context(patch.object(_JIT, "cached", _Unbuilt))
+            stack.enter_context(patch.object(AutoTuneImpl, "__call__", _first_configuration))
         yield
+
+
+def _first_configuration(tuner: Any, *args: Any, **kwargs: Any) -> Any:
+    """In place of timing them all. What the call itself gives is kept."""
+    builder = tuner.jit_impl
+    build = builder.compile if kwargs.pop("__return_kernel", False) else builder
+    given = builder.signature.bind_partial(*args).arguments.keys() | kwargs.keys()
+    first = (tuner.configs(*args, **kwargs) if callable(tuner.configs) else tuner.configs)[0]
+    return build(
+        *args, **kwargs, **{key: first[key] for key in first.keys() - given - {"__pass_configs__"}}
+    )
 
 
 def _kernel_of(made: Any, function: Any = None) -> Kernel:

@@ -55,18 +55,8 @@ def _fill_in_figures(kernel: Any) -> None:
     )
 
 
-def _tensors_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple | list):
-        for each in value:
-            yield from _tensors_in(each)
-    elif hasattr(value, "untyped_storage"):
-        yield value
-    elif hasattr(getattr(value, "base", None), "untyped_storage"):
-        yield value.base
-
-
 def _is_on_a_card(*values: Any) -> bool:
-    return any(tensor.is_cuda for tensor in _tensors_in(values))
+    return any(tensor.is_cuda for tensor in calls.tensors_in(values))
 
 
 class _Hooks:
@@ -93,7 +83,7 @@ class _Hooks:
             return calls.ORIGINAL_RUN(function, *args, grid=grid, warmup=True, **kwargs)
         call = Call.of(function, args, kwargs, grid)
         snapshot = self._recorder.snapshot()
-        for tensor in _tensors_in(list(call.values.values())):
+        for tensor in calls.tensors_in(list(call.values.values())):
             snapshot.take(tensor)
         if not _is_on_a_card(*call.values.values()):
             arch = self._recorder.arch or DEFAULT_ARCH
@@ -150,9 +140,9 @@ def _each(
         shown = {x: value for x, value in settings.items() if (x, value) != ("num_ctas", 1)}
         name = ", ".join(f"{key}={value}" for key, value in shown.items())
         try:
-            call = calls.call_made_by(
-                partial(calls.run_as, tuner, configuration, args, kwargs), arch
-            )
+            launch = partial(calls.run_as, tuner, configuration, args, kwargs)
+            with calls.restoring(tuner, *args, *kwargs.values()):
+                call = calls.call_made_by(launch, arch)
             yield name, tracing.trace_of(call, Binary.of(call.compiled(arch)), snapshot, arch)
         except (triton.TritonError, LayoutError) as error:
             yield name, str(error).strip().splitlines()[-1]

@@ -98,8 +98,9 @@ class Machine:
         value = (
             self._special(slot[1:]) if str(slot).startswith("%") and isinstance(slot, str) else None
         )
-        if value is None:
-            is_special = str(slot).startswith("%")
+        is_special = str(slot).startswith("%")
+        # Triton leaves a register unset only where nothing depends on it, such as half of a pair.
+        if value is None and (is_special or not self.launch.is_of_triton):
             reason = (
                 f"{slot}, which only the card knows" if is_special else "a variable with no value"
             )

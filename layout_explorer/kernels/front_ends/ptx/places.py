@@ -16,6 +16,7 @@ from layout_explorer.kernels.trace import Hazard
 
 _IDLE = -(2**62)
 _MOST_SPANS = 64
+_OF_THE_HOST = range(2**46 + 2**40, 2**48)  # such as a tensor's `data_ptr()`, kept in a table
 
 
 class Span:
@@ -164,6 +165,11 @@ def _one_by_one(
 def _tell(machine: Machine, reach: Reach, address: int, block: int, thread: int) -> None:
     region = machine.launch.memory.regions.get(key_of(address))
     start = f"{reach.spot.where}: {machine.name_of(block, thread)} {reach.verb}"
+    if region is None and address in _OF_THE_HOST:
+        if machine.launch.is_new("unfinished", reach.spot.line):
+            message = f"{start} through a pointer that is not an argument. Those are not followed."
+            machine.launch.emit(Finding("unfinished", "warning", message, lines=(reach.spot.line,)))
+        return
     if region and address % reach.width and _holds(region, reach, address, 0):
         code = "misaligned_address"
         summary = f"{start} {reach.width} bytes at once from {region.element_at(address)} on."

@@ -25,6 +25,7 @@ _IN_BLOCK = "Put a __syncthreads() between them, where every thread of the block
 _IN_WARP = "The lanes of a warp need not run in step. Put a __syncwarp() between them."
 _BETWEEN_BLOCKS = "Blocks run in any order. Give each its own elements, or use an atomic."
 _AT_ONCE = "Give each thread its own element, let only one write, or use an atomic."
+_IN_TRITON = "Put a tl.debug_barrier() between them, or give each value its own element."
 _WAIT = "Wait for the copy's group, and then for the other threads, before the read."
 
 
@@ -121,14 +122,14 @@ def enter_reads(machine: Machine, watch: Watch) -> None:
 
 
 def _without_copies(machine: Machine, place: Place) -> Place:
-    """Triton's spare threads load a small tile again, and store nothing. But all use a scalar."""
+    """Triton's spare threads load a small tile again, and store nothing."""
     addresses = machine.full(place.span.marked)
     order = addresses.argsort(axis=1, kind="stable")
     is_new = np.diff(np.take_along_axis(addresses, order, axis=1), prepend=-1) != 0
     is_first = np.empty_like(is_new)
     np.put_along_axis(is_first, order, is_new, axis=1)
     span = copy(place.span)
-    span.mask = (is_first | (is_new.sum(axis=1, keepdims=True) == 1)) & (addresses >= 0)
+    span.mask = is_first & (addresses >= 0)
     return place._replace(span=span)
 
 
@@ -281,6 +282,8 @@ def tell(
     )
     if serial != machine.serials[block]:
         advice = _BETWEEN_BLOCKS
+    elif launch.is_of_triton:
+        advice = _IN_TRITON
     elif not advice:
         is_update = then.spot.line == now.spot.line and place.region.space == "global"
         advice = (

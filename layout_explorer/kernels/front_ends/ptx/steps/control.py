@@ -61,9 +61,11 @@ def _polling(node: Node) -> Step:
     """Threads whose last trip changed nothing let the others run first."""
     start = node.following
     assert start
+    # Then each trip changes shared memory, as when a block of Triton's waits for a lock.
+    has_barrier = any(each.last and is_barrier(each.last) for each in node.stretch.loop)
 
     def step(machine: Machine) -> None:
-        if machine.notes.get(node) == machine.changes:
+        if has_barrier or machine.notes.get(node) == machine.changes:
             machine.deferred[start] = machine.running | machine.deferred.get(start, False)
         else:
             send(machine, start, machine.running)

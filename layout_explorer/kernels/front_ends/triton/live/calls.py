@@ -1,6 +1,7 @@
 """A launch as its user wrote it, and what Triton compiles for it. No card is needed."""
 
 import importlib.metadata
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -58,11 +59,11 @@ class StandIn:
 
         return torch.device("cpu")
 
-    def get_benchmarker(self) -> Callable[..., Any]:
-        def refuse(*_: object, **__: object) -> None:
-            raise LayoutError("Nothing can be timed without a GPU.")
+    def get_device_interface(self, *_: object, **__: object) -> None:
+        raise LayoutError("Nothing can be timed without a GPU. Leave do_bench out of the capture.")
 
-        return refuse
+    def get_benchmarker(self) -> Callable[..., Any]:
+        return self.get_device_interface
 
 
 @contextmanager
@@ -81,7 +82,12 @@ class Binary(NamedTuple):
 
     @classmethod
     def of(cls, kernel: Any) -> "Binary":
-        return cls(kernel.asm, kernel.metadata, kernel.src.signature)
+        """Triton's cache may give it under the name of another file with the same function."""
+        asm = dict(kernel.asm)
+        if cached := re.search(r'\.file\s+1\s+("[^"]*")', asm.get("ptx", "")):
+            own = f'"{kernel.src.fn.fn.__code__.co_filename}"'
+            asm |= {key: asm[key].replace(cached[1], own) for key in ("ptx", "ttgir")}
+        return cls(asm, kernel.metadata, kernel.src.signature)
 
 
 @dataclass(frozen=True)
@@ -139,6 +145,31 @@ def run_first_that_fits(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             return run_as(tuner, configuration, args, kwargs)
     tuner.best_config = last
     return run_as(tuner, last, args, kwargs)
+
+
+def tensors_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple | list):
+        for each in value:
+            yield from tensors_in(each)
+    elif hasattr(value, "untyped_storage"):
+        yield value
+    elif hasattr(getattr(value, "base", None), "untyped_storage"):
+        yield value.base
+
+
+@contextmanager
+def restoring(kernel: Any, *values: Any) -> Iterator[None]:
+    """A configuration's `pre_hook` may write to the tensors, though nothing is launched."""
+    while not (isinstance(kernel, Autotuner | JITFunction)):
+        kernel = kernel.fn
+    has_hook = any(each.pre_hook for each in getattr(kernel, "configs", ()))
+    storages = [each.untyped_storage() for each in tensors_in(values) if has_hook]
+    saved = [each.clone() for each in storages]
+    try:
+        yield
+    finally:
+        for storage, contents in zip(storages, saved, strict=True):
+            storage.copy_(contents)
 
 
 def call_made_by(launch: Callable[[], object], arch: str) -> Call:

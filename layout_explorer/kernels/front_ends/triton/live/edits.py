@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -124,7 +125,8 @@ def _paired(function: Function) -> Draft:
     for block in function.blocks():
         done: set[ast.stmt] = set()
         for first, second in combinations(block, 2):
-            if done.isdisjoint((first, second)) and (joined := _joined(function, first, second)):
+            joined = done.isdisjoint((first, second)) and _joined(function, first, second)
+            if joined and _may_meet(block[block.index(first) : block.index(second) + 1]):
                 kept, dropped = (
                     (first, second) if isinstance(first, ast.Assign) else (second, first)
                 )
@@ -133,6 +135,26 @@ def _paired(function: Function) -> Draft:
     edited = function.replaced(changes)
     lines = [line for line in edited.source.split("\n") if not line.lstrip().startswith(_GONE)]
     return edited._replace(source="\n".join(lines))
+
+
+def _may_meet(statements: list[ast.stmt]) -> bool:
+    """Whether the last load may move up to the first, or the first store down to the last."""
+    first, *between, last = statements
+    loads = isinstance(first, ast.Assign)
+    moved = last if loads else first
+
+    def names(nodes: Sequence[ast.stmt], context: type) -> set[str]:
+        found = (x for node in nodes for x in ast.walk(node) if isinstance(x, ast.Name))
+        return {each.id for each in found if isinstance(each.ctx, context)}
+
+    passed = [first, *between] if loads else between
+    text = " ".join(map(ast.unparse, between))
+    return (
+        all(isinstance(each, ast.Assign | ast.AugAssign | ast.AnnAssign) for each in between)
+        and not re.search(r"store|atomic|barrier" if loads else r"load|store|atomic|barrier", text)
+        and names([moved], ast.expr_context).isdisjoint(names(passed, ast.Store))
+        and names([moved], ast.Store).isdisjoint(names(between, ast.Load))
+    )
 
 
 def _joined(function: Function, first: ast.stmt, second: ast.stmt) -> str:

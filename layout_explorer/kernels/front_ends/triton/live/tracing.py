@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import triton
 from triton import knobs
+from triton.runtime.jit import TensorWrapper
 
 from layout_explorer.analysis.tma.modes import MODES
 from layout_explorer.core.arch import checked_arch, compute_capability
@@ -31,6 +32,7 @@ from layout_explorer.kernels.front_ends.triton.live.calls import (
     Call,
     call_made_by,
     check_version,
+    restoring,
 )
 from layout_explorer.kernels.privacy import without_folders
 from layout_explorer.kernels.trace import Draft, Emit, Trace, Workshop
@@ -56,13 +58,14 @@ def trace_of_kernel(kernel: Any, request: Request, arch: str | None) -> Trace:
     args, named = (
         ((), request.args) if isinstance(request.args, Mapping) else (request.args or (), {})
     )
-    try:
-        call = call_made_by(lambda: kernel[grid](*args, **named), own)
-    except (TypeError, KeyError, triton.TritonError) as error:
-        raise LayoutError(f"Triton cannot launch it. {without_folders(str(error))}") from None
-    if not can_be_run(own, call):
-        return read_from_ir(call, Binary.of(call.compiled(own)), request.program or 0)
-    return trace_of(call, Binary.of(call.compiled(own)), Snapshot(), own, request.program)
+    with restoring(kernel, *args, *named.values()):
+        try:
+            call = call_made_by(lambda: kernel[grid](*args, **named), own)
+        except (TypeError, KeyError, triton.TritonError) as error:
+            raise LayoutError(f"Triton cannot launch it. {without_folders(str(error))}") from None
+        if not can_be_run(own, call):
+            return read_from_ir(call, Binary.of(call.compiled(own)), request.program or 0)
+        return trace_of(call, Binary.of(call.compiled(own)), Snapshot(), own, request.program)
 
 
 def trace_of(
@@ -124,14 +127,10 @@ def _spread(name: str, type: Any, value: Any, take: Taker, maps: Iterator[Any]) 
     elif type.startswith("tensordesc"):
         yield from _descriptor(name, value, take, next(maps, None))
     elif type.startswith("*"):
-        base = value.base if type_name(value) == "TensorWrapper" else value
+        base = value.base if isinstance(value, TensorWrapper) else value
         yield name, "pointer", base if base is None or isinstance(base, int) else take(base)
     elif type != "constexpr":
         yield name, _FLOATS.get(type, "s64"), getattr(value, "value", value)
-
-
-def type_name(value: Any) -> str:
-    return type(value).__name__
 
 
 def _descriptor(name: str, given: Any, take: Taker, fields: Mapping[str, Any] | None) -> Spread:
