@@ -89,15 +89,17 @@ def test_an_endless_recursion_is_cut_at_its_depth():
     assert launched.wavefronts == 40
 
 
-def test_a_layout_that_is_as_good_as_the_present_one_is_no_gain():
-    rows = lx.Fragment((8, 32), "j, i")
-    assert study(lx.MemoryLayout((8, 32), "i * 32 + j"), 4, {"load": (rows, "ld.b32")}).gains == []
+def test_a_layout_that_only_gives_the_vectors_back_is_a_gain():
+    rows, padded = lx.distribute((4, 32), 32, vector=4), lx.MemoryLayout((4, 32), "i * 33 + j")
+    found = study(padded, 4, {"load": (rows, None)})
+    assert (found.results["load"].op, found.results["load"].wavefronts) == ("ld.b32", 4)
+    assert (found.gains[0].accesses[0].op, found.gains[0].wavefronts) == ("ld.b128", 4)
 
 
 def test_leaders_by_threadidx_x_alone_are_recognised():
-    leaders = np.arange(128) % 32 == 0
-    checked = lx.validate_table(leaders.astype(int), (32, 4), "shuffle_elect", thread_extent=64)
-    assert "threadIdx.x alone" in str(checked)
+    leaders = np.isin(np.arange(96), [0, 32, 48, 80])
+    checked = lx.validate_table(leaders.astype(int), (48, 2), "shuffle_elect", thread_extent=32)
+    assert "threadIdx.x alone was tested" in str(checked)
 
 
 @pytest.mark.parametrize(("lanes", "is_inside"), [(128, True), (129, False)])
