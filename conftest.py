@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import layout_explorer as lx
+from layout_explorer.course.progress import solved_in_this_kernel
 
 _COMPILES = re.compile(r"CUDA transpose")
 
@@ -17,5 +18,6 @@ def _examples(request, doctest_namespace, monkeypatch):
     if isinstance(getattr(request.node, "dtest", None), doctest.DocTest):
         if _COMPILES.search(request.node.dtest.docstring) and not find_spec("cuda"):
             pytest.skip("NVIDIA builds its compiler for Linux and Windows alone.")
+        solved_in_this_kernel.clear()
         doctest_namespace.update(lx=lx, np=np)
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))

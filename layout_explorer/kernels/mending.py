@@ -140,11 +140,12 @@ def _is_widened(after: KernelReport, before: KernelReport) -> bool:
 
 def _is_better(after: KernelReport, before: KernelReport) -> bool:
     (time_after, counts_after, _), (time_before, counts_before, _) = _cost(after), _cost(before)
-    pairs = ((after.sectors, before.sectors), (after.wavefronts, before.wavefronts))
-    loses_nothing = all(new <= (1 + _LEAST_GAIN) * old for new, old in pairs)
+    # A compiler may buy far fewer sectors with a trip through shared memory.
+    is_bought = counts_after < _FAR_FEWER * counts_before
     return (
         (counts_after < (1 - _LEAST_GAIN) * counts_before or _is_widened(after, before))
-        and (loses_nothing or counts_after < _FAR_FEWER * counts_before)
+        and after.sectors <= (1 + _LEAST_GAIN) * before.sectors
+        and (is_bought or after.wavefronts <= (1 + _LEAST_GAIN) * before.wavefronts)
         and time_after <= (1 + _LEAST_GAIN) * time_before
         and len(after.hazards) <= len(before.hazards)
         and (after.complete or not before.complete)
