@@ -47,9 +47,9 @@ FORM = (
         Menu("name", "Result", "medium"),
         Text("dynamic", "Open values", "wide", "128, 64  or  kM=64"),
         Menu("example", "Example", "wide"),
-        Stepper("step", "Step", "medium"),
     ),
-    row_of(*senders("fragment", "compare", "banks", "coalescing"), below=True),
+    row_of(Stepper("step", "Step"), place="view"),
+    row_of(*senders("fragment", "compare", "banks", "coalescing"), place="send"),
 )
 
 

@@ -61,20 +61,26 @@ FORM = (
         Menu("mode", "Swizzle"),
         Text("swizzle", "B, M, S", "narrow"),
         Menu("unit", "Its unit", options=UNITS),
-        Button("fix.0", "Apply", "primary"),
     ),
     row_of(
         Menu("store", "Stored by", "wide"),
         Menu("load", "Loaded by", "wide"),
         Menu("op", "Its instruction"),
         Menu("arch", "Whose banks"),
-        Menu("showing", "Show the", "narrow", options=("load", "store")),
-        Stepper("instruction", "Instruction", "medium"),
-        Stepper("group", "Group"),
+    ),
+    row_of(
+        Button("fix.0", "Apply", "primary"),
         Button("fix.1", "Apply"),
         Button("fix.2", "Apply"),
+        place="fix",
     ),
-    row_of(*senders("fragment", "compare"), below=True),
+    row_of(
+        Menu("showing", "Show the", "narrow", options=("load", "store")),
+        Stepper("instruction", "Instruction"),
+        Stepper("group", "Group"),
+        place="view",
+    ),
+    row_of(*senders("fragment", "compare"), place="send"),
 )
 
 

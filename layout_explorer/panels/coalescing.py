@@ -49,16 +49,16 @@ FORM = (
         Text("strides", "Tensor's strides", hint="dense rows"),
         Text("base", "Base, in bytes", hint="0"),
         Menu("access", "Access", options={"load": "ld", "store": "st", "cp.async": "cp.async"}),
-        Menu("width", "Its width", options=_WIDTHS),
     ),
     row_of(
+        Menu("width", "Its width", options=_WIDTHS),
         Menu("order", "Lanes run", "wide"),
         Slider("threads", "Threads", "medium", stops=(32, 64, 128, 256, 512, 1024)),
         Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
-        Stepper("instruction", "Instruction", "medium"),
-        Button("fix", "Apply the suggested layout", "primary"),
     ),
-    row_of(*senders("fragment", "compare"), below=True),
+    row_of(Button("fix", "Apply the suggested layout", "primary"), place="fix"),
+    row_of(Stepper("instruction", "Instruction"), place="view"),
+    row_of(*senders("fragment", "compare"), place="send"),
 )
 
 

@@ -40,7 +40,7 @@ FORM = (
     ),
     row_of(
         Menu("warp_size", "Warp size", options={"as given": 0} | {str(n): n for n in WARP_SIZES}),
-        below=True,
+        place="view",
     ),
 )
 

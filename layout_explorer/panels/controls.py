@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 FOLD = "fold."  # starts the key of a toggle that is no part of the state
+# Above the headline, beside it, under the picture, among the details, or in the Send menu.
+Place = Literal["top", "fix", "view", "details", "send"]
 ELEMENTS = {"4 bits": 0, "fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 (8)": 8}
 
 
 @dataclass(frozen=True)
 class Control:
-    """`key` is its place in the panel's state. `size` names a width in panel.css."""
+    """`key` is its place in the panel's state. `size` names a width in frame.css."""
 
     key: str
     label: str
@@ -26,7 +28,7 @@ class Text(Control):
 class Area(Control):
     """It takes effect at each key, and grows with its text up to `most_rows`."""
 
-    most_rows: int = 16
+    most_rows: int = 4
 
 
 @dataclass(frozen=True)
@@ -64,15 +66,15 @@ class Upload(Button):
 
 
 class Row(NamedTuple):
-    """`fold` is the key of the toggle that shows it. Rows go above the picture, or `below`."""
+    """`fold` is the key of the toggle that shows it."""
 
     controls: tuple[Control, ...]
     fold: str = ""
-    below: bool = False
+    place: Place = "top"
 
 
-def row_of(*controls: Control, fold: str = "", below: bool = False) -> Row:
-    return Row(controls, fold, below)
+def row_of(*controls: Control, fold: str = "", place: Place = "top") -> Row:
+    return Row(controls, fold, place)
 
 
 def senders(*panels: str) -> list[Control]:

@@ -40,23 +40,23 @@ _THREAD_STOPS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 FORM = (
     row_of(
         Menu("preset", "Preset", "wide"),
-        Text("shape", "Shape", hint="16x8"),
-        Slider("threads", "Threads", "medium", stops=_THREAD_STOPS),
-        Slider("replicate", "Replicas", "medium", stops=(1, 2, 3, 4, 8, 16, 32)),
-        Slider("vector", "Vector width", "medium", stops=(1, 2, 4, 8, 16)),
-        Menu("order", "Order", options=ORDERS),
+        Text("shape", "Shape", "narrow", "16x8"),
+        Slider("threads", "Threads", stops=_THREAD_STOPS),
+        Slider("replicate", "Replicas", stops=(1, 2, 3, 4, 8, 16, 32)),
+        Slider("vector", "Vector width", stops=(1, 2, 4, 8, 16)),
+        Toggle(f"{FOLD}formulas", "Formulas"),
         Toggle(f"{FOLD}paste", "Paste"),
+        Toggle(f"{FOLD}more", "More"),
     ),
     row_of(
         Text("thread_formula", "Thread formula", "grow", "i * 4 + j"),
         Text("slot_formula", "Slot formula", "grow", "inferred"),
-        Menu("colour_by", "Colour by", options=COLOURINGS),
-        Toggle(f"{FOLD}more", "More"),
-        Menu("copy", "Show copy", "narrow"),
+        fold=f"{FOLD}formulas",
     ),
     row_of(
-        Text("go_to", "Go to element", hint="9, 5"),
-        Text("isolate", "Isolate", "wide", "thread 6, or warp 0"),
+        Text("go_to", "Go to element", "narrow", "9, 5"),
+        Text("isolate", "Isolate", "medium", "thread 6, or warp 0"),
+        Menu("order", "Order", options=ORDERS),
         Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
         Check("flip", "Threads across, as TileLang draws them"),
         fold=f"{FOLD}more",
@@ -64,10 +64,12 @@ FORM = (
     row_of(*paste_controls("paste", "Paste a layout"), fold=f"{FOLD}paste"),
     row_of(*question_controls("paste"), fold=f"{FOLD}paste"),
     row_of(
-        Toggle("notations", "Show in TileLang, CuTe and Triton"),
-        *senders("compare", "banks", "coalescing", "loops"),
-        below=True,
+        Menu("copy", "Show copy", "narrow"),
+        Menu("colour_by", "Colour by", options=COLOURINGS),
+        place="view",
     ),
+    row_of(Toggle("notations", "Show in TileLang, CuTe and Triton"), place="details"),
+    row_of(*senders("compare", "banks", "coalescing", "loops"), place="send"),
 )
 
 

@@ -20,9 +20,9 @@ FORM = (
         Text("source", "Source"),
         Text("dst_shape", "Destination"),
         Text("valid_shape", "Valid part", hint="all"),
-        Stepper("step", "Register", "medium"),
     ),
-    row_of(Area("offsets", "Offsets, in bytes", "grow", "A line for each row")),
+    row_of(Stepper("step", "Register"), place="view"),
+    row_of(Area("offsets", "Offsets, in bytes", "grow", "A line for each row", 2)),
 )
 
 

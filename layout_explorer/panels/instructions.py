@@ -35,7 +35,7 @@ FORM = (
     row_of(
         Menu("operand", "Operand", "narrow", options=("C", "A", "B")),
         *senders("fragment", "compare", "banks", "coalescing"),
-        below=True,
+        place="send",
     ),
 )
 

@@ -47,13 +47,13 @@ _module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for othe
 _THRESHOLDS = {"costs time": ""} | {f"is over {n}× ideal": n for n in ("1", "1.5", "2", "4")}
 FORM = (
     row_of(
-        Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file here.", 4),
+        Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file here.", 2),
         Upload("upload.dump", "Upload"),
         Text("args", "Arguments", "grow", "n=1024, stride=64"),
         Text("grid", "Grid", "narrow", "2, 2"),
         Text("block", "Block", "narrow", "32, 8"),
         Text("program", "Program", "narrow", "0"),
-        Button("run", "Run"),
+        Button("run", "Run", "primary"),
         Toggle(f"{FOLD}more", "Source and more"),
     ),
     row_of(
@@ -72,7 +72,7 @@ FORM = (
         *senders("fragment"),
         Menu("output", "An output", "medium"),
         *senders("warps"),
-        below=True,
+        place="send",
     ),
 )
 

@@ -48,8 +48,8 @@ FORM = (
         Text("threads", "Threads", hint="as needed"),
         Text("constants", "Names", "grow", "block_M=64, block_N=32"),
         Text("line", "Loop at line", hint="any"),
-        Button("fix", "Apply the suggested layouts"),
     ),
+    row_of(Button("fix", "Apply the suggested layouts", "primary"), place="fix"),
     row_of(
         Area("source", "Loop", "grow", "A loop, or TileLang's error about one"),
         Area("layouts", "Fragments", "grow", "A = a layout in any notation"),

@@ -18,8 +18,10 @@ FORM = (
         Menu("example", "Example", "wide"),
         Text("name", "Name", "narrow", "T"),
         Text("shape", "Tensor", "narrow"),
+    ),
+    row_of(
         *(
-            Text(f"{when}_{what}", f"{what.capitalize()} {when}", "medium", hint)
+            Text(f"{when}_{what}", f"{what.capitalize()} {when}", "small", hint)
             for when in ("before", "after")
             for what, hint in (("mesh", "[0, 1], or 2x4"), ("placements", "R, S(0) or P"))
         ),

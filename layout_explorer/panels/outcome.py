@@ -29,6 +29,7 @@ class Outcome:
     options: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # a menu's values by label
     placeholders: dict[str, str] = field(default_factory=dict)
     hidden: set[str] = field(default_factory=set)
+    quiet: set[str] = field(default_factory=set)  # their values do not open their fold
     disabled: set[str] = field(default_factory=set)
     lines: dict[str, Mapping[str, str]] = field(default_factory=dict)  # to copy, each by its label
     pin: Cell | None = None

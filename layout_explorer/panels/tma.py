@@ -45,10 +45,15 @@ FORM = (
         Text("box", "Box", "narrow", "16x64"),
         Menu("element_bytes", "Element", options=ELEMENTS),
         Menu("swizzle", "Swizzle", "medium"),
-        Text("at", "Box's corner", hint="0, 0"),
+        Toggle(f"{FOLD}more", "More"),
+    ),
+    row_of(
+        Text("at", "Box's corner", "narrow", "0, 0"),
         Check("store", "Store"),
         Check("padded", "Padded"),
-        Toggle(f"{FOLD}more", "More"),
+        Text("descriptor", "Or a descriptor, or its error", "grow", "0x4000004000010000"),
+        Menu("major", "Its major side", options=("K", "MN")),
+        Text("rows", "Its M or N", "narrow", "64"),
     ),
     row_of(
         Text("strides", "Tensor's strides", hint="dense rows"),
@@ -56,12 +61,7 @@ FORM = (
         Text("shared_address", "Shared address", hint="0"),
         fold=f"{FOLD}more",
     ),
-    row_of(
-        Text("descriptor", "Or a descriptor, or its error", "wide", "0x4000004000010000"),
-        Menu("major", "Its major side", options=("K", "MN")),
-        Text("rows", "Its M or N", "narrow", "64"),
-    ),
-    row_of(*senders("fragment", "compare", "banks"), below=True),
+    row_of(*senders("fragment", "compare", "banks"), place="send"),
 )
 
 

@@ -21,11 +21,17 @@ _DRAWING = (
     "words",
     "chooser",
     "view",
+    "theme",
 )
+FRAME = ("snapshot", "keeping", "channel", "menu", "controls", "bar", "sharing", "frame")
 
 
 def text(name: str) -> str:
     return (Path(__file__).parent / "js" / name).read_text(encoding="utf-8")
+
+
+def styles(*more: str) -> str:
+    return "".join(text(f"{name}.css") for name in ("tokens", "scene", *more))
 
 
 @cache

@@ -25,9 +25,10 @@ _PAGE = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width">
 <title>{title}</title>
 <link rel="icon" href="data:,">
-<style>body {{ margin: 12px 20px; background: #fff; }}
+<style>body {{ margin: 0; }}
+@media (width >= 700px) {{ body {{ display: flex; height: max(480px, 100dvh); --lx-bounded: 1; }} }}
 {css}</style>
-<body data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
+<body class="lx-themed" data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
 <noscript>{title}. The picture needs JavaScript.</noscript>{choices}
 <script type="module">{script}</script>
 </body>
@@ -52,7 +53,7 @@ def _as_html(scene: Scene) -> str:
     description, arrays = browser.pack(scene)
     return _PAGE.format(
         title=html.escape(scene.summary),
-        css=assets.text("scene.css"),
+        css=assets.styles(),
         bokeh=base64.b64encode(assets.packed_bokeh()).decode(),
         arrays=base64.b64encode(arrays).decode(),
         description=html.escape(description),

@@ -132,6 +132,8 @@ class Note(NamedTuple):
     hint: str = ""
     cells: tuple[Cell, ...] = ()
     linked: bool = False  # choosing it also lights the partners of its first cell
+    lead: str = ""  # the start of its message, which says what is wrong
+    snippet: str = ""  # the end of its hint, which is code
 
 
 class TextTable(NamedTuple):
@@ -148,6 +150,7 @@ class Choice(NamedTuple):
     lines: tuple[str, ...]
     mark: str
     severity: str = "note"
+    share: float = 0  # of the kernel's cost
 
 
 class ListedLine(NamedTuple):
@@ -192,3 +195,4 @@ class Scene:
         False  # the arrangement is 2x2, and all but its first grid share rows and columns
     )
     chooser: Chooser | None = None
+    chips: tuple[tuple[str, str], ...] = ()  # beside the summary: "good" or a severity, and words

@@ -68,7 +68,13 @@ def notes(
     locate: Callable[[Finding], Iterable[Cell]] = lambda _: (),
     linked: bool = False,
 ) -> tuple[Note, ...]:
-    return tuple(Note(f.severity, f.message, f.hint, tuple(locate(f)), linked) for f in findings)
+    def note_of(finding: Finding) -> Note:
+        has_lead = finding.cause and finding.message.startswith(finding.summary)
+        lead = finding.summary if has_lead else ""
+        words = (finding.severity, finding.message, finding.hint)
+        return Note(*words, tuple(locate(finding)), linked, lead, finding.snippet)
+
+    return tuple(map(note_of, findings))
 
 
 def owner_words(sets: Sequence[list[int]], letter: str, noun: str) -> tuple[list[str], list[str]]:

@@ -1,26 +1,23 @@
 """One hidden widget for each kernel takes BokehJS, our scripts and our styles to the page."""
 
 import zlib
-from typing import Any
 
 import anywidget
 import traitlets
 
 from layout_explorer.render import assets
 
-_SCRIPT = assets.script(
-    "snapshot", "picture", "keeping", "health", "readouts", "uploads", "bar", "carrier"
-)
+SCRIPT = assets.script(*assets.FRAME, "carrier")
 # Kernels with different releases may share one page.
-_EDITION = str(zlib.crc32(_SCRIPT.encode()))
+EDITION = str(zlib.crc32(SCRIPT.encode()))
 
 
 class _Carrier(anywidget.AnyWidget):
-    _esm = _SCRIPT
-    _css = "".join(map(assets.text, ("scene.css", "panel.css", "bar.css")))
+    _esm = SCRIPT
 
-    edition = traitlets.Unicode(_EDITION).tag(sync=True)
+    edition = traitlets.Unicode(EDITION).tag(sync=True)
     bokeh = traitlets.Bytes().tag(sync=True)
+    styles = traitlets.Unicode(assets.styles("frame")).tag(sync=True)
 
 
 _current: list[_Carrier] = []
@@ -30,17 +27,3 @@ def carrier() -> _Carrier:
     if not _current or _current[0].comm is None:  # as after Widget.close_all()
         _current[:] = [_Carrier(bokeh=assets.packed_bokeh())]
     return _current[0]
-
-
-class Carried(anywidget.AnyWidget):
-    """A widget that is drawn by the carrier's function named `part`."""
-
-    _esm = assets.text("carried.js")
-
-    layout = traitlets.Any(None).tag(sync=True)
-    edition = traitlets.Unicode(_EDITION).tag(sync=True)
-    carrier = traitlets.Unicode().tag(sync=True)
-    part = traitlets.Unicode().tag(sync=True)
-
-    def __init__(self, part: str, **traits: Any) -> None:
-        super().__init__(part=part, carrier=carrier().model_id, **traits)

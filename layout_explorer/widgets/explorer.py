@@ -10,7 +10,7 @@ from layout_explorer.panels.session import Session
 from layout_explorer.panels.states import PANEL_NAMES, ExplorerState
 from layout_explorer.scene.model import Scene
 from layout_explorer.widgets import reruns
-from layout_explorer.widgets.screen import Screen
+from layout_explorer.widgets.frame import ExplorerFrame
 
 
 class Explorer:
@@ -23,15 +23,17 @@ class Explorer:
         names = PANEL_NAMES if panel is None else (one_of(panel, PANEL_NAMES, "panel"),)
         start = ExplorerState() if state is None else stored.from_program(state)
         self._session = Session(start, names)
-        self._screen: Screen | None = None
+        self._frame: ExplorerFrame | None = None
         if layout is not None:
             self.layout = layout
             self._session.forget_history()
 
     @property
     def widget(self) -> Any:
-        """The ipywidgets box, to put inside boxes of your own."""
-        return self._on_screen().root
+        """Its widget, for boxes of your own. Its `shape`, `threads` and `replicate` can be linked."""
+        is_in_voila = os.environ.get("SERVER_SOFTWARE", "").startswith("voila/")
+        self._frame = self._frame or ExplorerFrame(self._session, is_app=is_in_voila)
+        return self._frame
 
     @property
     def state(self) -> dict[str, Any]:
@@ -64,18 +66,13 @@ class Explorer:
 
     def close(self) -> None:
         """Remove the explorer from the page, and free its widgets. Using it again revives it."""
-        if self._screen:
-            self._screen.close()
-            self._screen = None
-
-    def _on_screen(self) -> Screen:
-        is_in_voila = os.environ.get("SERVER_SOFTWARE", "").startswith("voila/")
-        self._screen = self._screen or Screen(self._session, is_app=is_in_voila)
-        return self._screen
+        if self._frame:
+            self._frame.close()
+            self._frame = None
 
     def _refresh(self) -> None:
-        if self._screen:
-            self._screen.refresh()
+        if self._frame:
+            self._frame.page.refresh()
 
     def scene_as_seen(self) -> Scene:
         return self._session.scene_as_seen()
@@ -84,10 +81,12 @@ class Explorer:
         """With no verdict, since a saved notebook keeps this text while the explorer moves on."""
         return "The layout explorer. Run this cell to use it."
 
+    def _display_(self) -> Any:
+        """For marimo."""
+        return self.widget
+
     def _repr_mimebundle_(self, **_: Any) -> Any:
         place = reruns.displayed(self)
-        screen = self._on_screen()
-        screen.bar.place = place
-        # Spelt out, since the boxes of ipywidgets 7 display themselves by another protocol.
-        view = {"version_major": 2, "version_minor": 0, "model_id": screen.root.model_id}
+        self.widget.place = place
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {"application/vnd.jupyter.widget-view+json": view, "text/plain": repr(self)}

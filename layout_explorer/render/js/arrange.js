@@ -1,6 +1,7 @@
 // Choose where the grids go: try a few arrangements, and keep the most legible. Sizes are in pixels.
 import { clamp, sum } from "./dom.js";
-import { GRID_GAP, RIGHT_BORDER, ROUNDING_SLACK, cut, leftBorder, sizeRow, snappedHeight, snappedWidth } from "./fit.js";
+import { RULER_ROOM } from "./rulers.js";
+import { GRID_GAP, RIGHT_BORDER, ROUNDING_SLACK, cut, leftBorder, sizeRow, snapped } from "./fit.js";
 
 const STYLES = [
   { folded: false, twoLines: false },
@@ -12,38 +13,28 @@ const STYLES = [
 const ROW_PENALTY = 4;
 const FOLD_PENALTY = 1.5;
 
-const HEADING_HEIGHT = 44;
-const STACKED_STRETCH = 1.25; // stacked grids may run this far past the screen
+const HEADING_HEIGHT = 43; // with the ticks
 const SHARE_EXPONENT = 0.75; // below 1, so that a short grid gets more than its proportion
-const SHORTEST_ROW = 60;
-const FIXED_CELL_HEIGHT = 13;
+const SHORTEST_ROW = 20;
 
-const SCENE_HEIGHT = { least: 300, most: 720 };
-const ROOM_ROUND_MAXIMISED = 190;
-const PHONE = { width: 560, gridHeight: 520 };
-const LARGE_TILE = { rows: 48, columns: 8, roomForControls: 350, mostHeight: 1100 };
+const PHONE = { width: 400, gridHeight: 520 };
 
-const PRODUCT = { widestCell: 56, tallestCell: 34, leastTallestCell: 8, stretch: 1.2 };
+const PRODUCT = { widestCell: 56, tallestCell: 34, leastTallestCell: 8, leastLabelledCell: 15 };
 const CORNER = { width: 170, height: 120, tallestCell: 24 };
 
 /** A height for each row of grids, by how many rows of cells it has. */
-function shareHeight(needs, height, isFixed) {
-  const total = needs.length > 1 ? height * STACKED_STRETCH - HEADING_HEIGHT * (needs.length - 1) : height;
-  const weights = needs.map((need) => need ** SHARE_EXPONENT);
-  // A fixed arrangement may scroll rather than shrink its cells out of sight.
-  const mostByScrolling = needs.length > 2 ? height / 2 : height;
-  return needs.map((need, n) => {
-    const fair = (total * weights[n]) / sum(weights);
-    const byScrolling = isFixed ? Math.min(need * FIXED_CELL_HEIGHT, mostByScrolling) : 0;
-    return Math.max(SHORTEST_ROW, fair, byScrolling);
-  });
+function shareHeight(needs, height) {
+  const spare = Math.max(0, height - (HEADING_HEIGHT + SHORTEST_ROW) * needs.length);
+  const weights = needs.map((need) => (need - 0.9) ** SHARE_EXPONENT);
+  return weights.map((weight) => SHORTEST_ROW + (spare * weight) / sum(weights));
 }
 
 /** `rows` holds the numbers of the grids in each row. */
-function sizeRows(grids, rows, style, width, height, isFixed) {
-  const rowsOfCells = (number) => cut(grids[number], style.folded).rows;
-  const needs = rows.map((row) => Math.max(...row.map(rowsOfCells)));
-  const heights = shareHeight(needs, height, isFixed);
+function sizeRows(grids, rows, style, width, height) {
+  const most = (row, measure) => Math.max(...row.map((number) => measure(grids[number])));
+  const needs = rows.map((row) => most(row, (grid) => Math.max(1, cut(grid, style.folded).rows)));
+  const rulers = RULER_ROOM * sum(rows.map((row) => most(row, (grid) => grid.columns.levels.length)));
+  const heights = shareHeight(needs, height - rulers);
   return rows.map((row, n) => {
     const sizes = sizeRow(row.map((number) => grids[number]), style, width, heights[n]);
     return sizes.map((size, place) => ({ ...size, number: row[place] }));
@@ -66,7 +57,7 @@ function arrange(grids, fixedRows, width, height) {
   let best = { score: -Infinity };
   for (const rows of isFixed ? [fixedRows] : [sideBySide, stacked]) {
     for (const style of STYLES) {
-      const sized = sizeRows(grids, rows, style, width, height, isFixed);
+      const sized = sizeRows(grids, rows, style, width, height);
       const score = scoreOf(sized, style);
       if (score > best.score) best = { score, sized };
     }
@@ -81,9 +72,9 @@ function arrangeProduct(grids, width, height) {
   const room = width - border - leftBorder(c) - 2 * RIGHT_BORDER - GRID_GAP - ROUNDING_SLACK;
   const besideA = (room - ROUNDING_SLACK) / (a.width + c.width);
   const besideCorner = (room - CORNER.width) / c.width;
-  const cellWidth = snappedWidth(Math.min(besideA, besideCorner, PRODUCT.widestCell));
+  const cellWidth = snapped(Math.min(besideA, besideCorner, PRODUCT.widestCell));
   const tallest = clamp(cellWidth, PRODUCT.leastTallestCell, PRODUCT.tallestCell);
-  const cellHeight = snappedHeight(Math.min((height * PRODUCT.stretch) / (b.height + c.height), tallest));
+  const cellHeight = snapped(Math.min((height - 2 * HEADING_HEIGHT) / (b.height + c.height), tallest));
   const sized = (number) => ({ number, ...cut(grids[number], false), cellWidth, cellHeight });
 
   const leftWidth = Math.max(a.width * cellWidth, CORNER.width);
@@ -92,8 +83,8 @@ function arrangeProduct(grids, width, height) {
   const sizedCorner = {
     ...sized(0),
     frameWidth,
-    cellWidth: snappedWidth(Math.min(leftWidth / corner.width, PRODUCT.widestCell)),
-    cellHeight: snappedWidth(Math.min(topHeight / corner.height, CORNER.tallestCell)),
+    cellWidth: snapped(Math.min(leftWidth / corner.width, PRODUCT.widestCell)),
+    cellHeight: snapped(Math.min(topHeight / corner.height, CORNER.tallestCell)),
   };
   return [
     [sizedCorner, sized(1)],
@@ -101,32 +92,19 @@ function arrangeProduct(grids, width, height) {
   ];
 }
 
-/** A large tile takes the room of what stands below it, which may then need scrolling. */
-function heightFor({ grids, arrangement }, windowHeight, roomForControls) {
-  const isLarge = (grid) => grid.height > LARGE_TILE.rows && grid.width > LARGE_TILE.columns;
-  if (!arrangement.length && grids.some(isLarge)) {
-    const kept = Math.min(roomForControls, LARGE_TILE.roomForControls);
-    return clamp(windowHeight - kept, SCENE_HEIGHT.least, LARGE_TILE.mostHeight);
-  }
-  return clamp(windowHeight - roomForControls, SCENE_HEIGHT.least, SCENE_HEIGHT.most);
-}
-
 /** The rows for a whole scene, or for its `maximised` grid alone. */
-export function arrangeScene(scene, maximised, width, windowHeight, roomForControls) {
-  const { grids, arrangement, product } = scene;
-  if (!grids.length) return { rows: [], product: false };
+export function arrangeScene(scene, maximised, width, height) {
+  const { grids, arrangement } = scene;
   const rowOf = (number, height) => {
     const [[size]] = arrange([grids[number]], [], width, height);
     return [{ ...size, number }];
   };
-  if (maximised !== null) {
-    const height = Math.max(SCENE_HEIGHT.least, windowHeight - ROOM_ROUND_MAXIMISED);
-    return { rows: [rowOf(maximised, height)], product: false };
-  }
-  if (width < PHONE.width) {
-    return { rows: grids.map((_, number) => rowOf(number, PHONE.gridHeight)), product: false };
-  }
-  const height = heightFor(scene, windowHeight, roomForControls);
-  const rows = product ? arrangeProduct(grids, width, height) : arrange(grids, arrangement, width, height);
-  return { rows, product };
+  if (!grids.length) return { rows: [], product: false };
+  if (maximised !== null) return { rows: [rowOf(maximised, height)], product: false };
+  if (width < PHONE.width) return { rows: grids.map((_, number) => rowOf(number, PHONE.gridHeight)), product: false };
+  if (!scene.product) return { rows: arrange(grids, arrangement, width, height), product: false };
+  const rows = arrangeProduct(grids, width, height);
+  if (rows[1][1].cellHeight >= PRODUCT.leastLabelledCell) return { rows, product: true };
+  // In a low frame, A, B and C stand in a row.
+  return { rows: arrange(grids, [[2, 1, 3, 0]], width, height), product: false };
 }

@@ -1,21 +1,19 @@
-// The entry point of `widgets/carrier.py`. It leaves the parts where `carried.js` finds them.
-import { renderBar } from "./bar.js";
-import { Pane } from "./pane.js";
-import { renderPicture } from "./picture.js";
+// The entry point of `widgets/carrier.py`. It leaves the frame where `carried.js` finds it.
 import { loadBokeh } from "./bokeh.js";
+import { renderFrame } from "./frame.js";
+import { Pane } from "./pane.js";
 
 const PANES_OF_THE_FIRST_PICTURE = 2;
 
-function initialize({ model }) {
+export function deliver(name, packedBokeh, styles) {
   const editions = (globalThis.layoutExplorerEditions ??= {});
-  const edition = (editions[model.get("edition")] ??= {});
-  if (edition.parts && !edition.deliver) return;
-  const loading = loadBokeh(model.get("bokeh"));
+  const edition = (editions[name] ??= {});
+  if (edition.render && !edition.deliver) return;
+  const loading = loadBokeh(packedBokeh);
   loading.then((Bokeh) => Pane.prepare(Bokeh, PANES_OF_THE_FIRST_PICTURE));
-  const parts = { bar: renderBar, picture: async (context) => renderPicture(context, await loading) };
-  edition.deliver?.(parts);
-  edition.deliver = null;
-  edition.parts = parts;
+  const render = async (context) => renderFrame(context, await loading, styles);
+  edition.deliver?.(render);
+  Object.assign(edition, { render, deliver: null });
 }
 
-export default { initialize };
+export default { initialize: ({ model }) => deliver(model.get("edition"), model.get("bokeh"), model.get("styles")) };

@@ -1,5 +1,5 @@
 // A table beside a listing whose lines are marked. Clicking a row or a marked line chooses it.
-import { button, element } from "./dom.js";
+import { button, element, scroller } from "./dom.js";
 
 /** Scroll the box alone, since scrollIntoView would move the notebook too. */
 function revealIn(box, item) {
@@ -8,20 +8,35 @@ function revealIn(box, item) {
   if (isHidden) box.scrollTop += top - box.clientHeight / 2;
 }
 
+const LONGEST_BAR = 30; // pixels
+
+/** A bar for its share of the cost, and its verdict. */
+export function markOf({ mark, severity, cells, share }, onChoose) {
+  const bar = element("span", "lx-share");
+  bar.style.width = `${Math.max(2, share * LONGEST_BAR)}px`;
+  const title = cells.filter(Boolean).join(" · ");
+  const node = button(`lx-mark lx-${severity}-choice`, [...(share ? [bar] : []), mark], title, (event) => {
+    event.stopPropagation();
+    onChoose();
+  });
+  return Object.assign(node, { ariaLabel: title });
+}
+
 export class ChooserView {
   constructor(onChoose) {
     this.onChoose = onChoose;
     this.root = element("div", "lx-chooser");
+    this.heading = element("div", "lx-chosen-heading");
+    this.operations = element("div", "lx-table lx-operations");
   }
 
   /** It is built again only if more than the choice has changed, so that it keeps its place. */
   show(chooser) {
     const content = chooser && JSON.stringify({ ...chooser, chosen: 0, heading: "" });
-    if (content !== this.content) this.root.replaceChildren(...(chooser ? this.build(chooser) : []));
+    if (content !== this.content) this.build(chooser);
     this.content = content;
-    this.chooser = chooser;
+    this.heading.textContent = chooser?.heading ?? "";
     if (!chooser) return;
-    this.heading.textContent = chooser.heading;
     const lines = new Set(chooser.choices[chooser.chosen]?.lines);
     this.rows.forEach((row, number) => row.classList.toggle("lx-chosen", number === chooser.chosen));
     this.lines.forEach((line, key) => line.classList.toggle("lx-chosen", lines.has(key)));
@@ -29,17 +44,16 @@ export class ChooserView {
   }
 
   reveal() {
-    for (const box of this.root.querySelectorAll(".lx-scroll")) {
-      const item = box.querySelector(".lx-chosen");
+    for (const box of [this.root, this.operations].map((part) => part.querySelector(".lx-scroll"))) {
+      const item = box?.querySelector(".lx-chosen");
       if (item) revealIn(box, item);
     }
   }
 
   build(chooser) {
-    this.heading = element("div", "lx-chosen-heading");
-    const part = (className, title, content) =>
-      element("div", className, element("div", "lx-title", title), element("div", "lx-scroll", content));
-    return [part("lx-table", chooser.title, this.table(chooser)), part("lx-listing", chooser.listing_title, this.listing(chooser)), this.heading];
+    const titled = (title, content) => [element("div", "lx-title", title), scroller("lx-scroll", title, content)];
+    this.root.replaceChildren(...(chooser ? [element("div", "lx-listing", ...titled(chooser.listing_title, this.listing(chooser)))] : []));
+    this.operations.replaceChildren(...(chooser ? titled(chooser.title, this.table(chooser)) : []));
   }
 
   table({ header, choices }) {
@@ -58,13 +72,7 @@ export class ChooserView {
   listing({ choices, lines }) {
     const byLine = new Map(lines.map(([key]) => [key, []]));
     choices.forEach((choice, number) => choice.lines.forEach((line) => byLine.get(line)?.push(number)));
-    const mark = (number) => {
-      const { mark: text, severity, cells } = choices[number];
-      return button(`lx-mark lx-${severity}-choice`, text, cells.filter(Boolean).join(" · "), (event) => {
-        event.stopPropagation();
-        this.onChoose(number);
-      });
-    };
+    const mark = (number) => markOf(choices[number], () => this.onChoose(number));
     this.lines = new Map();
     for (const [key, number, text] of lines) {
       const own = byLine.get(key);

@@ -10,16 +10,17 @@ export function element(tag, className, ...children) {
 export function button(className, content, title, onClick) {
   const node = element("button", className, ...[content].flat());
   node.type = "button";
-  node.title = title;
+  if (title) node.title = title;
   node.addEventListener("click", onClick);
   return node;
 }
 
-/** JupyterLab leaves plain keys to `node`, and still hears its own shortcuts, such as Ctrl+S. */
+/** JupyterLab leaves plain keys, and those that edit text, to `node`, and still hears its own shortcuts, such as Ctrl+S. */
 export function claimPlainKeys(node) {
-  const claim = (event) => node.toggleAttribute("data-lm-suppress-shortcuts", !event?.ctrlKey && !event?.metaKey);
+  const isForTheHost = (event) => (event.ctrlKey || event.metaKey) && !/^(a|c|v|x|y|z|Enter|Arrow.*)$/i.test(event.key);
+  const claim = (event) => node.toggleAttribute("data-lm-suppress-shortcuts", !isForTheHost(event));
   for (const type of ["keydown", "keyup", "focusin"]) node.addEventListener(type, claim);
-  claim();
+  claim({});
 }
 
 export function svgElement(tag, attributes, ...children) {
@@ -27,6 +28,22 @@ export function svgElement(tag, attributes, ...children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
   return node;
+}
+
+export const icon = (path) => svgElement("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svgElement("path", { d: path }));
+
+/** A child that stays is not moved, which would take the focus from it. */
+export function setChildren(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, place) => parent.children[place] === child || parent.insertBefore(child, parent.children[place] ?? null));
+}
+
+/** Whether the browser allowed it. */
+export const copyText = async (text) => navigator.clipboard?.writeText(text).then(() => true, () => false);
+
+/** For what scrolls, so that the keyboard can reach it. */
+export function scroller(className, label, ...children) {
+  return Object.assign(element("div", className, ...children), { tabIndex: 0, role: "group", ariaLabel: label });
 }
 
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -38,14 +55,3 @@ ruler.font = `100px ${LABEL_FONT}`;
 
 /** The width of `text` in ems, with every digit as wide as 0. */
 export const ems = (text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100;
-
-/** Call each handler now, and again at its event of a widget's model. Returns what undoes that. */
-export function follow(model, handlers) {
-  for (const [event, handler] of Object.entries(handlers)) {
-    model.on(event, handler);
-    handler();
-  }
-  return () => {
-    for (const [event, handler] of Object.entries(handlers)) model.off(event, handler);
-  };
-}

@@ -19,7 +19,6 @@ const TWO_LINE_HEIGHT = 2.55;
 
 const TALLEST_CELL = 46;
 const SMALL_CELL = 8;
-const HEIGHT_SLACK = 0.4; // a small cell's height may round up by this much
 const TWO_LINE_CELL = { width: 22, height: 32 };
 const FLAT_GRID = { cellHeight: 20, height: 160 }; // a grid of few rows may have tall cells
 const ARROW_COLUMN_WIDTH = 90; // room for arrows to fan out
@@ -50,14 +49,12 @@ export function labelFit(grid, cellWidth, cellHeight) {
 }
 
 /** Small cells get a whole number of pixels, or their edges would form false bands. */
-function snapped(size, slack) {
+export function snapped(size) {
   if (size < 1) return size;
-  if (size < SMALL_CELL) return Math.floor(size + slack);
+  if (size < SMALL_CELL) return Math.floor(size);
   return Math.floor(size * 2) / 2;
 }
 
-export const snappedWidth = (width) => snapped(width, 0);
-export const snappedHeight = (height) => snapped(height, HEIGHT_SLACK);
 
 /**
  * The windows that a grid is cut into, and how many cells they span together on the page.
@@ -79,7 +76,7 @@ export function cut(grid, folded) {
 
 function wantedWidth(grid, { rows, columns }, twoLines, width, height) {
   if (grid.arrows.length) return Math.min(width / 2, columns * ARROW_COLUMN_WIDTH);
-  const cellHeight = snappedHeight(Math.min(height / rows, TALLEST_CELL));
+  const cellHeight = snapped(Math.min(height / rows, TALLEST_CELL));
   const box = labelBoxes(grid).at(twoLines ? -1 : 0);
   if (box) {
     const font = Math.min(LARGEST_FONT, cellHeight / box.height);
@@ -116,8 +113,8 @@ export function sizeRow(grids, { folded, twoLines }, width, height) {
   const scale = Math.min(1, room / sum(wanted));
   return grids.map((grid, n) => {
     const { rows, columns, windows, across } = cuts[n];
-    const cellWidth = snappedWidth((wanted[n] * scale) / columns);
-    const cellHeight = snappedHeight(Math.min(height / rows, tallestCell(grid, rows, cellWidth, twoLines)));
+    const cellWidth = snapped((wanted[n] * scale) / columns);
+    const cellHeight = snapped(Math.min(height / rows, tallestCell(grid, rows, cellWidth, twoLines)));
     return { windows, across, cellWidth, cellHeight, score: legibility(grid, cellWidth, cellHeight) };
   });
 }

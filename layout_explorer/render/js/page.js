@@ -1,5 +1,6 @@
 // The entry point of an exported HTML file, whose body carries the data.
 import { loadBokeh } from "./bokeh.js";
+import { followTheme } from "./theme.js";
 import { SceneView } from "./view.js";
 
 const fromBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -22,5 +23,5 @@ function showChoice({ choice }) {
 }
 
 const pageView = new SceneView(document.body, await loadBokeh(fromBase64(embedded.bokeh)), showChoice);
-pageView.roomForControls = 170;
+followTheme(document.body, true, () => pageView.restyle());
 showOnPage(embedded.description, embedded.arrays);

@@ -3,41 +3,69 @@ import { arrangeScene } from "./arrange.js";
 import { painted } from "./bokeh.js";
 import { Cells, linkedCells } from "./cells.js";
 import { ChooserView } from "./chooser.js";
-import { button, claimPlainKeys, clamp, element } from "./dom.js";
+import { button, clamp, element, scroller } from "./dom.js";
 import { Pane } from "./pane.js";
 import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const HOVER_COLOUR = "#111111";
-const PIN_COLOUR = "#5b21d6";
+const PIN_COLOUR = "#4f2fd0";
+const UNBOUNDED = { around: 330, least: 300, most: 720 }; // heights for the grids, where the page sets none
+const LEAST_SHARE = 0.6; // of the stage, for the grids
 
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. `onSelect` also hears `{choice: row}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
-    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null, roomForControls: 430 });
-    const names = ["summary", "caption", "faults", "grids", "legend", "actions", "detail", "notes", "tables", "tooltip"];
+    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null });
+    const names = ["summary", "chips", "remedies", "grids", "notes", "tables", "lines", "options", "legend", "actions", "tooltip", "detail", "caption"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
-    parts.tooltip.setAttribute("role", "status");
-    this.chooser = new ChooserView((choice) => this.onSelect({ choice }, this.scene.revision));
+    const chooser = (this.chooser = new ChooserView((choice) => this.onSelect({ choice }, this.scene.revision)));
+    parts.faults = scroller("lx-faults", "Faults");
+    parts.details = element("div", "lx-details", parts.notes, chooser.operations, parts.tables, parts.lines, parts.options);
+    parts.stage = scroller("lx-stage", "The picture", chooser.heading, parts.faults, parts.grids, parts.details);
+    parts.more = button("lx-button lx-tool lx-more", "", "", () => this.scrollStage());
+    parts.stage.addEventListener("scroll", () => this.offerMore());
+    const answer = Object.assign(scroller("lx-answer", "Answer", parts.tooltip, parts.detail, parts.caption), { role: "status" });
+    const figure = element("div", "lx-figure", parts.stage, element("div", "lx-foot", parts.legend, parts.actions, parts.more));
     this.root = element("div", "lx-scene",
-      element("div", "lx-head", parts.summary, parts.caption), this.chooser.root, parts.faults, parts.grids, parts.detail,
-      element("div", "lx-foot", parts.legend, parts.actions), parts.notes, parts.tables, parts.tooltip);
+      element("div", "lx-head", parts.summary, parts.chips, parts.remedies), element("div", "lx-body", chooser.root, figure), answer);
     this.root.sceneView = this;
     host.append(this.root);
-    this.resizing = new ResizeObserver(() => this.root.clientWidth !== this.width && this.refresh());
-    this.resizing.observe(this.root);
-    this.theming = new MutationObserver(() => {
-      this.theme = null;
-      this.refresh();
-    });
-    this.theming.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-jp-theme-light"] });
+    this.resizing = new ResizeObserver(() => (String(this.room()) === this.drawnIn ? this.offerMore() : this.refresh()));
+    for (const part of [parts.stage, parts.details]) this.resizing.observe(part);
+  }
+
+  /** The width and the height that the grids may take. */
+  room() {
+    const { stage, grids } = this.parts;
+    if (!getComputedStyle(stage).getPropertyValue("--lx-bounded")) {
+      return [grids.clientWidth, clamp(window.innerHeight - UNBOUNDED.around, UNBOUNDED.least, UNBOUNDED.most)];
+    }
+    return [grids.clientWidth, Math.max(stage.clientHeight - (grids.offsetTop - stage.offsetTop), Math.floor(LEAST_SHARE * stage.clientHeight))];
+  }
+
+  /** Say what lies below the picture, while it is out of sight. */
+  offerMore() {
+    const { stage, more } = this.parts;
+    const notes = this.scene?.notes.filter(({ severity }) => severity === "note").length;
+    more.style.visibility = stage.scrollHeight > stage.clientHeight + 4 ? "" : "hidden";
+    more.textContent = stage.scrollTop > 4 ? "Picture ↑" : notes ? `Notes (${notes}) ↓` : "Details ↓";
+  }
+
+  scrollStage() {
+    const { stage, details } = this.parts;
+    stage.scrollTo({ top: stage.scrollTop > 4 ? 0 : details.offsetTop - stage.offsetTop, behavior: "smooth" });
+  }
+
+  restyle() {
+    this.theme = null;
+    this.refresh();
   }
 
   dispose() {
     this.disposed = true;
     this.resizing.disconnect();
-    this.theming.disconnect();
     this.panes.splice(0).forEach((pane) => pane.release());
     this.scene = this.arena = this.pinned = this.hover = this.frames = null;
     this.root.remove();
@@ -76,26 +104,30 @@ export class SceneView {
     scene.grids = scene.grids.map((grid) => new Cells(grid, read, scene.bits, arena));
     this.scene = scene;
     this.pinned = this.hover = null;
-    const { summary, caption, legend, faults, notes, tables } = this.parts;
+    const { summary, chips, caption, legend, faults, notes, tables } = this.parts;
     summary.textContent = scene.summary;
     const judged = [...scene.notes, ...(scene.chooser?.choices ?? [])];
     summary.classList.toggle("lx-faulty", judged.some(({ severity }) => severity === "error"));
+    chips.replaceChildren(...scene.chips.map(([tone, text]) => element("span", `lx-chip lx-${tone}-chip`, text)));
     this.chooser.show(scene.chooser);
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
     this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
     // Errors and warnings go above the grids, where a small screen still shows them.
     faults.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity !== "note"));
+    faults.hidden = !faults.children.length;
     notes.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity === "note"));
     tables.replaceChildren(...tableItems(scene));
   }
 
   async draw() {
     const { scene } = this;
-    if (!this.width) this.chooser.reveal(); // it had no size until now
-    this.width = this.root.clientWidth;
+    if (!this.drawnIn) this.chooser.reveal(); // it had no size until now
+    this.offerMore();
+    const room = this.room();
+    this.drawnIn = String(room);
     if (this.maximised >= scene.grids.length) this.maximised = null;
-    const { rows, product } = arrangeScene(scene, this.maximised, this.width, window.innerHeight, this.roomForControls);
+    const { rows, product } = arrangeScene(scene, this.maximised, ...room);
     this.parts.grids.classList.toggle("lx-product", product);
     const frames = rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length]));
     const structure = JSON.stringify([frames, this.maximised]);
@@ -106,7 +138,7 @@ export class SceneView {
     for (const size of rows.flat()) {
       const { title, axes, panes } = this.frames[size.number];
       title.closest(".lx-grid").style.width = size.frameWidth ? `${size.frameWidth}px` : "";
-      title.textContent = scene.grids[size.number].title;
+      title.textContent = title.title = scene.grids[size.number].title;
       axes.textContent = scene.grids[size.number].axes;
       panes.forEach((pane, n) => pane.show(scene, size.number, size.windows[n], size, theme));
     }
@@ -116,12 +148,13 @@ export class SceneView {
     const focus = String(scene.focus[0]);
     if (this.focus && focus !== this.focus && scene.focus.length) this.scrollToGrids();
     this.focus = focus;
+    this.offerMore();
     requestAnimationFrame(() => (this.root.dataset.revision = scene.revision));
   }
 
   readTheme() {
     const style = getComputedStyle(this.root);
-    return Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    return Object.fromEntries(["page", "muted", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
   }
 
   /** Put the panes into new frames, reusing plots, since making one is slow. */
@@ -132,18 +165,17 @@ export class SceneView {
     const frame = ({ number, windows, across }) => {
       const panes = windows.map(() => spare.shift() ?? Pane.take(this.Bokeh, this));
       this.panes.push(...panes);
-      const zoomer = (text, title, factor) => button("lx-tool", text, title, () => this.zoom(number, factor));
+      const zoomer = (text, title, factor) => button("lx-button lx-tool", text, title, () => this.zoom(number, factor));
       const title = element("span", "lx-title");
       const axes = element("span", "lx-axes");
       const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0),
         this.maximised === null
-          ? button("lx-tool", "max", "Give this grid all the room", () => this.maximise(number))
-          : button("lx-tool", "back", "Show every grid again", () => this.maximise(null)));
+          ? button("lx-button lx-tool", "max", "Give this grid all the room", () => this.maximise(number))
+          : button("lx-button lx-tool", "back", "Show every grid again", () => this.maximise(null)));
       const body = element("div", across > 1 ? "lx-panes" : "lx-panes lx-stacked", ...panes.map((pane) => pane.element));
       body.tabIndex = 0;
       body.setAttribute("role", "application");
       body.setAttribute("aria-label", "Grid. Arrow keys move, Enter pins, plus and minus zoom.");
-      claimPlainKeys(body);
       body.addEventListener("keydown", (event) => this.press(number, event));
       body.addEventListener("blur", () => this.point(null));
       this.frames[number] = { title, axes, panes, tools };
@@ -167,7 +199,7 @@ export class SceneView {
         return;
       case "pointermove": {
         const drags = grab && event.buttons && pane.zoomed && Math.hypot(event.clientX - grab.x, event.clientY - grab.y) > 4;
-        if (!drags) return this.point(pane, pane.cellAt(event), [event.clientX, event.clientY]);
+        if (!drags) return this.point(pane, pane.cellAt(event));
         const [x, y] = pane.pointAt(event);
         grab.dragged = true;
         pane.moveTo(pane.range.left + grab.at[0] - x, pane.range.top + grab.at[1] - y);
@@ -202,7 +234,7 @@ export class SceneView {
   moveCursor(number, row, column) {
     const pane = this.frames[number].panes.find((pane) => pane.holds(row, column));
     pane.reveal(row, column);
-    this.point(pane, row * pane.grid.width + column, pane.centreOf(row, column));
+    this.point(pane, row * pane.grid.width + column);
   }
 
   press(number, event) {
@@ -225,24 +257,12 @@ export class SceneView {
   }
 
   /** Hover a cell of a pane, or nothing. */
-  point(pane, cell = null, [x, y] = []) {
-    const { tooltip } = this.parts;
-    tooltip.style.display = cell === null ? "none" : "block";
-    if (cell === null) this.hover = null;
-    else if (this.hover?.number !== pane.number || this.hover.cell !== cell) {
-      this.hover = { number: pane.number, cell, lit: linkedCells(this.scene.grids, pane.number, cell) };
-      tooltip.replaceChildren(...pane.grid.tooltipLines(cell).map((line) => element("div", "", line)));
-    } else if (x !== undefined) return this.placeTooltip(x, y);
-    if (cell !== null) this.placeTooltip(x, y);
+  point(pane, cell = null) {
+    if (cell !== null && this.hover?.number === pane.number && this.hover.cell === cell) return;
+    this.hover = cell === null ? null : { number: pane.number, cell, lit: linkedCells(this.scene.grids, pane.number, cell) };
+    const lines = cell === null ? [] : pane.grid.tooltipLines(cell);
+    this.parts.tooltip.replaceChildren(...lines.flatMap((line) => [element("span", "", line), " "]));
     this.light();
-  }
-
-  placeTooltip(x, y) {
-    const { tooltip } = this.parts;
-    const box = this.root.getBoundingClientRect();
-    const beside = (at, size, room) => Math.max(0, at + 18 + size > room ? at - 14 - size : at + 18);
-    tooltip.style.left = `${beside(x - box.left, tooltip.offsetWidth, box.width)}px`;
-    tooltip.style.top = `${beside(y - box.top, tooltip.offsetHeight, box.height)}px`;
   }
 
   pin(pane, cell) {
@@ -288,7 +308,9 @@ export class SceneView {
       const hovered = this.hover && { ...this.hover.lit[pane.number], colour: HOVER_COLOUR };
       if (pinned && hovered) pinned.faint = new Set();
       pane.light([pinned, hovered].filter(Boolean));
-      this.frames[pane.number].tools.classList.toggle("lx-needed", pane.zoomed || !pane.labelled || this.maximised !== null);
+      const { classList } = this.frames[pane.number].tools;
+      classList.toggle("lx-zoomed", pane.zoomed || this.maximised !== null);
+      classList.toggle("lx-needed", pane.zoomed || this.maximised !== null || !pane.labelled);
     }
   }
 }

@@ -1,5 +1,5 @@
 // The legend, notes and tables around the grids.
-import { button, element, svgElement } from "./dom.js";
+import { button, copyText, element, scroller, svgElement } from "./dom.js";
 
 function markSwatch(style) {
   const side = 18;
@@ -30,21 +30,47 @@ function quoted(message) {
   return message.split(/\n((?: {2}.*\n?)+)/).map((part, n) => (n % 2 ? element("code", "lx-quote", part.trimEnd()) : part));
 }
 
+export function copyButton(text) {
+  const node = button("lx-button lx-tool", "Copy", "", async (event) => {
+    event.stopPropagation();
+    if (await copyText(text)) node.textContent = "Copied";
+    else getSelection().selectAllChildren(node.previousElementSibling);
+    setTimeout(() => (node.textContent = "Copy"), 1500);
+  });
+  return node;
+}
+
+function codeLine(label, text) {
+  return element("div", "lx-code", ...(label ? [element("span", "", label)] : []), element("code", "", text), copyButton(text));
+}
+
+export function codeLines(heading, lines) {
+  return lines.length ? [element("div", "lx-title", heading), ...lines.map((line) => codeLine(...line))] : [];
+}
+
+/** What is wrong, why, and the fix as code stand apart. */
 export function noteItems(scene, onChoose) {
-  return scene.notes.map(({ severity, message, hint, cells }, number) => {
-    const content = [element("b", "lx-severity", severity), element("span", "", ...quoted(message), " ", element("span", "lx-hint", hint))];
-    const className = `lx-note lx-${severity}-note`;
-    if (!cells.length) return element("div", className, ...content);
-    return button(className, [...content, element("span", "lx-show", "show")], "Show its cells", () => onChoose(number));
+  return scene.notes.map(({ severity, message, hint, cells, lead, snippet }, number) => {
+    const advice = snippet ? hint.replace(snippet, "").trimEnd() : hint;
+    const words = element("div", "lx-note-words", element("span", "lx-lead", lead), ...quoted(message.slice(lead.length)), " ", element("span", "lx-hint", advice));
+    if (snippet) words.append(codeLine("", snippet));
+    const item = element("div", `lx-note lx-${severity}-note`, element("b", "lx-severity", severity), words);
+    if (!cells.length) return item;
+    // The button is for the keyboard. Its click reaches the item.
+    item.append(button("lx-button lx-tool", "Show", "Show its cells", () => {}));
+    item.classList.add("lx-locates");
+    item.addEventListener("click", () => onChoose(number));
+    return item;
   });
 }
 
 export function tableItems(scene) {
   const row = (tag, texts, className) => element("tr", className, ...texts.map((text) => element(tag, "", text)));
   return scene.tables.map(({ title, header, rows, faulty }) => {
+    if (String(header) === "in,text") return element("div", "lx-table", ...codeLines(title, rows));
     const marked = new Set(faulty);
     const body = element("tbody", "", ...rows.map((texts, n) => row("td", texts, marked.has(n) ? "lx-faulty" : "")));
     const table = element("table", "", element("thead", "", row("th", header)), body);
-    return element("div", "lx-table", element("div", "lx-title", title), element("div", "lx-scroll", table));
+    return element("div", "lx-table", element("div", "lx-title", title), scroller("lx-scroll", title, table));
   });
 }
