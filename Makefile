@@ -6,7 +6,7 @@ CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) an
 # Some images set this, and then each of the tests' many processes compiles every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab site set-up test lint oracles benchmarks reference screenshots
+.PHONY: lab site set-up test lint oracles benchmarks reference screenshots gallery editor
 
 lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
@@ -19,7 +19,7 @@ build/site/.nojekyll: .venv-site/.installed website/node_modules $(SITE_SOURCES)
 	.venv-site/bin/python -m website
 
 # The site's tests are skipped where there is no npm to build it with.
-set-up: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site)
+set-up: $(VENV)/.dev .venv-oldest/.installed $(if $(shell command -v npm),site node_modules)
 set-up: $(if $(filter Linux,$(shell uname)),.venv-triton/.installed)
 
 test: set-up
@@ -30,7 +30,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint layout_explorer/render/js website/answers website/page website/pyodide
+	node_modules/.bin/eslint editor layout_explorer/render/js website/answers website/page website/pyodide
 
 oracles: $(VENV)/.oracles .venv-cute/.installed
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)
@@ -41,6 +41,16 @@ benchmarks: $(VENV)/.oracles site
 reference: $(VENV)/.dev
 	$(BIN)/python -m tests.surface
 	$(BIN)/python -m docs.reference
+
+gallery: $(VENV)/.dev
+	$(BIN)/python -m gallery
+
+# The bundle is kept in the repository, so that installing needs no Node.
+editor:
+	npm install --prefix editor --silent --no-package-lock --no-audit --no-fund
+	editor/node_modules/.bin/esbuild editor/parts.js --bundle --minify --format=esm \
+		--banner:js="/* CodeMirror 6 and Lezer. $$(cat editor/node_modules/@codemirror/view/LICENSE) */" \
+		--outfile=layout_explorer/render/js/vendor/codemirror.js
 
 screenshots: $(VENV)/.dev site
 	$(BIN)/python -m docs.screenshots

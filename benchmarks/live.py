@@ -10,7 +10,7 @@ from tests.browser.lab import chromium, jupyter_lab
 
 # From the menu's change event, through the kernel, to the frame after Bokeh has painted.
 CHANGE_TO_PAINT = """async (select) => {
-  const scene = select.closest(".lx-panel").querySelector(".lx-scene");
+  const scene = select.closest(".lx-explorer").querySelector(".lx-scene");
   const painted = new Promise((done) =>
     new MutationObserver(done).observe(scene, { attributeFilter: ["data-revision"] }));
   const start = performance.now();
@@ -56,7 +56,7 @@ def run():
             explorer.hover(0, step * 20, step * 20)
         yield f"kernel messages in 50 hovers: {len(page.sent)}"
 
-        revision = "print(_._screen.picture.packed['revision'])"
+        revision = "print(_.widget.packed['revision'])"
         before = int(page.python(revision))
         order.evaluate(RAPID_CHANGES, 30)
         page.page.wait_for_timeout(2000)

@@ -1,5 +1,7 @@
 """The panels, driven from Python. `tests/browser` checks what reaches the screen."""
 
+import random
+
 import ipywidgets
 import pytest
 
@@ -8,6 +10,7 @@ from layout_explorer.panels.fragment import PRESETS
 from layout_explorer.panels.states import PANEL_NAMES
 from tests import texts
 from tests.helpers import mma, replicated
+from tests.page import ask, change, control, controls_of, edit, messages, press
 from tests.test_state import BLOCKED
 
 
@@ -18,34 +21,9 @@ def explorer():
     opened.close()
 
 
-def controls_of(explorer):
-    """Those on the screen, once every fold is open."""
-    screen = explorer._on_screen()
-    widgets = screen.bindings[explorer.state["panel"]].widgets
-    for key in ("fold.paste", "fold.more", "checking"):
-        if key in widgets:
-            widgets[key].value = True
-    rows = [*screen._above.children, *screen._below.children]
-    return [widget for row in rows for widget in row.children]
-
-
-def control(explorer, label):
-    return next(widget for widget in controls_of(explorer) if widget.description == label)
-
-
-def change(explorer, **values):
-    for label, value in values.items():
-        control(explorer, label.replace("_", " ")).value = value
-
-
-def messages(explorer):
-    words = explorer._on_screen().picture.words
-    return words["problem"] + words["notice"]
-
-
 def test_sliders_write_the_formulas(explorer):
     change(explorer, Vector_width=2)
-    assert control(explorer, "Thread formula").value == "i % 8 * 4 + j // 2"
+    assert control(explorer, "Thread formula")["value"] == "i % 8 * 4 + j // 2"
     assert explorer.layout == mma()
 
 
@@ -62,7 +40,7 @@ def test_typed_formulas_survive_a_new_shape_and_come_back_on_undo(explorer):
     assert explorer.layout == typed
     change(explorer, Threads=64)
     assert explorer.layout == lx.distribute((3, 5), 64)
-    explorer._screen._requested("undo", None)
+    ask(explorer, "undo")
     assert explorer.layout == typed
 
 
@@ -77,7 +55,7 @@ def test_bad_input_keeps_the_last_good_layout(explorer):
 
 def test_the_layout_is_settable(explorer):
     explorer.layout = replicated()
-    assert control(explorer, "Thread formula").value == "rep * 8 + i"
+    assert control(explorer, "Thread formula")["value"] == "rep * 8 + i"
     explorer.layout = shuffled = lx.Fragment(5, lambda i: ([3, 0, 4, 1, 2][i], 0))
     change(explorer, Colour_by="slot")
     assert explorer.result is shuffled
@@ -86,17 +64,19 @@ def test_the_layout_is_settable(explorer):
 @pytest.mark.parametrize("panel", PANEL_NAMES)
 def test_garbage_in_any_box_is_a_message_not_an_exception(panel):
     explorer = lx.explore(panel=panel)
-    boxes = ipywidgets.Text | ipywidgets.Textarea
-    for box in [w for w in controls_of(explorer) if isinstance(w, boxes)]:
-        good = box.value
+    if panel == "warps":
+        edit(explorer, "checking", True)
+    for key, box in controls_of(explorer).items():
+        if box["kind"] not in ("Text", "Area") or box["disabled"]:
+            continue
         for garbage in ("-1", "0", "9" * 30, "9" * 5000, "1e99", "{x}", "²", " ", "\0", "(( ?"):
-            box.value = garbage
-            assert bool(messages(explorer)) == (explorer.result is None), (box.description, garbage)
-        if box.description not in ("Name", "Python source"):  # which may be anything
-            assert messages(explorer), box.description
-            assert {"lx-invalid", "lx-asked"} & set(box._dom_classes), box.description
-        box.value = good
-        assert messages(explorer) == "", box.description
+            edit(explorer, key, garbage)
+            assert bool(messages(explorer)) == (explorer.result is None), (key, garbage)
+        if key not in ("name", "python"):  # which may be anything
+            assert messages(explorer), key
+            assert controls_of(explorer)[key]["blame"], key
+        edit(explorer, key, box["value"])
+        assert messages(explorer) == "", key
     explorer.close()
 
 
@@ -105,7 +85,7 @@ def test_closing_frees_every_widget():
     explorer = lx.explore()
     before = set(alive)
     for panel in PANEL_NAMES:
-        explorer._on_screen()._requested("tab", panel)
+        ask(explorer, "tab", panel)
     explorer.close()
     assert [alive[key] for key in set(alive) - before] == []
 
@@ -142,9 +122,9 @@ def test_explore_takes_text():
 
 def test_layouts_are_handed_to_the_banks_panel(explorer):
     change(explorer, Paste_a_layout="(16,8):(64,1)")
-    control(explorer, "Send to Banks").click()
+    press(explorer, "Send to Banks")
     explorer.layout = mma()
-    control(explorer, "Send to Banks").click()
+    press(explorer, "Send to Banks")
     change(explorer, Its_instruction="matrix.x2")
     assert (explorer.result.op, explorer.result.ways) == ("ldmatrix.x2", 8)
 
@@ -175,8 +155,8 @@ def test_spare_threads_do_not_limit_the_next_layout(explorer):
 
 def test_an_edited_operand_keeps_its_type(explorer):
     explorer.layout = "m16n8k8.row.col.f32.tf32:A"
-    change(explorer, Slot_formula=control(explorer, "Slot formula").value + " + 0")
-    control(explorer, "Send to Banks").click()
+    change(explorer, Slot_formula=control(explorer, "Slot formula")["value"] + " + 0")
+    press(explorer, "Send to Banks")
     assert (explorer.result.element_bytes, explorer.result.ways) == (4, 2)
 
 
@@ -184,13 +164,13 @@ def test_undo_returns_text_that_was_typed_and_then_deleted(explorer):
     text = "(4,8):(8,1)"
     for length in [*range(1, len(text) + 1), *reversed(range(len(text)))]:
         change(explorer, Paste_a_layout=text[:length])
-    explorer._screen._requested("undo", None)
-    assert control(explorer, "Paste a layout").value == text
+    ask(explorer, "undo")
+    assert control(explorer, "Paste a layout")["value"] == text
 
 
 def test_a_swizzle_on_a_swizzled_layout_is_said(explorer):
     explorer.layout = "Sw<3,3,3> o 0 o (16,64):(64,1)"
-    control(explorer, "Send to Banks").click()
+    press(explorer, "Send to Banks")
     change(explorer, Swizzle="128-byte")
     assert any("cancels out" in note.message for note in explorer.scene_as_seen().notes)
 
@@ -199,3 +179,44 @@ def test_a_conflict_in_the_fragment_panel_alone_gives_its_first_layout_and_says_
     explorer = lx.explore(texts.ATTENTION_CONFLICT, panel="fragment")
     assert explorer.layout == lx.parse_all(texts.ATTENTION_CONFLICT)["loop"]
     assert any("only one of them" in note.message for note in explorer.scene_as_seen().notes)
+
+
+def test_a_lecturers_own_sliders_drive_it_and_follow_it(explorer):
+    threads, copies, shape = ipywidgets.IntSlider(8), ipywidgets.IntSlider(2), ipywidgets.Text("4x4")
+    for own, name in ((threads, "threads"), (copies, "replicate"), (shape, "shape")):
+        ipywidgets.link((own, "value"), (explorer.widget, name))
+    assert ipywidgets.VBox([threads, explorer.widget]).children[1] is explorer.widget
+    assert explorer.layout == lx.distribute((4, 4), 8, replicate=2)
+    change(explorer, Threads=16)
+    assert threads.value == 16
+    threads.value = 0
+    assert ("Threads must be" in messages(explorer), threads.value) == (True, 16)
+
+
+def test_a_link_and_copied_code_hold_only_what_was_changed(explorer):
+    change(explorer, Shape="4x4")
+    replies = []
+    explorer.widget.page.send = lambda reply, _: replies.append(reply)
+    ask(explorer, "code")
+    assert len(replies[0]["link"]) < 160
+    assert len(replies[0]["text"].splitlines()) < 8
+    assert lx.explore(state=replies[0]["link"]).state == explorer.state
+
+
+def test_a_search_lands_on_a_whole_tile():
+    explorer = lx.explore(panel="instructions")
+    change(explorer, Name_or_shape="tcgen05")
+    assert explorer.result.c.shape == (32, 8)
+
+
+def test_an_illegal_box_cannot_be_sent():
+    explorer = lx.explore(lx.tma_box((8, 64), (2, 6), 8, 32))
+    assert control(explorer, "Send to Banks")["disabled"]
+
+
+def test_a_layout_with_no_short_formula_reaches_compare_as_itself(explorer):
+    order = random.Random(0).sample(range(2048), 2048)
+    explorer.layout = lx.Fragment.from_table(2048, [order[n::32] for n in range(32)])
+    press(explorer, "Send to Compare")
+    second = control(explorer, "Second layout")
+    assert (second["value"], "2048" in second["hint"]) == ("", True)

@@ -51,7 +51,7 @@ def test_a_file_that_is_pasted_into_the_panel_stays_out_of_its_link():
     explorer = lx.explore(DUMP.replace('"copy.py"', '"/home/SECRET/copy.py"'))
     explorer._session.edit("kernel", "python", SOURCE)
     assert explorer._session.state.panels.kernel.python == SOURCE
-    linked = stored.as_json(stored.from_json(explorer._on_screen().bar.now["link"]))
+    linked = stored.as_json(stored.from_json(explorer.widget.now["link"]))
     assert "SECRET" not in json.dumps([explorer.state, linked])
     assert listed_lines(lx.explore(state=linked).result) == listed_lines(explorer.result)
 

@@ -1,8 +1,10 @@
 """The screen is a function of the state, and a stored state opens whole."""
 
 import base64
+import dataclasses
 import json
 import random
+import typing
 import zlib
 from pathlib import Path
 
@@ -14,17 +16,19 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 import layout_explorer as lx
 from layout_explorer.panels import controls, packing, stored
 from layout_explorer.panels.session import rules_of
-from layout_explorer.panels.states import PANEL_NAMES, KernelState
+from layout_explorer.panels.states import PANEL_NAMES, ExplorerState, KernelState
 from layout_explorer.render import browser
 from tests import texts
 from tests.helpers import mma, replicated
 from tests.kernels import ir
+from tests.page import ask, controls_of, edit
 
 SAMPLES = Path(__file__).parent / "states"
 BLOCKED = (
     "#ttg.blocked<{sizePerThread = [1, 2], threadsPerWarp = [8, 4], warpsPerCTA = [1, 1], "
     "order = [1, 0]}>"
 )
+SLOW = ("run", "apply")  # they compile
 UNREADABLE = "(( what"
 DEFAULT_PYTHON = KernelState().python
 OWNERS = random.Random(0).sample(range(97), 97)
@@ -37,40 +41,41 @@ PASTES += ["A = (?,8):(8,1); coalesce(zipped_divide(A, (2,4)))"]
 
 
 def on_screen(explorer):
-    """Each control that shows, with its value, and all that the picture says."""
-    screen = explorer._on_screen()
-    panel = explorer.state["panel"]
-    widgets = screen.bindings[panel].widgets
-    rows = [*screen._above.children, *screen._below.children]
-    showing = [widget for row in rows for widget in row.children]
-    boxes = {
-        key: (getattr(widget, "value", widget.description), widget.disabled, widget._dom_classes)
-        for key, widget in widgets.items()
-        if widget in showing
-    }
-    words = screen.picture.words | {"notice": "", "blank": False}
-    drawn = None if words["problem"] else screen.picture.packed | {"revision": 0}
-    return boxes, words, screen.picture.selection, drawn
+    """Each control that shows, and all that the picture says."""
+    boxes = controls_of(explorer)
+    words = explorer.widget.words | {"notice": "", "blank": False}
+    drawn = None if words["problem"] else explorer.widget.packed | {"revision": 0}
+    return boxes, words, drawn
 
 
-def unfold(explorer):
-    widgets = explorer._on_screen().bindings[explorer.state["panel"]].widgets
-    for key in [key for key in widgets if key.startswith("fold.")]:
-        widgets[key].value = True
+def values_for(control):
+    match control["kind"]:
+        case "Menu":
+            return st.sampled_from(control["options"][:12])
+        case "Slider":
+            return st.sampled_from(control["stops"][:12])
+        case "Stepper":
+            return st.integers(0, max(control["count"] - 1, 1))
+        case "Area" | "Source":
+            return st.sampled_from(PASTES)
+        case "Text":
+            return st.sampled_from(WORDS)
+        case "Check" | "Toggle":
+            return st.just(not control["value"])
+    return st.none()
 
 
 class Exploring(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.explorer = lx.explore()
-        self.screen = self.explorer._on_screen()
 
     def teardown(self):
         self.explorer.close()
 
     @rule(panel=st.sampled_from(PANEL_NAMES))
     def turn(self, panel):
-        self.screen._requested("tab", panel)
+        ask(self.explorer, "tab", panel)
 
     @rule(data=st.data(), times=st.integers(1, 3))
     def use_controls(self, data, times):
@@ -78,30 +83,15 @@ class Exploring(RuleBasedStateMachine):
             before = self.explorer.state["panels"]
             self.use_one(data)
             if (after := self.explorer.state["panels"]) != before:
-                self.screen._requested("undo", None)
-                self.screen._requested("redo", None)
+                ask(self.explorer, "undo")
+                ask(self.explorer, "redo")
                 assert self.explorer.state["panels"] == after
 
     def use_one(self, data):
-        unfold(self.explorer)
-        panel = self.explorer.state["panel"]
-        showing = on_screen(self.explorer)[0]
-        usable = [c for c in controls.controls_in(rules_of(panel).FORM) if c.key in showing]
-        control = data.draw(st.sampled_from([c for c in usable if not showing[c.key][1]]))
-        widget = self.screen.bindings[panel].widgets[control.key]
-        match control:
-            case controls.Button():
-                widget.click()
-            case controls.Menu() | controls.Slider():
-                widget.index = data.draw(st.integers(0, min(len(widget.options), 12) - 1))
-            case controls.Stepper():
-                widget.value = data.draw(st.integers(0, widget.max))
-            case controls.Area():
-                widget.value = data.draw(st.sampled_from(PASTES))
-            case controls.Text():
-                widget.value = data.draw(st.sampled_from(WORDS))
-            case _:
-                widget.value = not widget.value
+        enabled = (each for each in controls_of(self.explorer).values() if not each["disabled"])
+        usable = [x for x in enabled if x["kind"] not in ("Upload", "Diff") and x["key"] not in SLOW]
+        control = data.draw(st.sampled_from(usable))
+        edit(self.explorer, control["key"], data.draw(values_for(control)))
 
     @rule(layout=st.sampled_from([mma(), replicated(), SHUFFLED, lx.parse("(8,8):(1,9)")]))
     def assign(self, layout):
@@ -109,11 +99,12 @@ class Exploring(RuleBasedStateMachine):
 
     @rule(way=st.sampled_from(["undo", "redo"]))
     def travel(self, way):
-        self.screen._requested(way, None)
+        ask(self.explorer, way)
 
     @rule(cell=st.tuples(st.integers(0, 1), st.integers(0, 3), st.integers(0, 3)))
     def click(self, cell):
-        self.screen.picture._on_pin(cell)
+        revision = self.explorer.widget.packed["revision"]
+        ask(self.explorer, "select", {"selection": {"cell": cell}, "revision": revision})
 
     @invariant()
     def equals_a_fresh_explorer(self):
@@ -121,15 +112,13 @@ class Exploring(RuleBasedStateMachine):
             return  # a state leaves out the text that is no part of the kernel
         packing._alive.clear()  # so that each layout is rebuilt from what was stored
         fresh = lx.explore(state=json.loads(json.dumps(self.explorer.state)))
-        for explorer in (self.explorer, fresh):
-            unfold(explorer)
         assert on_screen(fresh) == on_screen(self.explorer)
         fresh.close()
 
     @invariant()
     def has_no_verdict_on_unread_input(self):
-        boxes, words, _, _ = on_screen(self.explorer)
-        values = {key: value for key, (value, _, _) in boxes.items() if key != "name"}
+        boxes, words, _ = on_screen(self.explorer)
+        values = {key: box.get("value") for key, box in boxes.items() if key != "name"}
         if UNREADABLE in values.values():
             assert words["problem"]
         if words["problem"]:
@@ -215,3 +204,20 @@ def test_undo_returns_what_a_slider_a_preset_or_a_send_replaced():
     for _ in range(3):  # the two steps of the slider are one
         session.undo()
     assert session.state.panels == typed
+
+
+def test_the_defaults_that_a_link_leaves_out_never_change():
+    pinned = json.loads((SAMPLES / "defaults.json").read_text(encoding="utf-8"))
+    now = defaults_of(ExplorerState)
+    assert {key: now.get(key) for key in pinned} == pinned
+    assert sorted(now.keys() - pinned.keys()) == [], "Add these to defaults.json."
+
+
+def defaults_of(kind):
+    """Of each field of a record, and of all the records that it may hold."""
+    found = {}
+    for name, hint in typing.get_type_hints(kind).items():
+        found[f"{kind.__name__}.{name}"] = stored._plain(getattr(kind(), name))
+        for inner in filter(dataclasses.is_dataclass, (hint, *typing.get_args(hint))):
+            found |= defaults_of(inner)
+    return found

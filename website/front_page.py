@@ -13,7 +13,6 @@ from website.folders import HERE, PYODIDE, WORK, emptied
 
 # A student's own code may want these, but the explorer does not.
 UNUSED_FOLDERS = (
-    "anywidget/labextension",
     "numpy/fft",
     "numpy/polynomial",
     "numpy/random",
@@ -26,7 +25,7 @@ def build(site: Path, explorer_wheels: list[Path]) -> None:
     packages = wheels.unpacked(explorer_wheels, WORK / "packages")
     for unused in UNUSED_FOLDERS:
         shutil.rmtree(packages / unused)
-    _bundle(assets, packages)
+    _bundle(assets)
     shutil.copy(HERE / "pyodide" / "host.py", packages)
     prepared = in_node.prepared("for_front_page", packages)
     for name in ("picture.json", "bokeh.bin"):
@@ -48,9 +47,8 @@ def build(site: Path, explorer_wheels: list[Path]) -> None:
     (site / "index.html").write_text(page.substitute(assets=folder), encoding="utf-8")
 
 
-def _bundle(assets: Path, packages: Path) -> None:
-    shutil.move(packages / "anywidget" / "nbextension" / "index.js", assets / "anywidget.js")
-    sources = [HERE / "page" / name for name in ("main.js", "widgets.js", "worker.js")]
+def _bundle(assets: Path) -> None:
+    sources = [HERE / "page" / name for name in ("main.js", "worker.js")]
     options = ["--bundle", "--minify", "--format=esm", "--log-level=warning", f"--outdir={assets}"]
     esbuild = HERE / "node_modules" / ".bin" / "esbuild"
     subprocess.run([esbuild, *sources, *options], check=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts, conflicts_of
 from layout_explorer.analysis.banks.suggest import Move, Option, search
-from layout_explorer.analysis.coalescing.access import coalescing_of, way_out
+from layout_explorer.analysis.coalescing.access import Coalescing, coalescing_of, way_out
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.spaces import SHARED
@@ -61,6 +61,17 @@ class Adviser:
                     if is_known
                     else fragment_of(site, counted, self._arch)
                 )
+        return None
+
+    def trips(self, site: Site) -> Coalescing | None:
+        """Its detail has the worst execution alone."""
+        counted = self._counts[site]
+        if site.space != "global" or counted.worst is None or len(counted.kept) < 2:
+            return None
+        kept = [*list(counted.kept.values())[:_MOST_DRAWN], counted.worst.addresses]
+        with suppress(LayoutError):
+            tile = tile_of(site, np.concatenate(kept), self._arch)
+            return coalescing_of(tile.fragment, tile.memory, tile.element_bytes, tile.op, 0)
         return None
 
     def _uncached_tile(self, site: Site) -> Tile:

@@ -1,5 +1,6 @@
 """One operation of a kernel, with its counts."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -105,6 +106,7 @@ class Operation:
     sample: Sample = field(default_factory=Sample)
     load: Load = field(default_factory=Load)
     detail: Callable[[], Detail] = Detail
+    trips: Callable[[], Coalescing | None] | None = None  # a block's, in global memory
     recover: Callable[[], Fragment | None] | None = None
     hazards: tuple[Finding, ...] = ()
     """The races and faulty addresses that it has a part in."""
@@ -204,7 +206,9 @@ class Operation:
 
 
 def base_name(file: str) -> str:
-    return file.replace("\\", "/").rpartition("/")[2]
+    """A notebook keeps each cell in a file that is named by a number."""
+    name = file.replace("\\", "/").rpartition("/")[2]
+    return "cell.py" if re.fullmatch(r"[0-9]+\.py|<ipython-input-.*>", name) else name
 
 
 def place_of(file: str, line: int) -> str:

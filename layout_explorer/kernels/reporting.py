@@ -117,6 +117,7 @@ def _operation(site: Site, count: Count, trace: Trace, adviser: Adviser) -> Oper
         sample=Sample(count.cost, count.ideal),
         load=timing.load_of(site, count),
         detail=cache(partial(adviser.detail, site)),
+        trips=cache(partial(adviser.trips, site)),
         recover=cache(partial(adviser.fragment, site)),
         is_hidden=site.is_hidden,
         inputs=site.inputs,

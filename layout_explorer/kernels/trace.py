@@ -142,6 +142,17 @@ class Doubt(NamedTuple):
     hides_visits: bool = False
 
 
+class Hop(NamedTuple):
+    """One line's access to a value that is being followed, by `thread` and so many `others`."""
+
+    place: str
+    verb: str
+    space: str
+    element: str
+    thread: str
+    others: int
+
+
 class Hazard(NamedTuple):
     """A finding about the accesses to one array, at the finding's lines."""
 
@@ -298,6 +309,7 @@ class Trace:
     block: Program | None = None
     arguments: tuple[Argument, ...] = ()
     given: Mapping[str, Any] = field(default_factory=dict)
+    follow: Callable[[str, tuple[int, ...]], Sequence[Hop]] | None = None  # an array's element
     workshop: Workshop | None = None
     explained_by: "Trace | None" = None  # the same kernel, from a reader that knows its layouts
     resources: Callable[[], Resources | None] = lambda: None

@@ -48,9 +48,9 @@ FORM = (
         Menu("element_bytes", "Element", options=ELEMENTS),
         Text("strides", "Tensor's strides", hint="dense rows"),
         Text("base", "Base, in bytes", hint="0"),
-        Menu("access", "Access", options={"load": "ld", "store": "st", "cp.async": "cp.async"}),
     ),
     row_of(
+        Menu("access", "Access", options={"load": "ld", "store": "st", "cp.async": "cp.async"}),
         Menu("width", "Its width", options=_WIDTHS),
         Menu("order", "Lanes run", "wide"),
         Slider("threads", "Threads", "medium", stops=(32, 64, 128, 256, 512, 1024)),

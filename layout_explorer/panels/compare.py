@@ -10,6 +10,7 @@ from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.target import NVIDIA, WARP_SIZES
+from layout_explorer.core.wording import times
 from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels import source
 from layout_explorer.panels.controls import Button, Menu, Text, row_of
@@ -88,8 +89,17 @@ def _layouts(state: CompareState, outcome: Outcome) -> list[Any]:
         with outcome.blaming(f"{side}.text", source.blame_for(side)):
             layouts.append(source.layout_of(given, side, outcome))
             if given.sent:
-                outcome.shown[f"{side}.text"] = rebuilding_line(layouts[-1])
+                _show_sent(f"{side}.text", layouts[-1], outcome)
     return layouts
+
+
+def _show_sent(key: str, layout: Layout, outcome: Outcome) -> None:
+    """One with no formula leaves the box empty, where a comment would pass for its text."""
+    line = rebuilding_line(layout)
+    if line.startswith("#"):
+        sent = f"{layout.name} ({times(layout.shape)}) was sent here, as a table."
+        line, outcome.placeholders[key] = "", f"{sent} Type to replace it."
+    outcome.shown[key] = line
 
 
 def _explain(layouts: tuple[Layout, Layout], scene: Scene, cell: Cell, paired: bool) -> str:

@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 FOLD = "fold."  # starts the key of a toggle that is no part of the state
 # Above the headline, beside it, under the picture, among the details, or in the Send menu.
-Place = Literal["top", "fix", "view", "details", "send"]
+# A kernel's source, and the card of its fix, stand beside the picture.
+Place = Literal["top", "fix", "view", "details", "send", "source", "card"]
 ELEMENTS = {"4 bits": 0, "fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 (8)": 8}
 
 
@@ -29,6 +30,14 @@ class Area(Control):
     """It takes effect at each key, and grows with its text up to `most_rows`."""
 
     most_rows: int = 4
+
+
+class Source(Area):
+    """A kernel, in an editor that carries the marks of its scene."""
+
+
+class Diff(Control):
+    """It only shows a fix, which the outcome gives."""
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ from layout_explorer.views.tile import Tile
 _THREAD_STOPS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 FORM = (
     row_of(
-        Menu("preset", "Preset", "wide"),
+        Menu("preset", "Preset", "medium"),
         Text("shape", "Shape", "narrow", "16x8"),
         Slider("threads", "Threads", stops=_THREAD_STOPS),
         Slider("replicate", "Replicas", stops=(1, 2, 3, 4, 8, 16, 32)),
@@ -134,6 +134,8 @@ def examine(state: FragmentState) -> Outcome:
     if pasted:  # one Shape box, which answers the paste's question
         outcome.shown["shape"] = state.paste.shape
         outcome.placeholders["shape"] = outcome.placeholders.get("paste.shape", "")
+    if state.preset in PRESETS:
+        outcome.quiet |= set(_FORMULAS)
     return outcome
 
 

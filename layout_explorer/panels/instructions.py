@@ -19,6 +19,7 @@ from layout_explorer.views.instructions import instruction_scene
 
 _ANY = "any"
 _NO_INPUTS = ("s32", "i32", "b32", "nibble", "ue8m0", "ue4m3")
+_SLIVER = 8  # a first picture needs at least so many cells each way
 FORM = (
     row_of(
         Text("search", "Name or shape", "grow", "16x8x16 fp16, or SM80_16x8x16_F32F16F16F32_TN"),
@@ -50,7 +51,11 @@ def examine(state: InstructionsState) -> Outcome:
     with outcome.blaming("search", own_keys(state) | {"shape": "repeats"}):
         if not (found := _matching(state)):
             raise LayoutError("No instruction matches. Shorten the name, or set a filter to any.")
-        chosen = state.chosen if state.chosen in found else next(iter(found))
+
+        def is_a_sliver(title: str) -> bool:
+            return min(_result(found[title]).shape) < _SLIVER
+
+        chosen = state.chosen if state.chosen in found else min(found, key=is_a_sliver)
         outcome.options["chosen"] = menu(*found)
         outcome.shown["chosen"] = chosen
         entry = found[chosen].tiled(state.warps, state.repeats)

@@ -23,13 +23,16 @@ from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.reporting import report_of
 from layout_explorer.notations.assignments import NOT_GIVEN, as_typed, assignments, numbers
 from layout_explorer.notations.triton.ir.reading import is_dump, read_module
-from layout_explorer.panels import coalescing, compare, launches
+from layout_explorer.panels import coalescing, compare, gallery, launches, workbench
 from layout_explorer.panels.bank_states import with_partner
 from layout_explorer.panels.controls import (
     FOLD,
     Area,
     Button,
+    Diff,
     Menu,
+    Source,
+    Stepper,
     Text,
     Toggle,
     Upload,
@@ -38,34 +41,49 @@ from layout_explorer.panels.controls import (
 )
 from layout_explorer.panels.outcome import Outcome, menu, own_keys
 from layout_explorer.panels.states import KernelState, with_value
-from layout_explorer.views.kernel import kernel_scene, layout_at, rows_in
+from layout_explorer.views.kernel import layout_at, rows_in
 
 _HOMES: dict[type, str] = {BankConflicts: "banks", Coalescing: "coalescing", Comparison: "compare"}
 _MOST_LAYOUTS = 2000
 _CAPTURED = "A TileLang kernel is shown. To see another kernel, paste it here."
 _module = lru_cache(maxsize=1)(read_module)  # a dump is not read again for other arguments
 _THRESHOLDS = {"costs time": ""} | {f"is over {n}× ideal": n for n in ("1", "1.5", "2", "4")}
+_OF_THE_VIEW = ("layout", "fix", "output", "picture", "follow")
 FORM = (
     row_of(
-        Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file here.", 2),
-        Upload("upload.dump", "Upload"),
+        Menu("example", "Examples", "medium"),
+        Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file.", 1),
         Text("args", "Arguments", "grow", "n=1024, stride=64"),
         Text("grid", "Grid", "narrow", "2, 2"),
         Text("block", "Block", "narrow", "32, 8"),
-        Text("program", "Program", "narrow", "0"),
+        Toggle(f"{FOLD}more", "More"),
         Button("run", "Run", "primary"),
-        Toggle(f"{FOLD}more", "Source and more"),
     ),
     row_of(
+        Upload("upload.dump", "Upload a kernel"),
+        Text("program", "Program", "narrow", "0"),
+        Text("kernel", "Which kernel", "wide", "transpose<float, 32>"),
+        Text("shared_bytes", "Dynamic shared bytes", "narrow", "0"),
+        Text("arch", "Architecture", "narrow"),
+        Menu("threshold", "An error if it", "wide", options=_THRESHOLDS),
         Area("python", "Python source", "grow", "Paste the kernel, to mark its lines.", 2),
         Upload("upload.python", "Upload"),
-        Text("kernel", "Which kernel", "wide", "transpose<float, 32>"),
-        Text("shared_bytes", "Dynamic shared bytes", "medium", "0"),
-        Text("arch", "Architecture"),
-        Menu("threshold", "An error if it", "wide", options=_THRESHOLDS),
         fold=f"{FOLD}more",
     ),
-    row_of(Menu("fix", "Fixes that were tried", "grow"), Button("apply", "Apply and run")),
+    row_of(Source("source", "Kernel"), place="source"),
+    row_of(
+        Diff("diff", "A fix"),
+        Button("apply", "Apply and run", "primary"),
+        Menu("fix", "Fixes that were tried", "wide"),
+        place="card",
+    ),
+    row_of(
+        Menu("picture", "Draw"),
+        Text("follow", "Follow", hint="in[5, 2]"),
+        Stepper("warp", "Warp"),
+        Stepper("trip", "Trip"),
+        place="view",
+    ),
     row_of(
         *senders("banks", "coalescing", "compare"),
         Menu("layout", "The kernel's layouts", "widest"),
@@ -92,7 +110,8 @@ def can_open(text: str) -> bool:
 
 def examine(state: KernelState) -> Outcome:
     outcome = Outcome(hidden={"layout", "send.fragment", *(f"send.{x}" for x in _HOMES.values())})
-    outcome.hidden |= {"fix", "apply", "output", "send.warps"}
+    outcome.hidden |= {"output", "send.warps"}
+    workbench.lay_out(state, outcome)
     if is_launch(state.dump):
         return _of_a_launch(state, outcome)
     outcome.hidden |= {"grid", "block", "run", "kernel", "shared_bytes"}
@@ -119,8 +138,9 @@ def examine(state: KernelState) -> Outcome:
 
 
 def _shown(state: KernelState, outcome: Outcome) -> KernelReport:
-    report = _report(replace(state, operation=0, layout="", fix=0, output=""))
-    outcome.scene = kernel_scene(report, operation=_chosen(state, report))
+    view = {key: getattr(KernelState, key) for key in (*_OF_THE_VIEW, "operation", "request")}
+    report = _report(replace(state, totals=(), totals_before=(), **view))
+    workbench.show(state, report, _chosen(state, report), outcome)
     outcome.result = report
     outcome.placeholders["arch"] = report.arch
     if home := _HOMES.get(type(_detail(state, report).result)):
@@ -133,16 +153,11 @@ def _of_a_launch(state: KernelState, outcome: Outcome) -> Outcome:
     if not launches.needs_a_compiler(state):
         outcome.hidden |= {"arch"} if ".npy" in state.args.lower() else {"arch", "run"}
     outcome.placeholders |= {"args": launches.example_arguments(state), "program": "all"}
-    with outcome.blaming("dump", own_keys(state) | {"run": "run"}):
+    box = "source" if "dump" in outcome.hidden else "dump"
+    with outcome.blaming(box, own_keys(state) | {"run": "run"}):
         report = _shown(state, outcome)
         if report.rows and report.rows[_chosen(state, report)].fragment:
             outcome.hidden.discard("send.fragment")
-        if report.fixes:
-            outcome.options["fix"] = {
-                f"{n + 1}. {x.description}": n for n, x in enumerate(report.fixes)
-            }
-            outcome.shown["fix"] = state.fix if 0 <= state.fix < len(report.fixes) else 0
-            outcome.hidden -= {"fix", "apply"} if launches.needs_a_compiler(state) else set()
         if names := list(launches.tables_in(report)):
             outcome.options["output"] = menu(*names)
             outcome.shown["output"] = state.output if state.output in names else names[0]
@@ -220,11 +235,18 @@ def _detail(state: KernelState, report: KernelReport) -> Detail:
 
 
 def edited(state: KernelState, key: str, value: Any, now: Outcome) -> KernelState:
-    if key == "dump":
+    if key in ("dump", "source"):
         return loaded(state, value)
+    if key == "example":
+        return gallery.example(value) if value else state
+    if key == "operation" and state.picture == "path":
+        state = replace(state, picture="lanes")
+    if key in ("warp", "trip"):
+        return replace(state, request=workbench.request_at(now, key, value))
+    state = state if key in _OF_THE_VIEW else replace(state, request=-1)
     if key == "operation" and now.result and layout_at(now.result, value):
         return replace(with_value(state, key, value), layout="")
-    if key in ("operation", "layout", "fix", "output"):
+    if key in ("operation", *_OF_THE_VIEW):
         return with_value(state, key, value)
     if key == "apply":
         state = launches.with_fix_applied(state, now.result.fixes[now.shown["fix"]])

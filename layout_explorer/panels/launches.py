@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from layout_explorer.core.finding import LayoutError
-from layout_explorer.core.limits import MAY_COMPILE
+from layout_explorer.core.limits import MAX_ID, MAY_COMPILE
 from layout_explorer.core.wording import listing
 from layout_explorer.kernels.fixes import Fix
 from layout_explorer.kernels.front_ends.cuda import compilers, compiling
@@ -135,8 +135,15 @@ def run(state: KernelState, threshold: float | None) -> KernelState:
     else:
         with suppress(LayoutError):
             trace = cuda.trace_of(source, _request(state), arch)
-            kernel = _with_fixes(kernel, report_of(trace, threshold, _SECONDS_FOR_FIXES))
+            report = report_of(trace, threshold, _SECONDS_FOR_FIXES)
+            kernel = _with_fixes(kernel, report)
+            state = replace(state, totals_before=state.totals, totals=_totals(report))
     return replace(state, compiled=replace(kernel, digest=_digest(state)))
+
+
+def _totals(report: KernelReport) -> tuple[int, ...]:
+    """A state cannot hold larger numbers."""
+    return (report.sectors, report.wavefronts) * (max(report.sectors, report.wavefronts) <= MAX_ID)
 
 
 def _with_fixes(kernel: Compiled, report: KernelReport) -> Compiled:
@@ -145,7 +152,8 @@ def _with_fixes(kernel: Compiled, report: KernelReport) -> Compiled:
 
 def without_fixes(state: KernelState) -> KernelState:
     """Their gains were those of another launch."""
-    return replace(state, compiled=state.compiled and replace(state.compiled, fixes=()), fix=0)
+    compiled = state.compiled and replace(state.compiled, fixes=())
+    return replace(state, compiled=compiled, fix=0, totals=(), totals_before=())
 
 
 def with_fix_applied(state: KernelState, fix: Fix) -> KernelState:
@@ -177,9 +185,8 @@ def state_of(report: KernelReport, state: KernelState) -> KernelState:
     """`state` has its trace's boxes."""
     kernel = state.compiled and _with_fixes(state.compiled, report)
     program = "" if report.grid else state.program
-    return replace(
-        state, args=recipes.as_recipes(report.trace.given), program=program, compiled=kernel
-    )
+    args = recipes.as_recipes(report.trace.given)
+    return replace(state, args=args, program=program, compiled=kernel, totals=_totals(report))
 
 
 def tables_in(report: KernelReport) -> dict[str, Any]:

@@ -21,7 +21,7 @@ FORM = (
     ),
     row_of(
         *(
-            Text(f"{when}_{what}", f"{what.capitalize()} {when}", "small", hint)
+            Text(f"{when}_{what}", f"{what.capitalize()} {when}", "grow", hint)
             for when in ("before", "after")
             for what, hint in (("mesh", "[0, 1], or 2x4"), ("placements", "R, S(0) or P"))
         ),

@@ -207,6 +207,11 @@ class KernelState:
     ir: str = ""  # Triton's, which explains its PTX. For TileLang's, `capture` does
     fix: int = 0
     output: str = ""
+    picture: Literal["lanes", "layout", "path"] = "lanes"
+    follow: str = ""  # the element whose path is drawn; empty: one of the first array
+    request: int = -1  # of the chosen operation, by warp and trip; below 0, the worst
+    totals: tuple[int, ...] = ()  # the sectors and wavefronts of the last Run
+    totals_before: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -99,12 +99,23 @@ def as_code(state: ExplorerState, alone: bool) -> str:
 
 def _without_untouched_panels(state: ExplorerState) -> dict[str, Any]:
     stored = as_json(dataclasses.replace(state, panels=Panels()))
+    stored = {key: value for key, value in stored.items() if value != []}
     stored["panels"] = {
-        name: _plain(getattr(state.panels, name))
+        name: _changed(getattr(state.panels, name))
         for name in PANEL_NAMES
         if name == state.panel or getattr(state.panels, name) != getattr(Panels(), name)
     }
     return stored
+
+
+def _changed(value: Any) -> Any:
+    """Without the fields that have their defaults. Those are part of the format, and never change."""
+    if isinstance(value, tuple):
+        return [_changed(item) for item in value]
+    if not dataclasses.is_dataclass(value):
+        return value
+    usual = vars(type(value)())  # type: ignore[misc]
+    return {name: _changed(item) for name, item in vars(value).items() if item != usual[name]}
 
 
 def _plain(value: Any) -> Any:

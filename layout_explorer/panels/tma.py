@@ -18,6 +18,7 @@ from layout_explorer.panels.controls import (
     Text,
     Toggle,
     row_of,
+    controls_in,
     senders,
 )
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys
@@ -80,6 +81,8 @@ def examine(state: TmaState) -> Outcome:
             outcome.scene = descriptor_scene(found)
         else:
             outcome.result = box = replace(_box(state), was_refused=state.was_refused)
+            if not box.ok:
+                outcome.disabled |= {each.key for each in controls_in(FORM) if "send." in each.key}
             outcome.scene = tma_scene(box)
     return outcome
 

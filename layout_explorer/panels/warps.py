@@ -22,9 +22,12 @@ FORM = (
         Text("thread_extent", "Extent (0: block)", hint="0"),
         Menu("lowering", "Lowering", options=("current", "original")),
         Menu("arch", "GPU", "medium", options={"sm_90 or later": "sm90", "sm_80": "sm80"}),
-        Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
-        Slider("warps_per_group", "Warps per group", "medium", stops=tuple(range(1, 9))),
         Toggle("checking", "Check my table"),
+    ),
+    row_of(
+        Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
+        Slider("warps_per_group", "Warps per group", stops=tuple(range(1, 9))),
+        place="view",
     ),
     row_of(
         Area("table", "What your kernel produced", "grow", _TABLE_HINT),

@@ -23,7 +23,7 @@ _DRAWING = (
     "view",
     "theme",
 )
-FRAME = ("snapshot", "keeping", "channel", "menu", "controls", "bar", "sharing", "frame")
+FRAME = ("snapshot", "keeping", "channel", "menu", "controls", "editor", "bar", "sharing", "frame")
 
 
 def text(name: str) -> str:
@@ -39,6 +39,11 @@ def script(*modules: str) -> str:
     """The drawing code and then `modules`, as one ES module."""
     source = "\n".join(text(f"{name}.js") for name in (*_DRAWING, *modules))
     return re.sub(r"^import .*\n", "", source, flags=re.MULTILINE)
+
+
+def editor() -> bytes:
+    """The parts of CodeMirror that `make editor` has bundled."""
+    return text("vendor/codemirror.js").encode()
 
 
 @cache

@@ -26,6 +26,7 @@ def pack(scene: Scene) -> tuple[str, bytes]:
         "focus": scene.focus,
         "arrangement": scene.arrangement,
         "product": scene.product,
+        "chips": scene.chips,
         "legend": [item._asdict() for item in scene.legend],
         "notes": [note._asdict() for note in scene.notes],
         "tables": [table._asdict() for table in scene.tables],
@@ -101,4 +102,5 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
         "boundary": grid.boundary,
         "arrows": grid.arrows,
         "strips": grid.strips,
+        "marksEmpty": grid.marks_empty,
     }

@@ -28,7 +28,8 @@ _PAGE = """<!DOCTYPE html>
 <style>body {{ margin: 0; }}
 @media (width >= 700px) {{ body {{ display: flex; height: max(480px, 100dvh); --lx-bounded: 1; }} }}
 {css}</style>
-<body class="lx-themed" data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
+<body class="lx-themed"
+  data-bokeh="{bokeh}" data-arrays="{arrays}" data-description="{description}">
 <noscript>{title}. The picture needs JavaScript.</noscript>{choices}
 <script type="module">{script}</script>
 </body>

@@ -58,7 +58,7 @@ class Cells:
     @cached_property
     def marks(self) -> Marks:
         given = np.zeros(self.grid.shape, np.uint8) if self.grid.marks is None else self.grid.marks
-        empty = (self.count == 0) & (given & Mark.VOID == 0)
+        empty = (self.count == 0) & (given & Mark.VOID == 0) & self.grid.marks_empty
         return np.where(empty, given | np.uint8(Mark.EMPTY), given)
 
     @cached_property

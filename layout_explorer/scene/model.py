@@ -114,6 +114,7 @@ class Grid:
     boundary: str = ""  # a heavy line parts neighbours that differ in this column
     arrows: tuple[tuple[float, float, float, float], ...] = ()  # x0, y0, x1, y1, in cells
     strips: int = 1  # its longer side may be cut into this many pieces, to suit the page
+    marks_empty: bool = True  # with a slash, in each cell that has no entry
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -150,7 +151,7 @@ class Choice(NamedTuple):
     lines: tuple[str, ...]
     mark: str
     severity: str = "note"
-    share: float = 0  # of the kernel's cost
+    share: float = 0  # its cost, over that of the dearest
 
 
 class ListedLine(NamedTuple):
@@ -172,6 +173,7 @@ class Chooser(NamedTuple):
     listing_title: str
     lines: tuple[ListedLine, ...]
     scene_for: Callable[[int], "Scene"]
+    gap: str = ""  # the line before which a barrier is missing
 
     @property
     def table(self) -> TextTable:

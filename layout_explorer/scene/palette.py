@@ -24,6 +24,7 @@ HUES = colours(
 BLUE, MINT, YELLOW, ORANGE, PINK, PEAR, CYAN, GREY = HUES
 # Translucent, so that they suit a light page and a dark one.
 FADED, EMPTY = colours("#8888882e", "#88888814")
+(FAULT,) = colours("#e8646b")
 DARK_INK = "#000000"
 LIGHT_INK = "#ffffff"
 FADED_INK = "#858585"

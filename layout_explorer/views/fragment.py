@@ -156,6 +156,9 @@ def placement_table(fragment: Fragment) -> Table:
         columns["in_cta"] = Derived.digit("thread", 1, fragment.table.cta_size)
     if fragment.table.copies.max() > 1:
         columns["copies"] = fragment.table.copies.take(fragment.placements.element, mode="clip")
+        elements, threads = fragment.placements.element, fragment.placements.thread
+        first, stop = (np.searchsorted(elements, elements, side) for side in ("left", "right"))
+        columns |= {"first_owner": threads[first], "last_owner": threads[stop - 1]}
     return Table(columns)
 
 
@@ -165,7 +168,9 @@ def _owner_line(table: Table) -> str:
 
 
 def _replicas_line(table: Table) -> str:
-    return "replicas: {copies}" if "copies" in table.columns else "not replicated"
+    if "copies" not in table.columns:
+        return "not replicated"
+    return "replicas: {copies}, the first on thread {first_owner} and the last on {last_owner}"
 
 
 def tile_grid(fragment: Fragment, table: Table, fill: Fill) -> Grid:

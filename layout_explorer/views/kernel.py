@@ -9,23 +9,25 @@ import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
 from layout_explorer.analysis.coalescing.access import Coalescing
+from layout_explorer.analysis.compare.layouts import Comparison
 from layout_explorer.core.arguments import whole_number
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.wording import count
 from layout_explorer.kernels.findings import finding_on
 from layout_explorer.kernels.fixes import Edit, Fix
-from layout_explorer.kernels.operation import Detail, Operation, base_name
+from layout_explorer.kernels.operation import Operation, base_name
 from layout_explorer.kernels.questions import question_about
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.trace import CONFLICT
 from layout_explorer.scene.model import Chooser, Note, Scene, TextTable
 from layout_explorer.scene.table import Table
-from layout_explorer.views import banks, coalescing
+from layout_explorer.views import lanes
 from layout_explorer.views.compare import comparison_scene
 from layout_explorer.views.fragment import fragment_scene
+from layout_explorer.views.kernel_chips import chips_of
 from layout_explorer.views.kernel_headline import headline
-from layout_explorer.views.kernel_rows import choices_of, header_of, listed_lines
+from layout_explorer.views.kernel_rows import choices_of, gap_in, header_of, listed_lines
 from layout_explorer.views.legends import notes
 from layout_explorer.views.memory import memory_scene
 
@@ -34,32 +36,35 @@ _MOST_CHOICES = 500
 _OF_WASTE = ("uncoalesced", "bank_conflict", "narrow_access")
 
 
-def kernel_scene(report: KernelReport, *, operation: int | None = None) -> Scene:
+def kernel_scene(
+    report: KernelReport,
+    *,
+    operation: int | None = None,
+    request: int | None = None,
+    picture: str = "lanes",
+) -> Scene:
     """With the picture of one row of its table, and of the errors only its own.
 
-    By default it is the worst one's picture, with every finding.
+    By default it is the worst one's picture, with every finding. Of an access, it draws the lanes of
+    one `request`, or with `picture="layout"` which thread touches which element.
     """
     chosen = whole_number(operation or 0, "operation", 0, max(rows_in(report) - 1, 0))
     told = notes(report.findings)
     row = report.rows[chosen] if chosen < len(report.rows) else None
-    if name := layout_at(report, chosen):
-        picture = _layout_picture(report, name)
-        heading = f"{name}: {picture.summary}"
-    else:
-        picture = _picture(row.detail() if row else Detail())
-        heading = _heading(row, picture, bool(report.block)) if row else ""
+    drawn, heading = _drawn(report, chosen, request, picture)
     if row and row.kind == CONFLICT:  # point to the first cell that differs
-        picture = replace(picture, focus=next((n.cells for n in picture.notes if n.cells), ()))
+        drawn = replace(drawn, focus=next((n.cells for n in drawn.notes if n.cells), ()))
     if operation is not None and not report.conflict_lines:
         own = (*notes(report.hazards), *(_about(row) if row else ()))
         others = (note for note in told if note.severity != "error" and note not in own)
         told = (*own, *others)
     if report.block or report.trace.workshop:
         told = _with_fixes(told, report)
-        written_out = () if report.fixes else picture.tables  # an edit that was run says more
-        picture = replace(picture, tables=(*written_out, *_printed(report)))
+        written_out = () if report.fixes else drawn.tables  # an edit that was run says more
+        drawn = replace(drawn, tables=(*written_out, *_printed(report)))
     return replace(
-        picture,
+        drawn,
+        chips=tuple(chips_of(report)),
         summary=headline(report),
         caption="" if report.conflict_lines else _caption(report),
         data=_data(report),
@@ -120,37 +125,50 @@ def _layout_picture(report: KernelReport, name: str) -> Scene:
     return fragment_scene(layout) if isinstance(layout, Fragment) else memory_scene(layout)
 
 
-def _picture(detail: Detail) -> Scene:
-    result, fixed = detail.result, detail.fixed
-    if result is None:
-        return Scene("", "", (), Table({}))
-    if isinstance(result, Fragment):
-        return fragment_scene(result)
-    if isinstance(result, Coalescing) and isinstance(fixed, Coalescing):
-        scene = coalescing.before_and_after_scene(result, fixed)
-    elif isinstance(result, Coalescing):
-        scene = coalescing.coalescing_scene(result)
-    elif isinstance(result, BankConflicts) and isinstance(fixed, BankConflicts):
-        scene = banks.before_and_after_scene(result, fixed)
-    elif isinstance(result, BankConflicts):
-        scene = banks.banks_scene(result)
-    else:
-        return comparison_scene(result)
-    fix = TextTable("The fix, written out", ("in", "text"), tuple(detail.spellings.items()))
-    return replace(scene, tables=(fix,) if fix.rows else ())
+def requests_of(report: KernelReport, row: int) -> lanes.Access | None:
+    """Those of that row of the table which can be stepped through."""
+    own = report.rows[row] if row < len(report.rows) else None
+    result = own and ((own.trips and own.trips()) or own.result)
+    return result if isinstance(result, BankConflicts | Coalescing) else None
 
 
-def _heading(row: Operation, picture: Scene, is_launched: bool) -> str:
-    if not picture.grids:
-        return f"{row.place}, {row.label}: there is no picture of this one."
+def _drawn(report: KernelReport, chosen: int, request: int | None, kind: str) -> tuple[Scene, str]:
+    """With its heading."""
+    nothing = Scene("", "", (), Table({}))
+    if name := layout_at(report, chosen):
+        scene = _layout_picture(report, name)
+        return scene, f"{name}: {scene.summary}"
+    if chosen >= len(report.rows):
+        return nothing, ""
+    row = report.rows[chosen]
+    if access := requests_of(report, chosen):
+        return _of_an_access(row, access, request, kind)
+    result = row.result
+    if not isinstance(result, Fragment | Comparison):
+        return nothing, f"{row.place}, {row.label}: there is no picture of this one."
+    scene = fragment_scene(result) if isinstance(result, Fragment) else comparison_scene(result)
     if row.kind == CONFLICT:
-        return "Where they disagree" if len(picture.grids) > 2 else "Who holds what"
-    if row.verdict:
-        return f"{row.place}, conversion, at the least. {row.detail().account}"
+        return scene, "Where they disagree" if len(scene.grids) > 2 else "Who holds what"
+    if row.verdict or row.purpose:
+        return scene, f"{row.place}, conversion, at the least. {row.detail().account}"
+    return scene, f"{row.place}, {row.label}. {scene.summary}"
+
+
+def _of_an_access(
+    row: Operation, access: lanes.Access, request: int | None, kind: str
+) -> tuple[Scene, str]:
     assumed = f", with {row.assumed} as assumed" if row.assumed else ""
-    is_whole = is_launched and row.unit == "wavefront"
-    what = f"one block's {row.label}" if is_whole else f"one execution of the {row.label}"
-    return f"{row.place}, {what}{assumed}. {picture.summary}"
+    heading = f"{row.place}, {row.label}{assumed}"
+    if kind == "layout":
+        scene = fragment_scene(row.fragment or access.fragment)
+        scene = replace(scene, grids=scene.grids[:1], focus=(), arrangement=())
+    else:
+        request = lanes.worst_request(access) if request is None else request
+        scene = lanes.lanes_scene(access, row.fixed, request)
+        trip = request % access.plan.per_warp
+        heading += f": warp {access.plan.warp_of(request)}, trip {trip}"
+    fix = TextTable("The fix, written out", ("in", "text"), tuple(row.detail().spellings.items()))
+    return replace(scene, tables=(fix,) if fix.rows else ()), heading
 
 
 def _about(row: Operation) -> tuple[Note, ...]:
@@ -168,9 +186,8 @@ def _chooser(report: KernelReport, chosen: int, heading: str) -> Chooser:
         title += ", and then the layouts"
     shown = listed_lines(report, choices)
     name = base_name(report.listed_file) or "The IR"
-    return Chooser(
-        title, header_of(report), choices, chosen, heading, name, shown, partial(_chosen, report)
-    )
+    parts = (title, header_of(report), choices, chosen, heading, name, shown)
+    return Chooser(*parts, partial(_chosen, report), gap_in(report))
 
 
 def _chosen(report: KernelReport, operation: int) -> Scene:

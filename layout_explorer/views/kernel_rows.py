@@ -22,17 +22,27 @@ def header_of(report: KernelReport) -> tuple[str, ...]:
 
 def choices_of(report: KernelReport) -> Iterator[Choice]:
     """The operations, and then the layouts that have a line of their own."""
+    most = max((row.cost or 1 for row in report.rows), default=1)
     for row in report.rows:
         if row.kind == CONFLICT:
             cells = (row.place, row.label, "in the conflict")
             yield Choice(cells, _lines(row, report), "×", "error")
         else:
-            yield Choice(_cells(row), _lines(row, report), *_mark(row))
+            yield Choice(_cells(row), _lines(row, report), *_mark(row), (row.cost or 0) / most)
     blanks = [""] * (len(header_of(report)) - 2)
     file = report.listed_file
     for name, line in report.layout_lines.items():
         what = "layout of the loop" if name.startswith("loop at") else f"layout of {name}"
         yield Choice((place_of(file, line), what, *blanks), (_key(report, file, line),), "▦")
+
+
+def gap_in(report: KernelReport) -> str:
+    """The line of the later access of a race that a barrier would cure."""
+    for row in report.rows:
+        for race in (each for each in row.hazards if each.code == "race" and len(each.lines) > 1):
+            if race.message.startswith(f"{row.place}:") and "__sync" in race.hint:
+                return _lines(row, report)[0]
+    return ""
 
 
 def listed_lines(report: KernelReport, choices: Sequence[Choice]) -> tuple[ListedLine, ...]:

@@ -30,7 +30,7 @@ class Explorer:
 
     @property
     def widget(self) -> Any:
-        """Its widget, for boxes of your own. Its `shape`, `threads` and `replicate` can be linked."""
+        """For boxes of your own. Its `shape`, `threads` and `replicate` can be linked."""
         is_in_voila = os.environ.get("SERVER_SOFTWARE", "").startswith("voila/")
         self._frame = self._frame or ExplorerFrame(self._session, is_app=is_in_voila)
         return self._frame

@@ -12,6 +12,7 @@ from layout_explorer.panels.controls import (
     Menu,
     Row,
     Slider,
+    Source,
     Stepper,
     Text,
 )
@@ -79,6 +80,8 @@ class Form:
 
 def _particulars(control: Control, value: Any, outcome: Outcome) -> dict[str, Any]:
     match control:
+        case Source():
+            return {}
         case Area() if len(value) > _LONGEST_SHOWN:  # an upload is not sent back
             hint = f"A text of {len(value):,} characters is in use. Type to replace it."
             return {"value": "", "hint": hint, "mostRows": control.most_rows}

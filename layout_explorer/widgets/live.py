@@ -40,5 +40,5 @@ class _OneScene(Page):
 def bundle(scene: Scene) -> dict[str, Any]:
     frame = Frame(_OneScene(scene))
     reruns.displayed(frame)
-    data: dict[str, Any] = frame._repr_mimebundle_()[0]  # type: ignore[index]  # noqa: SLF001
+    data: dict[str, Any] = frame._repr_mimebundle_()[0]  # type: ignore[index]
     return data

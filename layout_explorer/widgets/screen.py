@@ -14,6 +14,7 @@ from layout_explorer.panels.controls import FOLD, Menu, Slider, Stepper, control
 from layout_explorer.panels.outcome import number
 from layout_explorer.panels.session import Session, rules_of
 from layout_explorer.panels.states import GROUPS, ExplorerState
+from layout_explorer.render import assets
 from layout_explorer.widgets import picture
 from layout_explorer.widgets.form import Form, options_of
 from layout_explorer.widgets.picture import Picture, Reply
@@ -96,7 +97,8 @@ class Screen(Page):
             case "edit":
                 self.edit(*value)
             case "upload":
-                self.edit(*value, _text_of(bytes(buffers[0]) if buffers else b""))
+                panel, key = value
+                self.edit(panel, key, _text_of(bytes(buffers[0]) if buffers else b""))
             case "select":
                 self._picture.select(value, session.pin, session.choose)
             case "tab":
@@ -114,6 +116,8 @@ class Screen(Page):
             case "code":
                 code = stored.as_code(session.shared_state, alone=len(session.names) == 1)
                 return {"link": self._link(), "text": code}, []
+            case "editor":
+                return {}, [assets.editor()]
         return None
 
     def edit(self, panel: str, key: str, value: Any) -> None:

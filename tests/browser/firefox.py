@@ -58,7 +58,7 @@ class Window:
         self.box(label).send_keys(text, then)
 
     def press(self, label):
-        self.find(f"//button[normalize-space()='{label}']").click()
+        self.find(f"//button[normalize-space()='{label}' or @aria-label='{label}']").click()
 
     def text(self, part):
         return " ".join(e.text for e in self.driver.find_elements(By.CSS_SELECTOR, f".lx-{part}"))

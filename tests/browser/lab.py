@@ -1,6 +1,7 @@
 """Drive a real JupyterLab in headless Chromium. Benchmarks and screenshots use this too."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -281,35 +282,61 @@ class Explorer:
     def part(self, name):
         return self.root.locator(f".lx-{name}:visible")
 
+    def reach(self, target):
+        """Open the fold or the menu that hides it, as a user would."""
+        openers = self.root.locator(".lx-top [data-key^='fold.'], .lx-opens:enabled")
+        for opener in () if self._appears(target) else openers.all():
+            is_open = "true" in map(opener.get_attribute, ("aria-pressed", "aria-expanded"))
+            if not is_open:
+                opener.click()
+                if self._appears(target):
+                    break
+                opener.click()
+        return target
+
+    def _appears(self, target):
+        """Once Python has answered."""
+        expect(self.root).not_to_have_attribute("data-python", re.compile("asked|busy"))
+        return target.count() > 0
+
     def control(self, label):
         name = self.page.locator(f'label:text-is("{label}")')
-        return self.root.locator(".lx-field:visible", has=name)
+        return self.reach(self.root.locator(".lx-field:visible", has=name))
 
     def type(self, label, text):
-        box = self.control(label).locator("input, textarea")
+        editor = self.root.locator(f'.cm-content[aria-label="{label}"]')
+        if self._appears(self.part("editor")) and label == "Kernel":
+            editor.press("Control+a")
+            self.page.keyboard.insert_text(text)
+            return
+        box = self.control(label).locator("input[type=text], textarea")
         box.fill(text)
         box.press("Tab")
 
     def set(self, label, value):
         """Change a text box or a menu, and wait for the new picture."""
         with self.repainting():
-            if self.control(label).locator("select").count():
+            if label != "Kernel" and self.control(label).locator("select").count():
                 self.control(label).locator("select").select_option(label=value)
             else:
                 self.type(label, value)
 
     def slide(self, label, key="ArrowRight"):
         with self.repainting():
-            self.control(label).locator(".noUi-handle").press(key)
+            self.control(label).locator("input[type=range]").press(key)
 
     def press(self, label):
-        self.root.locator("button:visible", has_text=label).first.click()
+        self.reach(self.root.get_by_role("button", name=label)).first.click()
 
     def tab(self, title):
         tab = self.root.get_by_role("tab", name=title)
         tab.click()
         expect(tab).to_have_attribute("aria-selected", "true")
-        drawn = "(view) => !view.busy && !view.waiting"
+        self.settle()
+
+    def settle(self):
+        """Until the grids are drawn for the room that they have."""
+        drawn = "(view) => !view.busy && !view.waiting && view.drawnIn === String(view.room())"
         self.page.wait_for_function(
             f"(root) => ({drawn})(root.querySelector('.lx-scene').sceneView)",
             arg=self.root.element_handle(),
@@ -319,6 +346,7 @@ class Explorer:
         return self.scene.evaluate(f"(root, arg) => ({script})(root.sceneView, arg)", argument)
 
     def hover(self, grid, row, column):
+        self.settle()
         self.scene.locator(".lx-panes").nth(grid).scroll_into_view_if_needed()
         x, y = self.view(
             "(view, [g, r, c]) => view.frames[g].panes.find((p) => p.holds(r, c)).centreOf(r, c)",

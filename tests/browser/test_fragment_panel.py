@@ -14,7 +14,7 @@ def test_a_control_changes_the_picture_and_hover_links_the_grids(notebook):
     page.python("")  # lets the slider's last message drain
     page.sent.clear()
     explorer.hover(0, 9, 5)
-    expect(explorer.part("tooltip")).to_contain_text("A[9, 5]thread 6 · warp 0 · lane 6 · slot 3")
+    expect(explorer.part("tooltip")).to_contain_text("A[9, 5] thread 6 · warp 0 · lane 6 · slot 3")
     assert explorer.lit(1) == {(6, 3)}
     assert explorer.lit(0, "faint") == {(1, 4), (1, 5), (9, 4)}
     explorer.hover(1, 31, 0)
@@ -55,6 +55,7 @@ def test_faults_bad_input_and_navigation(notebook):
     expect(explorer.part("detail")).to_contain_text("= 115;")
     assert explorer.lit(1) == {(115, 64)}
     for _ in range(4):
+        explorer.part("grid").first.hover()
         explorer.scene.get_by_title("Zoom in").first.click()
     assert explorer.labels(0)[100, 70] == "T115 V64"
 

@@ -25,13 +25,12 @@ def test_paste_a_dump_and_click_its_worst_line(notebook):
     choose(explorer, "tt.store")
     expect(explorer.part("chosen-heading")).to_contain_text("transpose.py:13")
     choose(explorer, "32×")
-    expect(explorer.part("chosen-heading")).to_contain_text("from 32-way conflict")
+    expect(explorer.part("chosen-heading")).to_contain_text("transpose.py:10")
     for row in (1, 31):
         explorer.hover(0, row, 0)
+        expect(explorer.part("tooltip")).to_contain_text(f"Bank 0, pass {row + 1} lane {row}")
         expect(explorer.part("tooltip")).to_contain_text(f"[{row}, 0]")
-        expect(explorer.part("tooltip")).to_contain_text("bank 0")
-    banks_after = explorer.labels(4)
-    assert sorted(int(banks_after[0, lane]) for lane in range(32)) == list(range(32))
+    expect(explorer.part("grid").last).to_contain_text("With the fix: 1 pass")
 
     with explorer.repainting():
         explorer.press("Send to Banks")
@@ -42,7 +41,6 @@ def test_an_argument_changes_the_marks_on_the_source(notebook):
     explorer = notebook("lx.explore(panel='kernel')").explorer()
     explorer.set("Kernel", ir.STRIDED_COPY)
     explorer.set("Arguments", "n=1024")
-    explorer.press("Source and more")
     explorer.set("Python source", ir.STRIDED_COPY_SOURCE.rstrip() + "  # <b>text</b>\n")
     expect(explorer.part("error-line")).to_contain_text("8×2    value = tl.load")
     expect(explorer.part("listing")).to_contain_text("<b>text</b>")
@@ -57,8 +55,8 @@ def test_a_report_works_offline(browser, tmp_path):
     report = Explorer(page.page, page.page.locator("body"))
     choose(report, "tt.store")
     expect(report.part("chosen-heading")).to_contain_text("global store")
-    report.hover(0, 5, 0)
-    expect(report.part("tooltip")).to_contain_text("lane 5")
+    report.hover(0, 0, 5)
+    expect(report.part("tooltip")).to_contain_text("Lane 5")
     assert (page.errors, page.outside) == ([], [])
     page.page.context.close()
 

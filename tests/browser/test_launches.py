@@ -26,7 +26,8 @@ def test_a_cell_of_cuda_shows_its_conflict_its_layout_and_its_fix(notebook):
     page.go_to_cell(1)
     explorer = page.explorer()
     expect(explorer.part("summary")).to_contain_text("1 of 4 accesses is costly")
-    expect(explorer.part("error-line")).to_contain_text("32×✓11")
+    expect(explorer.part("error-line")).to_contain_text("tile[threadIdx.x][j]")
+    expect(explorer.root.locator(".cm-gutters")).to_contain_text("32×")
     assert page.python("print((report.outputs['out'] == a.T).all())") == "True"
 
     with explorer.repainting():
@@ -38,7 +39,8 @@ def test_a_cell_of_cuda_shows_its_conflict_its_layout_and_its_fix(notebook):
     with explorer.repainting():
         explorer.press("Apply and run")
     expect(explorer.part("summary")).to_contain_text("none of 4 accesses is costly")
-    expect(explorer.part("listing")).to_contain_text("tile[TILE][TILE + 1]")
+    expect(explorer.part("editor")).to_contain_text("tile[TILE][TILE + 1]")
+    expect(explorer.part("chips")).to_contain_text("4,224 → 256 wavefronts")
 
 
 def test_a_bare_paste_asks_for_its_launch_and_then_for_run(notebook):
@@ -54,8 +56,32 @@ def test_a_bare_paste_asks_for_its_launch_and_then_for_run(notebook):
     expect(explorer.part("messages")).to_contain_text("Press Run")
     explorer.press("Run")
     expect(explorer.part("messages")).to_contain_text('(8): error: identifier "__sync"')
+    expect(explorer.part("underlined")).to_contain_text("__sync();")
 
     explorer.type("Kernel", TRANSPOSE.replace("__syncthreads();", ""))
     with explorer.repainting():
         explorer.press("Run")
     expect(explorer.part("summary")).to_contain_text("a race at lines 7 and 10")
+    expect(explorer.part("gap")).to_contain_text("out[(x + j)")
+
+
+def test_marks_leave_a_line_that_is_edited_and_a_request_can_be_stepped_through(notebook):
+    page = notebook("lx.explore(panel='kernel')")
+    explorer = page.explorer()
+    explorer.set("Examples", "CUDA: a tile with a conflict")
+    expect(explorer.part("diff")).to_contain_text("+ __shared__ float tile[32][32 + 1];")
+    explorer.slide("Warp")
+    explorer.slide("Trip")
+    explorer.hover(0, 4, 9)
+    expect(explorer.part("tooltip")).to_contain_text("Bank 9, pass 5 lane 4")
+
+    explorer.part("error-line").click()
+    page.page.keyboard.press("End")
+    page.page.keyboard.type(" // a")
+    expect(explorer.part("error-line")).to_have_count(0)
+    expect(explorer.part("messages")).to_contain_text("Press Run")
+    assert len(page.cells()) == 1
+    with explorer.repainting():
+        page.page.keyboard.press("Control+Enter")
+    expect(explorer.part("error-line")).to_contain_text("// a")
+    expect(explorer.part("chips")).to_contain_text("the same counts as the last run")

@@ -119,8 +119,8 @@ def test_a_restart_is_said_and_the_cell_gets_its_settings_back(own_notebook):
     page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     page.wait_for_kernel()
     expect(explorer.part("silence")).to_contain_text("run the cell again")
-    expect(explorer.part("controls").first).to_have_css("opacity", "0.4")
-    icons = """(root) => [root, ...root.querySelectorAll(".jupyter-widgets-disconnected")]
+    expect(explorer.part("top")).to_have_css("opacity", "0.4")
+    icons = """(root) => [root.parentElement, root]
       .filter((node) => getComputedStyle(node, "::before").content !== "none").length"""
     assert explorer.root.evaluate(icons) == 0
 
@@ -183,13 +183,14 @@ def test_whatever_is_stale_is_marked(notebook):
 def test_a_late_reply_leaves_alone_what_is_being_typed(notebook):
     page = notebook("lx.explore()")
     explorer = page.explorer()
+    formula = box(explorer, "Thread formula")
     page.page.evaluate(
         """void jupyterapp.shell.currentWidget.sessionContext.session.kernel
              .requestExecute({code: "import time; time.sleep(1)"})"""
     )
     with explorer.repainting():
         explorer.type("Shape", "4x4")
-        box(explorer, "Thread formula").fill("j * 4")
+        formula.fill("j * 4")
     page.python("")
     page.page.keyboard.type(" + i\n")
     expect(explorer.part("lines")).to_contain_text('"j * 4 + i, ')
@@ -208,6 +209,7 @@ def test_a_zoomed_grid_follows_what_is_isolated_and_can_be_maximised(notebook):
     explorer.press("More")
     explorer.set("Isolate", "T255")
     assert (255, 0) in explorer.lit(1)
+    explorer.part("grid").first.hover()
     explorer.scene.get_by_title("Give this grid all the room").first.click()
     expect(explorer.part("grid")).to_have_count(1)
 

@@ -48,7 +48,7 @@ def test_the_notebook_is_saved_wherever_the_focus_is(own_notebook, lab):
     page = own_notebook(CELL, "pass")
     explorer = page.explorer()
     path = lab.folder / page.page.evaluate(f"{WIDGET}.context.path")
-    parts = ("[role=tab]", "[role=application]", "input[type=text]", "select", ".noUi-handle")
+    parts = ("[role=tab]", "[role=application]", "input[type=text]", "select", "input[type=range]")
     for part in parts:
         page.set_cell(1, f"# {part}")
         explorer.root.locator(f"{part}:visible").first.press("Control+s")
@@ -61,16 +61,16 @@ def test_the_notebook_is_saved_wherever_the_focus_is(own_notebook, lab):
 def test_a_number_typed_beside_a_slider_is_used_or_refused(notebook):
     page = notebook(CELL)
     explorer = page.explorer()
-    readout = explorer.control("Threads").locator(".widget-readout")
+    readout = explorer.control("Threads").locator(".lx-readout")
     with explorer.repainting():
         readout.fill("20")
         readout.press("Enter")
-    expect(readout).to_have_text("20")
+    expect(readout).to_have_value("20")
     assert page.python("print(len(explorer.layout.threads))") == "20"
     readout.fill("many")
     readout.press("Tab")
     expect(explorer.root).to_contain_text("Threads must be a whole number")
-    expect(readout).to_have_text("20")
+    expect(readout).to_have_value("20")
 
 
 def test_apply_keeps_what_the_user_wrote(notebook):

@@ -45,8 +45,7 @@ def test_every_panel_works(browser, tmp_path):
         explorer.click(0, 9, 5)
         expect(explorer.part("detail")).to_contain_text("thread = 9 % 8 * 4 + 5 // 2 = 6")
         explorer.set("Preset", "Vectorised")
-        with explorer.repainting():
-            explorer.control("Threads").locator(".ui-slider-handle").press("ArrowRight")
+        explorer.slide("Threads")
         explorer.set("Shape", "8x8")
         assert page.python("print(explorer.layout.shape)") == "(8, 8)"
         for title in TITLES.split():

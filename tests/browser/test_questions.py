@@ -5,7 +5,7 @@ def test_the_loops_panel(notebook):
     explorer = notebook("lx.explore(panel='loops')").explorer()
     expect(explorer.part("summary")).to_contain_text("valid, but TileLang is likely to reject it")
     explorer.hover(0, 0, 5)
-    expect(explorer.part("tooltip")).to_contain_text("i = 5runs on thread 42")
+    expect(explorer.part("tooltip")).to_contain_text("i = 5 runs on thread 42")
     assert explorer.lit(1) == {(5, 5)}
     with explorer.repainting():
         explorer.press("Apply the suggested")

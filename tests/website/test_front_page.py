@@ -105,7 +105,7 @@ def test_a_pasted_dump_is_shared_by_a_copied_link(visit):
     explorer.control("Paste a layout").locator("textarea").fill(lx.example("slow transpose"))
     expect(explorer.part("summary")).to_contain_text("slow_transpose")
     with explorer.repainting():
-        explorer.part("chooser").get_by_text("global store").click()
+        explorer.part("operations").get_by_text("global store").click()
     seen = [explorer.part(name).inner_text() for name in ("summary", "chosen-heading")]
     explorer.press("Copy link")
     expect(explorer.part("banner")).to_contain_text("Copied.")
@@ -121,7 +121,7 @@ def test_slow_work_is_shown_and_neither_a_link_nor_back_gives_an_old_view(visit)
     explorer = visitor.open_explorer()
     heavy = stored.as_link(with_value(ExplorerState(), "panels.fragment.shape", "2048x2048"))
     visitor.page.goto(f"{visitor.address}#{heavy}")
-    expect(visitor.page.get_by_text("Working…")).to_be_visible()
+    expect(explorer.root).to_have_attribute("data-python", "busy")
     expect(explorer.part("summary")).to_contain_text("(2048x2048)")
     visitor.page.go_back()
     expect(explorer.part("summary")).to_contain_text("(16x8)")
@@ -132,7 +132,7 @@ def test_slow_work_is_shown_and_neither_a_link_nor_back_gives_an_old_view(visit)
     expect(explorer.part("banner")).to_contain_text("Copied.")
     link = visitor.page.evaluate("navigator.clipboard.readText()")
     assert kept_in(link, "fragment")["shape"] == "1024x1024"
-    expect(visitor.page.get_by_text("Working…")).to_be_hidden()
+    expect(explorer.root).to_have_attribute("data-python", "idle")
 
 
 def test_files_come_in_and_go_out(visit):
@@ -153,8 +153,8 @@ def test_files_come_in_and_go_out(visit):
     assert downloaded("CSV").splitlines()[1 + 9 * 8 + 5] == b"77,9,5,6,0,6,3"
     picture = Image.open(io.BytesIO(downloaded("PNG"))).convert("RGB")
     assert sum(n for n, colour in picture.getcolors(2**20) if colour == (0x77, 0xAA, 0xDD)) > 2000
-    explorer.press("SVG")
-    expect(explorer.part("message")).to_contain_text("Writing SVG needs matplotlib")
+    explorer.press("Export")
+    expect(explorer.part("menu-list")).not_to_contain_text("SVG")
 
 
 def test_a_link_is_never_run_and_never_unpacked_past_the_limit(visit):
@@ -217,6 +217,7 @@ def test_the_front_page_in_firefox(host):
             PASTE, window.box("Paste a layout"), lx.example("slow transpose")
         )
         window.expect("summary", "slow_transpose")
+        window.press("Export")
         window.press("Copy link")
         window.expect("copied", "#state=")
         link = window.text("copied")

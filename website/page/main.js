@@ -1,19 +1,15 @@
 // The front page. It draws a picture at once, and swaps the explorer in when Python is ready.
+import "../../layout_explorer/render/js/tokens.css";
 import "../../layout_explorer/render/js/scene.css";
 import "./page.css";
 import { loadBokeh } from "../../layout_explorer/render/js/bokeh.js";
+import { followTheme } from "../../layout_explorer/render/js/theme.js";
 import { SceneView } from "../../layout_explorer/render/js/view.js";
 import { asset, fetched } from "./assets.js";
+import { Host } from "./host.js";
 
 const byId = (id) => document.getElementById(id);
 const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
-
-function followTheme() {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const apply = () => (document.body.dataset.jpThemeLight = !dark.matches);
-  dark.addEventListener("change", apply);
-  apply();
-}
 
 /** With no `fraction`, the bar says only that work is going on. */
 function showStage(text, fraction) {
@@ -47,8 +43,8 @@ function firstDrawn(root) {
   });
 }
 
-async function goLive(manager, root, preview) {
-  await manager.display(root, byId("live"));
+async function goLive(host, preview) {
+  host.display(byId("live"), (await preview).Bokeh);
   await firstDrawn(byId("live"));
   (await preview).dispose();
   byId("preview").remove();
@@ -57,7 +53,7 @@ async function goLive(manager, root, preview) {
 
 function startPython(preview) {
   const worker = new Worker(asset("worker.js"), { type: "module" });
-  const managing = import(asset("widgets.js")).then(({ createManager }) => createManager(worker));
+  const host = new Host(worker);
   const hear = async (message) => {
     switch (message.kind) {
       case "downloading":
@@ -65,11 +61,11 @@ function startPython(preview) {
       case "starting":
         return showStage(message.text);
       case "ready":
-        return goLive(await managing, message.root, preview);
+        return goLive(host, preview);
       case "failed":
         return stop(`The explorer has stopped, so what it shows may be out of date. ${message.why}`);
       default:
-        return (await managing).hear(message);
+        return host.hear(message);
     }
   };
   worker.addEventListener("message", ({ data }) => hear(data).catch(cannotStart));
@@ -82,7 +78,7 @@ function cannotStart(error) {
 }
 
 async function start() {
-  followTheme();
+  followTheme(document.body, true, () => document.querySelector("#preview .lx-scene")?.sceneView.restyle());
   byId("reload").addEventListener("click", () => location.reload());
   showStage("Loading the first picture");
   // Python's megabytes wait for this, so that they do not hold the picture up on a slow line.

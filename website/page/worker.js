@@ -40,11 +40,9 @@ async function loadPython(files, info) {
   });
 }
 
-let answering; // the number of the page's message that Python is at work on
-
 function post(text, buffers) {
   const copies = buffers.toJs().map((bytes) => bytes.buffer);
-  postMessage({ ...JSON.parse(text), number: answering, buffers: copies }, copies);
+  postMessage({ ...JSON.parse(text), buffers: copies }, copies);
 }
 
 async function start(address) {
@@ -54,19 +52,16 @@ async function start(address) {
   postMessage({ kind: "starting", text: "Starting the explorer" });
   const extractDir = pyodide.pyimport("sysconfig").get_path("purelib");
   pyodide.unpackArchive(await files.packages.arrayBuffer(), "zip", { extractDir });
-  const host = pyodide.pyimport("host").Host(post);
-  self.onmessage = ({ data: { number, content, buffers } }) => {
-    answering = number;
+  const host = pyodide.pyimport("host").Host(post, address);
+  self.onmessage = ({ data: { message, buffers } }) => {
     try {
       const views = pyodide.toPy(buffers);
-      host.receive(JSON.stringify(content), views);
+      host.receive(JSON.stringify(message), views);
       views.destroy();
     } catch (error) {
       fail(error);
     }
-    postMessage({ kind: "idle", number }); // a widget sends no more until it has heard this
   };
-  host.open(address);
 }
 
 function fail(error) {

@@ -35,7 +35,7 @@ def import_every_panel() -> None:
 def main(packages: Path, output: Path) -> None:
     """The archives are left uncompressed, since each shrinks more as a whole."""
     sys.path.insert(0, str(packages))
-    import_module("host").Host(lambda *_: None).open("")
+    import_module("host").Host(lambda *_: None, "")
     import_every_panel()
     write_first_picture(output)
     paths = sorted(path for path in packages.rglob("*") if path.is_file())

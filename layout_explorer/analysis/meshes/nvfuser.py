@@ -64,11 +64,10 @@ def choose(a: Sharding, b: Sharding) -> tuple[list[Collective], list[Finding]]:
         why = "" if same_mesh else ", as all do between different meshes"
         rules.append(f"only one mesh axis may change at a time, but {names} do{why}")
     if rules:
-        way_out = (
-            "Change one axis at a time, on one mesh."
-            if same_mesh
-            else "Flatten the meshes to 1-D, or reshard on one mesh first."
-        )
+        way_out = "Change one axis at a time, on one mesh."
+        if not same_mesh:
+            flatten = "Flatten the meshes to 1-D, or reshard on one mesh first."
+            way_out = flatten if rank > 1 else "Reshard on one mesh first, and then move it."
         return [], [_refusal(a, b, rules, way_out)]
     return list(_collectives(kind, a, b)), list(_cautions(kind, a, b, axis, source, target))
 

@@ -66,7 +66,10 @@ def _congruent(a: Nest, b: Nest) -> bool:
 def strided(shape: Nest, stride: Nest) -> Strided:
     """The layout, once its nesting and its size are checked."""
     if not _congruent(shape, stride):
-        raise LayoutError(f"The shape {shape} and the stride {stride} are nested differently.")
+        raise LayoutError(
+            f"The shape {shape} and the stride {stride} are nested differently. "
+            "Give each size one stride, in the same brackets."
+        )
     for size in leaves(shape):
         whole_number(size, "A CuTe size")
     layout = Strided(shape, stride)

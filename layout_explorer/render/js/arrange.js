@@ -17,7 +17,7 @@ const HEADING_HEIGHT = 43; // with the ticks
 const SHARE_EXPONENT = 0.75; // below 1, so that a short grid gets more than its proportion
 const SHORTEST_ROW = 20;
 
-const PHONE = { width: 400, gridHeight: 520 };
+const PHONE = { width: 380, gridHeight: 520 };
 
 const PRODUCT = { widestCell: 56, tallestCell: 34, leastTallestCell: 8, leastLabelledCell: 15 };
 const CORNER = { width: 170, height: 120, tallestCell: 24 };
@@ -105,6 +105,7 @@ export function arrangeScene(scene, maximised, width, height) {
   if (!scene.product) return { rows: arrange(grids, arrangement, width, height), product: false };
   const rows = arrangeProduct(grids, width, height);
   if (rows[1][1].cellHeight >= PRODUCT.leastLabelledCell) return { rows, product: true };
-  // In a low frame, A, B and C stand in a row.
-  return { rows: arrange(grids, [[2, 1, 3, 0]], width, height), product: false };
+  // In a low frame, A, B and C stand in a row, and the threads are among the details.
+  const operands = arrange(grids, [[2, 1, 3]], width, height);
+  return { rows: [...operands, rowOf(0, CORNER.height + HEADING_HEIGHT + 40)], product: false };
 }

@@ -147,7 +147,7 @@ export class Cells {
 
   marksAt(cell) {
     const given = this.marks ? this.marks[cell] : 0;
-    return this.count(cell) || given & this.bits.void ? given : given | this.bits.empty;
+    return this.count(cell) || !this.marksEmpty || given & this.bits.void ? given : given | this.bits.empty;
   }
 
   crowdLines(heads, tail, entries) {

@@ -4,7 +4,7 @@ const QUICK_REPLY_MS = 400;
 const PATIENCE_MS = 4000;
 
 export class Channel {
-  /** `onState` hears "idle", "busy" or "silent". */
+  /** `onState` hears "idle", "asked", "busy" or "silent". */
   constructor(model, onState) {
     Object.assign(this, { model, onState, name: Math.random().toString(36).slice(2), count: 0 });
     Object.assign(this, { waiting: [], sent: null, replies: new Map(), timers: [] });
@@ -29,7 +29,7 @@ export class Channel {
     this.sent = this.waiting.shift() ?? null;
     if (this.isSilent && this.sent) return this.post();
     this.close();
-    this.become("idle");
+    this.become(this.sent ? "asked" : "idle");
     if (!this.sent) return;
     const after = (delay, state) => setTimeout(() => this.become(state), delay);
     this.timers = [after(QUICK_REPLY_MS, "busy"), after(this.sent.patience, "silent")];

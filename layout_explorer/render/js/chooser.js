@@ -69,16 +69,17 @@ export class ChooserView {
     return element("table", "", element("thead", "", head), element("tbody", "", ...this.rows));
   }
 
-  listing({ choices, lines }) {
+  listing({ choices, lines, gap }) {
     const byLine = new Map(lines.map(([key]) => [key, []]));
     choices.forEach((choice, number) => choice.lines.forEach((line) => byLine.get(line)?.push(number)));
     const mark = (number) => markOf(choices[number], () => this.onChoose(number));
     this.lines = new Map();
     for (const [key, number, text] of lines) {
       const own = byLine.get(key);
-      const parts = [element("td", "lx-marks", ...own.slice(0, 4).map(mark)), element("td", "lx-number", number), element("td", number ? "" : "lx-title", text)];
+      const parts = [element("td", "lx-marks", ...own.slice(0, 4).map(mark)), element("td", "lx-number", number), element("td", number ? "lx-text" : "lx-title", text)];
       const line = element("tr", own.length ? `lx-marked lx-${choices[own[0]].severity}-line` : "", ...parts);
       if (own.length) line.addEventListener("click", () => this.onChoose(own[0]));
+      line.classList.toggle("lx-gap", key === gap);
       this.lines.set(key, line);
     }
     return element("table", "", element("tbody", "", ...this.lines.values()));

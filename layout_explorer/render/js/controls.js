@@ -51,6 +51,7 @@ class Line {
     this.input.addEventListener("blur", apply);
     this.input.addEventListener("keydown", (event) => {
       if (event.key === "Escape") this.input.value = this.applied;
+      if (event.key === "Enter" && !this.isEdited) control.form.again();
       if (event.key === "Enter" || event.key === "Escape") apply();
     });
   }
@@ -82,8 +83,6 @@ class TextBox extends Control {
 }
 
 class AreaBox extends Control {
-  isContinuous = false; // each key is a step of Undo's
-
   build() {
     const area = Object.assign(element("textarea"), { spellcheck: false, wrap: "off" });
     area.addEventListener("input", () => {
@@ -256,6 +255,10 @@ export class FormView {
     const control = this.kept(this.controls, `${panel} ${spec.key} ${spec.kind}`, () => new this.kinds[spec.kind](spec, this.actions(panel)));
     control.update(spec);
     return control;
+  }
+
+  shownOfKind(kind) {
+    return [...this.controls.values()].find((control) => control instanceof kind && control.root.parentElement?.parentElement);
   }
 
   kept(map, key, make) {

@@ -3,6 +3,7 @@ import { Bar, exportMenu } from "./bar.js";
 import { Channel } from "./channel.js";
 import { FormView } from "./controls.js";
 import { claimPlainKeys, element } from "./dom.js";
+import { DiffBox, SourceBox, colourListing, loadCodeMirror } from "./editor.js";
 import { Sharing } from "./sharing.js";
 import { followTheme } from "./theme.js";
 import { SceneView } from "./view.js";
@@ -41,8 +42,9 @@ class Frame {
     this.view = new SceneView(this.root, Bokeh, (selection, revision) => channel.ask("select", { selection, revision }, { control: this.view }));
     const { parts } = this.view;
     if (isPicture) parts.remedies.append(exporting.root);
-    const places = { top, send: this.bar.send.list, view: parts.actions, fix: parts.remedies, details: parts.options };
-    this.form = isPicture ? null : new FormView(places, (panel) => this.actionsIn(panel));
+    const places = { top, send: this.bar.send.list, view: parts.actions, fix: parts.remedies, details: parts.options, source: parts.source, card: parts.card };
+    this.form = isPicture ? null : new FormView(places, (panel) => this.actionsIn(panel), { Source: SourceBox, Diff: DiffBox });
+    this.view.onLoad = () => this.markSource();
   }
 
   actionsIn(panel) {
@@ -56,22 +58,29 @@ class Frame {
         if (bytes) channel.ask("upload", [panel, key], { buffers: [bytes] });
         else this.sharing.say(`The file is over 10 MB, so nothing has changed. ${this.isApp ? "Paste its text instead." : "Pass its text to lx.explore."}`);
       },
+      run: () => channel.ask("edit", [panel, "run", null], { patience: COMPILING_MS }),
+      choose: (choice) => this.view.onSelect({ choice }, this.view.scene.revision),
+      codeMirror: () => loadCodeMirror(channel),
+      again: () => this.view.select(this.view.selection), // the same "go to" brings its cell back into view
       awaits: (control) => channel.awaits(control),
       typed: (isTyping) => this.root.toggleAttribute("data-typing", isTyping),
     };
   }
 
-  /** Once it is on the page. */
-  arrive() {
-    this.unfollowTheme = followTheme(this.root, this.isApp, () => this.restyle());
-    if (this.form) this.sharing.start(this.model.get("place"), this.stopping.signal);
+  /** The marks go on the editor, if there is one; and else the listing is coloured. */
+  async markSource() {
+    const { chooser } = this.view.scene ?? {};
+    const editor = this.form?.shownOfKind(SourceBox);
+    if (editor) return editor.mark(chooser, this.shown.words.problem);
+    const cells = [...this.view.chooser.root.querySelectorAll(".lx-text")];
+    if (!this.form || !cells.length || cells.some((cell) => cell.children.length)) return;
+    colourListing(await loadCodeMirror(this.channel), cells, !/\.cuh?$/.test(chooser.listing_title));
   }
 
-  restyle() {
-    this.view.restyle();
-    if (!this.isApp) return;
-    const { backgroundColor, colorScheme } = getComputedStyle(this.root);
-    Object.assign(document.body.style, { backgroundColor, colorScheme });
+  /** Once it is on the page. */
+  arrive() {
+    this.unfollowTheme = followTheme(this.root, false, () => this.view.restyle());
+    if (this.form) this.sharing.start(this.model.get("place"), this.stopping.signal);
   }
 
   toggleFullScreen() {
@@ -98,6 +107,7 @@ class Frame {
     if (isNew) this.view.show(packed);
     if (isNew || !this.channel.awaits(this.view)) this.view.select(words.selection);
     if (!this.form) return;
+    if (words !== before.words && !isNew) this.markSource();
     this.bar.show(now);
     this.sharing.follow(now);
     // The control that led here is gone, and would take the keyboard's focus with it.

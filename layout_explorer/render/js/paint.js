@@ -3,7 +3,6 @@ import { SMALLEST_FONT, TICK_FONT, labelFit } from "./fit.js";
 import { tickText } from "./cells.js";
 import { ems } from "./dom.js";
 
-const HEAVY = "#1b1f2a"; // it lies on cells, which are pale in both themes
 export const DETAIL_PIXELS = 7; // below this, lines and shapes would hide the colours
 
 /** #rrggbb or #rrggbbaa, as an image holds it: red in the lowest byte. */
@@ -113,7 +112,7 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
     }
   };
   if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.page, Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1);
-  rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), HEAVY, detailed ? 2.5 : 1.5);
+  rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), theme.heavy, detailed ? 2.5 : 1.5);
   if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
     const groups = grid.table.column(grid.boundary);
     const differ = (a, b) => grid.count(a) && grid.count(b) && groups[grid.first[a]] !== groups[grid.first[b]];
@@ -123,7 +122,7 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
       if (row > top && differ(cell, cell - grid.width)) edges.push([column, row, column + 1, row]);
     }
     const sparse = edges.length * 6 < (bottom - top) * (right - left);
-    if (detailed || sparse) for (const edge of edges) add(...edge, HEAVY, detailed ? 2.5 : 1);
+    if (detailed || sparse) for (const edge of edges) add(...edge, theme.heavy, detailed ? 2.5 : 1);
   }
   rule((axis) => ({ every: axis.gutter_every, phase: 0 }), theme.page, detailed ? 7 : 3);
   for (const [x0, y0, x1, y1] of grid.arrows) {

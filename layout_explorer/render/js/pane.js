@@ -159,7 +159,7 @@ export class Pane {
     ink.write(this.labels.data, this.labels.font);
   }
 
-  /** Outline cells. `layers` are `{strong, faint, colour, spotlit}`. A tiny or hidden cell is pointed to. */
+  /** Outline cells. `layers` are `{strong, faint, colour, spotlit, isFocus}`. A tiny or hidden cell is pointed to. */
   light(layers) {
     const { range, grid } = this;
     const [cellWidth, cellHeight] = this.cellSize;
@@ -169,6 +169,7 @@ export class Pane {
     const pointers = { x: [], y: [], marker: [], angle: [], size: [], alpha: [], colour: [] };
     const point = (...values) => Object.values(pointers).forEach((column, n) => column.push(values[n]));
     for (const layer of layers) {
+      if (layer.isFocus && tiny && layer.strong.size > 4) continue; // outlines would cover what is isolated
       for (const kind of ["strong", "faint"]) {
         if (kind === "faint" && layer.faint.size > MOST_LIT) continue;
         for (const cell of layer[kind]) {

@@ -3,12 +3,12 @@ import { canvasOf } from "./bokeh.js";
 import { element } from "./dom.js";
 
 const MARGIN = 12;
-const SHOWN = ".lx-head, .lx-chooser, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
-const FILLED = "span.lx-swatch, .lx-mark, .lx-error-line, .lx-note";
-const LEFT_OUT = ".lx-zoom, .lx-show";
+const SHOWN = ".lx-head, .lx-beside, .lx-faults, .lx-grids, .lx-detail, .lx-legend";
+const FILLED = "span.lx-swatch, .lx-share, .lx-error-line, .lx-note";
+const LEFT_OUT = ".lx-button, .lx-field";
 
 function isInView(node, part, x, y) {
-  const frame = (node.closest(".lx-scroll") ?? part).getBoundingClientRect();
+  const frame = (node.closest(".lx-scroll, .cm-scroller") ?? part).getBoundingClientRect();
   return x >= frame.left && x <= frame.right && y >= frame.top && y <= frame.bottom;
 }
 

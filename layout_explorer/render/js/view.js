@@ -18,7 +18,7 @@ export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. `onSelect` also hears `{choice: row}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
     Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null });
-    const names = ["summary", "chips", "remedies", "grids", "notes", "tables", "lines", "options", "legend", "actions", "tooltip", "detail", "caption"];
+    const names = ["summary", "chips", "remedies", "grids", "notes", "tables", "lines", "options", "source", "card", "legend", "actions", "tooltip", "detail", "caption"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
     const chooser = (this.chooser = new ChooserView((choice) => this.onSelect({ choice }, this.scene.revision)));
     parts.faults = scroller("lx-faults", "Faults");
@@ -29,7 +29,7 @@ export class SceneView {
     const answer = Object.assign(scroller("lx-answer", "Answer", parts.tooltip, parts.detail, parts.caption), { role: "status" });
     const figure = element("div", "lx-figure", parts.stage, element("div", "lx-foot", parts.legend, parts.actions, parts.more));
     this.root = element("div", "lx-scene",
-      element("div", "lx-head", parts.summary, parts.chips, parts.remedies), element("div", "lx-body", chooser.root, figure), answer);
+      element("div", "lx-head", parts.summary, parts.chips, parts.remedies), element("div", "lx-body", element("div", "lx-beside", parts.source, chooser.root, parts.card), figure), answer);
     this.root.sceneView = this;
     host.append(this.root);
     this.resizing = new ResizeObserver(() => (String(this.room()) === this.drawnIn ? this.offerMore() : this.refresh()));
@@ -110,6 +110,7 @@ export class SceneView {
     summary.classList.toggle("lx-faulty", judged.some(({ severity }) => severity === "error"));
     chips.replaceChildren(...scene.chips.map(([tone, text]) => element("span", `lx-chip lx-${tone}-chip`, text)));
     this.chooser.show(scene.chooser);
+    this.onLoad?.(scene);
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
     this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
@@ -154,7 +155,7 @@ export class SceneView {
 
   readTheme() {
     const style = getComputedStyle(this.root);
-    return Object.fromEntries(["page", "muted", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    return Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
   }
 
   /** Put the panes into new frames, reusing plots, since making one is slow. */
@@ -304,7 +305,7 @@ export class SceneView {
 
   light() {
     for (const pane of this.panes.filter((pane) => pane.scene === this.scene)) {
-      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR, spotlit: "note" in this.selection };
+      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR, spotlit: "note" in this.selection, isFocus: !Object.keys(this.selection).length };
       const hovered = this.hover && { ...this.hover.lit[pane.number], colour: HOVER_COLOUR };
       if (pinned && hovered) pinned.faint = new Set();
       pane.light([pinned, hovered].filter(Boolean));

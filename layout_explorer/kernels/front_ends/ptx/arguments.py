@@ -106,6 +106,10 @@ def taken(value: Any) -> Any:
     return tuple(map(taken, value)) if type(value) is tuple else tensor_of(value) or value
 
 
+def unknown_values_of(name: str) -> str:
+    return f"values of {name} that are not known"
+
+
 def tensors_in(value: Any) -> Iterator[Tensor]:
     if isinstance(value, Tensor | TensorMap):
         yield value if isinstance(value, Tensor) else value.tensor
@@ -199,7 +203,7 @@ class Arguments:
                 _copy_in(tensor, storage, span.start)
         for tensor in tensors:
             if tensor.unknown is not None:
-                reason = self._launch.doubt(f"values of {name} that are not known")
+                reason = self._launch.doubt(unknown_values_of(name))
                 _by_byte(tensor, storage.doubts_to_change(), span.start)[tensor.unknown] = reason
         return storage
 

@@ -10,7 +10,7 @@ from layout_explorer.core.arrays import Ints
 from layout_explorer.core.finding import Finding
 from layout_explorer.core.target import NVIDIA
 from layout_explorer.kernels.front_ends.ptx.memory import Memory, Region
-from layout_explorer.kernels.trace import Emit, Position, Site
+from layout_explorer.kernels.trace import Emit, Hop, Position, Site
 
 LANES = NVIDIA.warp_size
 _MOST_REASONS = 255
@@ -48,6 +48,8 @@ class Launch:
     has_fences: bool = False
     is_of_triton: bool = False
     checks_hazards: bool = True
+    followed: int = 0  # the reason that marks the value whose `hops` are wanted
+    hops: dict[tuple[str, str, str], Hop] = field(default_factory=dict)
     numbers: list[int] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
     history: list[Moment | None] = field(default_factory=lambda: [None])

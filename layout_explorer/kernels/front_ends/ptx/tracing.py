@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from layout_explorer.core.arch import checked_arch
@@ -15,19 +16,22 @@ from layout_explorer.kernels import remarks
 from layout_explorer.kernels.arguments import three_axes
 from layout_explorer.kernels.front_ends.ptx.arguments import (
     Arguments,
+    Key,
     by_parameter,
     parameters_of,
     taken,
+    unknown_values_of,
 )
 from layout_explorer.kernels.front_ends.ptx.batches import run_grid
 from layout_explorer.kernels.front_ends.ptx.endings import endings
+from layout_explorer.kernels.front_ends.ptx.following import marked
 from layout_explorer.kernels.front_ends.ptx.launch import Launch
 from layout_explorer.kernels.front_ends.ptx.memory import MOST_SHARED_BYTES, Memory
 from layout_explorer.kernels.front_ends.ptx.program import Program, called_from, file_of
 from layout_explorer.kernels.front_ends.ptx.records import Compiled
 from layout_explorer.kernels.front_ends.ptx.symbols import set_symbols, split_symbols
 from layout_explorer.kernels.privacy import ShortNames
-from layout_explorer.kernels.trace import Argument, Emit, Trace
+from layout_explorer.kernels.trace import Argument, Emit, Hop, Trace
 from layout_explorer.notations.ptx.mangling import kernel_name
 from layout_explorer.notations.ptx.model import Function, Module
 from layout_explorer.notations.ptx.reading import read_module
@@ -116,15 +120,25 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
     has_fences = bool(_FENCES.search(module.text))
     is_of_triton = "reqntid" in entry.tuning and bool(_OF_TRITON.search(module.text))
 
-    def play(emit: Emit) -> None:
-        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences, is_of_triton)
-        arguments = Arguments(launch, entry, parameters, given)
+    def run(launch: Launch, values: Mapping[Key, Any]) -> tuple[Arguments, int, bool]:
+        arguments = Arguments(launch, entry, parameters, values)
         program = Program(
             module, entry, launch.memory, arguments.regions, shared_bytes, known.shared
         )
         set_symbols(program, launch, symbols)
         only = place[0] + grid[0] * (place[1] + grid[1] * place[2]) if place else None
-        blocks, is_finished = run_grid(program, launch, only)
+        return arguments, *run_grid(program, launch, only)
+
+    def follow(name: str, point: tuple[int, ...]) -> list[Hop]:
+        array = marked(name, named.get(name), point)
+        launch = Launch(grid, block, shared_bytes, Memory(), lambda _: None, checks_hazards=False)
+        launch.followed = launch.doubt(unknown_values_of(name))
+        run(launch, {key: array if x is named[name] else x for key, x in given.items()})
+        return list(launch.hops.values())
+
+    def play(emit: Emit) -> None:
+        launch = Launch(grid, block, shared_bytes, Memory(), emit, has_fences, is_of_triton)
+        arguments, blocks, is_finished = run(launch, given)
         for event in endings(launch, arguments, blocks, is_finished, is_one=bool(place)):
             emit(event)
         for remark in remarks.on_arch(arch):
@@ -155,7 +169,7 @@ def trace_of(known: Compiled, request: Request, **traits: Any) -> Trace:
         "compiled": replace(known, ptx="") if known.parameters else None,
         **traits.pop("boxes", {}),
     }
-    return Trace(play=play, boxes=boxes, **(own | traits))
+    return Trace(play=play, follow=lru_cache(maxsize=1)(follow), boxes=boxes, **(own | traits))
 
 
 def typed_sizes(sizes: Sequence[int]) -> str:

@@ -36,7 +36,7 @@ def _by_mode(operation: Pairing, layout: Strided, tiler: Tiler) -> Strided:
     if len(tiler) > len(modes):
         raise LayoutError(
             f"The tiler {text_of(tiler)} has {len(tiler)} modes, but {text_of(layout)} has "
-            f"{len(modes)}."
+            f"{len(modes)}. Leave out the tiler's last modes, or give the layout more."
         )
     for number, part in enumerate(tiler):
         try:

@@ -7,6 +7,7 @@ import numpy as np
 from layout_explorer.core.target import REGISTER_BYTES
 from layout_explorer.kernels.front_ends.ptx import races
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import Values
+from layout_explorer.kernels.front_ends.ptx.following import note_hop
 from layout_explorer.kernels.front_ends.ptx.launch import LANES
 from layout_explorer.kernels.front_ends.ptx.machine import Doubts, Machine, doubts_or_zero, either
 from layout_explorer.kernels.front_ends.ptx.places import Place, Reach, found
@@ -102,7 +103,9 @@ class Access:
                 part, mask = place.read(self.size, number), place.span.mask
                 is_whole = mask is None or len(places) == 1
                 values = part if is_whole else np.where(mask, part, values)  # type: ignore[arg-type]
-                own = either(own, place.doubts(self.size, number))
+                in_memory = place.doubts(self.size, number)
+                note_hop(machine, place, self.reach, in_memory, number * self.size)
+                own = either(own, in_memory)
             elements.append((values, own))
         return elements
 
@@ -123,6 +126,7 @@ class Access:
         is_watched = place.storage.watch and launch.checks_hazards and not is_strong
         for number, (values, doubts) in enumerate(elements):
             place.write(values, doubts, number)
+            note_hop(machine, place, self.reach, doubts, number * self.size)
             if is_watched:
                 races.check_one_writer(machine, place, differs(number), number * self.size)
             if launch.faults_if_stored and place.region.space == "global":
