@@ -4,10 +4,8 @@ import tilelang.language as T
 
 @tilelang.jit
 def transpose(n):
-    square = T.Tensor((n, n), "float32")
-
     @T.prim_func
-    def main(x: square, out: square):
+    def main(x: T.Tensor((n, n), "float32"), out: T.Tensor((n, n), "float32")):
         with T.Kernel(n // 32, n // 32, threads=256) as (r, c):
             tile = T.alloc_shared((32, 32), "float32")
             T.copy(x[r * 32, c * 32], tile)

@@ -182,7 +182,11 @@ def test_a_conflict_in_the_fragment_panel_alone_gives_its_first_layout_and_says_
 
 
 def test_a_lecturers_own_sliders_drive_it_and_follow_it(explorer):
-    threads, copies, shape = ipywidgets.IntSlider(8), ipywidgets.IntSlider(2), ipywidgets.Text("4x4")
+    threads, copies, shape = (
+        ipywidgets.IntSlider(8),
+        ipywidgets.IntSlider(2),
+        ipywidgets.Text("4x4"),
+    )
     for own, name in ((threads, "threads"), (copies, "replicate"), (shape, "shape")):
         ipywidgets.link((own, "value"), (explorer.widget, name))
     assert ipywidgets.VBox([threads, explorer.widget]).children[1] is explorer.widget

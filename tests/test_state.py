@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import layout_explorer as lx
-from layout_explorer.panels import controls, packing, stored
-from layout_explorer.panels.session import rules_of
+from layout_explorer.panels import packing, stored
 from layout_explorer.panels.states import PANEL_NAMES, ExplorerState, KernelState
 from layout_explorer.render import browser
 from tests import texts
@@ -89,7 +88,9 @@ class Exploring(RuleBasedStateMachine):
 
     def use_one(self, data):
         enabled = (each for each in controls_of(self.explorer).values() if not each["disabled"])
-        usable = [x for x in enabled if x["kind"] not in ("Upload", "Diff") and x["key"] not in SLOW]
+        usable = [
+            x for x in enabled if x["kind"] not in ("Upload", "Diff") and x["key"] not in SLOW
+        ]
         control = data.draw(st.sampled_from(usable))
         edit(self.explorer, control["key"], data.draw(values_for(control)))
 

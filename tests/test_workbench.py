@@ -68,7 +68,10 @@ def test_an_element_is_followed_through_shared_memory_and_back():
     ]
     for typed, cause in (("in[64, 0]", "64"), ("n[0]", "no array n"), ("in", "such as")):
         change(explorer, Follow=typed)
-        assert (cause in messages(explorer), control(explorer, "Follow")["blame"]) == (True, "invalid")
+        assert (cause in messages(explorer), control(explorer, "Follow")["blame"]) == (
+            True,
+            "invalid",
+        )
 
 
 def test_a_race_shows_where_its_barrier_is_missing_and_claims_no_clean_bill():

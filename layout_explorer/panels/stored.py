@@ -109,7 +109,7 @@ def _without_untouched_panels(state: ExplorerState) -> dict[str, Any]:
 
 
 def _changed(value: Any) -> Any:
-    """Without the fields that have their defaults. Those are part of the format, and never change."""
+    """Without the fields that have their defaults, which are part of the format."""
     if isinstance(value, tuple):
         return [_changed(item) for item in value]
     if not dataclasses.is_dataclass(value):

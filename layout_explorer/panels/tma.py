@@ -17,8 +17,8 @@ from layout_explorer.panels.controls import (
     Menu,
     Text,
     Toggle,
-    row_of,
     controls_in,
+    row_of,
     senders,
 )
 from layout_explorer.panels.outcome import Outcome, edited_example, menu, number, own_keys

@@ -9,19 +9,19 @@ import numpy as np
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import cell
-from layout_explorer.notations.assignments import numbers
-from layout_explorer.scene.model import Scene
-from layout_explorer.views.path import path_scene
 from layout_explorer.kernels.fixes import Fix
+from layout_explorer.kernels.inspection import is_launch
 from layout_explorer.kernels.report import KernelReport
+from layout_explorer.notations.assignments import numbers
 from layout_explorer.notations.triton.ir.reading import is_dump
 from layout_explorer.panels import gallery, launches
 from layout_explorer.panels.outcome import Outcome, menu
 from layout_explorer.panels.states import KernelState
-from layout_explorer.kernels.inspection import is_launch
+from layout_explorer.scene.model import Scene
 from layout_explorer.views.kernel import kernel_scene, requests_of
 from layout_explorer.views.kernel_chips import chips_of_change
 from layout_explorer.views.lanes import worst_request
+from layout_explorer.views.path import path_scene
 
 _TELLING = (5, 2)  # coordinates that show a transpose
 _PICTURES = {"Lanes": "lanes", "Layout": "layout", "A path": "path"}

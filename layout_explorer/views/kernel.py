@@ -45,8 +45,8 @@ def kernel_scene(
 ) -> Scene:
     """With the picture of one row of its table, and of the errors only its own.
 
-    By default it is the worst one's picture, with every finding. Of an access, it draws the lanes of
-    one `request`, or with `picture="layout"` which thread touches which element.
+    By default it is the worst one's picture, with every finding. Of an access, it draws the
+    lanes of one `request`, or with `picture="layout"` which thread touches which element.
     """
     chosen = whole_number(operation or 0, "operation", 0, max(rows_in(report) - 1, 0))
     told = notes(report.findings)

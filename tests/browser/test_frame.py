@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 from tests.browser.lab import Page, give_up, serving
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-TITLES = "Fragment Compare Instructions Algebra Banks Coalescing TMA Gather Kernel Warps Loops Meshes"
+TITLES = (
+    "Fragment Compare Instructions Algebra Banks Coalescing TMA Gather Kernel Warps Loops Meshes"
+)
 # What is cut off, of the parts that must show. Instructions keeps its threads among the details.
 OUT_OF_SIGHT = """(root) => {
   const within = (node, frame) => {
@@ -20,9 +22,10 @@ OUT_OF_SIGHT = """(root) => {
   const notebook = root.closest(".jp-WindowedPanel-outer");
   const parts = [...root.querySelectorAll(".lx-tab, .lx-controls > *, .lx-summary, .lx-answer")];
   const shown = parts.filter((node) => node.offsetWidth && !node.closest(".lx-details"));
-  const grids = [...root.querySelectorAll(".lx-grid")].filter((x) => !/^Threads$/.test(x.querySelector(".lx-title").textContent));
+  const titleOf = (grid) => grid.querySelector(".lx-title").textContent;
+  const grids = [...root.querySelectorAll(".lx-grid")].filter((x) => titleOf(x) !== "Threads");
   return [
-    ...shown.filter((node) => !within(node, notebook) || !within(node, node.closest(".lx-tabs") ?? root)),
+    ...shown.filter((x) => !within(x, notebook) || !within(x, x.closest(".lx-tabs") ?? root)),
     ...grids.filter((node) => !within(node, root.querySelector(".lx-stage"))),
   ].map((node) => node.textContent.slice(0, 40));
 }"""

@@ -53,7 +53,9 @@ class Steps:
         later = parameters[len(values) : len(values) + len(keywords)]
         total = len(values) + len(keywords)
         if keywords.keys() != set(later) or not 0 <= len(parameters) - total <= optional:
-            raise LayoutError(f"{name} takes {listing(parameters)}. Write {name}({', '.join(parameters)}).")
+            raise LayoutError(
+                f"{name} takes {listing(parameters)}. Write {name}({', '.join(parameters)})."
+            )
         given = [*values, *(keywords[parameter] for parameter in later)]
         labels = [*names, *[""] * len(later)]
         if name == "slice" and not isinstance(given[0], Term):  # C++ puts the coordinate first
