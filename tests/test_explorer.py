@@ -190,7 +190,7 @@ def test_a_lecturers_own_sliders_drive_it_and_follow_it(explorer):
     for own, name in ((threads, "threads"), (copies, "replicate"), (shape, "shape")):
         ipywidgets.link((own, "value"), (explorer.widget, name))
     assert ipywidgets.VBox([threads, explorer.widget]).children[1] is explorer.widget
-    assert explorer.layout == lx.distribute((4, 4), 8, replicate=2)
+    assert explorer.layout == lx.distribute((4, 4), 8, vector=4, replicate=2)
     change(explorer, Threads=16)
     assert threads.value == 16
     threads.value = 0

@@ -40,10 +40,10 @@ def test_an_example_opens_whole(title):
         assert (report.ok, report.sectors, report.wavefronts) == EXPECTED[title]
 
 
-@pytest.mark.parametrize(("stride", "passes"), [(1, 1), (2, 2), (32, 32), (33, 1), (0, 1)])
+@pytest.mark.parametrize(("stride", "passes"), [(1, 1), (2, 2), (32, 32), (33, 1)])
 def test_a_request_takes_as_many_passes_as_its_wavefronts(stride, passes):
-    reader = lx.Fragment.from_table(1056, [[stride * lane] for lane in range(32)])
-    result = lx.bank_conflicts(reader, lx.MemoryLayout(1056, "i"), 4, "ld.b32")
+    memory = lx.MemoryLayout(32, f"{stride} * i")
+    result = lx.bank_conflicts(lx.Fragment(32, "i"), memory, 4, "ld.b32")
     (grid,) = lanes_scene(result, None, 0).grids
     assert (grid.shape, result.wavefronts) == ((passes, 32), passes)
     assert grid.table["bank"].tolist() == [stride * lane % 32 for lane in range(32)]

@@ -64,8 +64,8 @@ FORM = (
         Menu("mode", "Swizzle", "narrow"),
         Text("swizzle", "B, M, S", "narrow"),
         Menu("unit", "Its unit", options=UNITS),
-        Menu("store", "Stored by"),
-        Menu("load", "Loaded by"),
+        Menu("store", "Stored by", "medium"),
+        Menu("load", "Loaded by", "medium"),
         Menu("op", "Its instruction", "narrow"),
     ),
     row_of(

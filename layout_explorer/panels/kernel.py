@@ -51,7 +51,7 @@ _THRESHOLDS = {"costs time": ""} | {f"is over {n}× ideal": n for n in ("1", "1.
 _OF_THE_VIEW = ("layout", "fix", "output", "picture", "follow")
 FORM = (
     row_of(
-        Menu("example", "Examples", "medium"),
+        Menu("example", "Examples", "wide"),
         Area("dump", "Kernel", "grow", "Paste CUDA C++, PTX or a .ttgir file.", 1),
         Text("args", "Arguments", "grow", "n=1024, stride=64"),
         Text("grid", "Grid", "narrow", "2, 2"),

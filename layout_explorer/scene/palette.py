@@ -38,6 +38,13 @@ def lightened(base: Colours, amounts: Sequence[float] | np.ndarray[Any, Any]) ->
     return result
 
 
+def thinned(base: Colours, opacities: Sequence[float]) -> Colours:
+    """Each colour at each opacity, so that it fades into a light page or a dark one."""
+    result: Colours = base.repeat(len(opacities), axis=0)
+    result[:, 3] = np.tile(np.round(255 * np.asarray(opacities)), len(base))
+    return result
+
+
 def distinct(hues: Colours = HUES) -> Colours:
     """Colours for consecutive numbers: every hue in turn, and then again in three other shades."""
     return np.concatenate([lightened(hues, [amount]) for amount in (0.0, 0.45, 0.2, 0.6)])

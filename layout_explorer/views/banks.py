@@ -34,10 +34,10 @@ from layout_explorer.views.legends import mark_legend, notes
 from layout_explorer.views.tile import Tile
 
 _MOST_LINES = 32
-# A hue for each four banks, which is one 16-byte access. What is not being moved is pale.
+# A hue for each four banks, which is one 16-byte access. What is not being moved is faint.
 _BY_BANK = palette.lightened(palette.HUES, [0, 0.08, 0.16, 0.24])
 _FILL = Fill(
-    "colour", np.vstack([palette.lightened(palette.HUES, [0.62, 0.66, 0.7, 0.74]), _BY_BANK])
+    "colour", np.vstack([palette.thinned(palette.HUES, [0.38, 0.34, 0.3, 0.26]), _BY_BANK])
 )
 
 

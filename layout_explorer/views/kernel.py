@@ -96,7 +96,9 @@ def _printed(report: KernelReport) -> Iterator[TextTable]:
 def _with_fixes(told: tuple[Note, ...], report: KernelReport) -> tuple[Note, ...]:
     """After the errors, which they mend. An edit that was run replaces advice that was not."""
     mended = {x.message for x in report.findings if report.fixes and x.code in _OF_WASTE}
-    told = tuple(note._replace(hint="") if note.message in mended else note for note in told)
+    told = tuple(
+        note._replace(hint="", snippet="") if note.message in mended else note for note in told
+    )
     errors = sum(note.severity == "error" for note in told)
     return (*told[:errors], *map(_about_a_fix, report.fixes), *told[errors:])
 

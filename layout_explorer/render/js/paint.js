@@ -3,6 +3,9 @@ import { SMALLEST_FONT, TICK_FONT, labelFit } from "./fit.js";
 import { tickText } from "./cells.js";
 import { ems } from "./dom.js";
 
+const HEAVY = "#1b1f2a";
+const NO_RIM = "#0000";
+const FADED_INK = "#858585"; // for a cell that the page shows through
 export const DETAIL_PIXELS = 7; // below this, lines and shapes would hide the colours
 
 /** #rrggbb or #rrggbbaa, as an image holds it: red in the lowest byte. */
@@ -111,8 +114,9 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
       if ((x + across.phase) % across.every === 0) add(x, top, x, bottom, colour, width);
     }
   };
-  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.page, Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1);
-  rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), theme.heavy, detailed ? 2.5 : 1.5);
+  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.rule, Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1);
+  const strokes = (width) => (theme.rim === NO_RIM ? [[HEAVY, width]] : [[theme.rim, width + 1.5], [HEAVY, width]]);
+  for (const stroke of strokes(detailed ? 2.5 : 1.5)) rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), ...stroke);
   if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
     const groups = grid.table.column(grid.boundary);
     const differ = (a, b) => grid.count(a) && grid.count(b) && groups[grid.first[a]] !== groups[grid.first[b]];
@@ -122,7 +126,9 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
       if (row > top && differ(cell, cell - grid.width)) edges.push([column, row, column + 1, row]);
     }
     const sparse = edges.length * 6 < (bottom - top) * (right - left);
-    if (detailed || sparse) for (const edge of edges) add(...edge, theme.heavy, detailed ? 2.5 : 1);
+    for (const stroke of detailed || sparse ? strokes(detailed ? 2.5 : 1) : []) {
+      for (const edge of edges) add(...edge, ...stroke);
+    }
   }
   rule((axis) => ({ every: axis.gutter_every, phase: 0 }), theme.page, detailed ? 7 : 3);
   for (const [x0, y0, x1, y1] of grid.arrows) {
@@ -160,12 +166,12 @@ export function marks(grid, scene, window, [cellWidth, cellHeight]) {
   return { shapes, outlines };
 }
 
-export function labels(grid, window, cellSize) {
+export function labels(grid, window, cellSize, theme) {
   const [data, add] = columnsOf("x", "y", "text", "colour");
   const { font, joiner } = labelFit(grid, ...cellSize);
   if (font < SMALLEST_FONT) return { data, font: 0 };
   for (const [row, column, cell] of visibleCells(grid, window)) {
-    if (grid.count(cell)) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell));
+    if (grid.count(cell)) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell).replace(FADED_INK, theme.muted));
   }
   return { data, font };
 }

@@ -127,7 +127,7 @@ export class Pane {
     const { shapes, outlines } = marks(grid, scene, window, cellSize);
     this.fill("shapes", shapes);
     this.fill("outlines", outlines);
-    this.labels = labels(grid, window, cellSize);
+    this.labels = labels(grid, window, cellSize, this.theme);
     this.labelled = this.labels.font > 0 || (!grid.label && Math.min(...cellSize) > 10);
     this.drawInk();
     const found = [

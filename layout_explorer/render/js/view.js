@@ -27,7 +27,7 @@ export class SceneView {
     parts.more = button("lx-button lx-tool lx-more", "", "", () => this.scrollStage());
     parts.stage.addEventListener("scroll", () => this.offerMore());
     const answer = Object.assign(scroller("lx-answer", "Answer", parts.tooltip, parts.detail, parts.caption), { role: "status" });
-    const figure = element("div", "lx-figure", parts.stage, element("div", "lx-foot", parts.legend, parts.actions, parts.more));
+    const figure = element("div", "lx-figure", parts.stage, element("div", "lx-foot", parts.legend, parts.more, parts.actions));
     this.root = element("div", "lx-scene",
       element("div", "lx-head", parts.summary, parts.chips, parts.remedies), element("div", "lx-body", element("div", "lx-beside", parts.source, chooser.root, parts.card), figure), answer);
     this.root.sceneView = this;
@@ -155,7 +155,7 @@ export class SceneView {
 
   readTheme() {
     const style = getComputedStyle(this.root);
-    return Object.fromEntries(["page", "muted", "heavy", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    return Object.fromEntries(["page", "muted", "rule", "rim", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
   }
 
   /** Put the panes into new frames, reusing plots, since making one is slow. */

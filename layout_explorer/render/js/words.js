@@ -5,7 +5,7 @@ function markSwatch(style) {
   const side = 18;
   const parts = [svgElement("rect", { width: side, height: side, fill: "#e3e6ea" })];
   if (style.outline) {
-    parts.push(svgElement("rect", { x: 1, y: 1, width: side - 2, height: side - 2, fill: "none", stroke: style.colour, "stroke-width": 2 }));
+    parts.push(svgElement("rect", { x: 3, y: 3, width: side - 6, height: side - 6, fill: "none", stroke: style.colour, "stroke-width": 2 }));
   }
   const scale = style.anchor[1] ? side : side * 1.6;
   const points = style.shape.map(([x, y]) => `${style.anchor[0] * side + x * scale},${style.anchor[1] * side + y * scale}`);
