@@ -52,10 +52,8 @@ def examine(state: InstructionsState) -> Outcome:
         if not (found := _matching(state)):
             raise LayoutError("No instruction matches. Shorten the name, or set a filter to any.")
 
-        def is_a_sliver(title: str) -> bool:
-            return min(_result(found[title]).shape) < _SLIVER
-
-        chosen = state.chosen if state.chosen in found else min(found, key=is_a_sliver)
+        roomy = (title for title, entry in found.items() if min(_result(entry).shape) >= _SLIVER)
+        chosen = state.chosen if state.chosen in found else next(roomy, next(iter(found)))
         outcome.options["chosen"] = menu(*found)
         outcome.shown["chosen"] = chosen
         entry = found[chosen].tiled(state.warps, state.repeats)

@@ -311,7 +311,8 @@ class Explorer:
             return
         box = self.control(label).locator("input[type=text], textarea")
         box.fill(text)
-        box.press("Tab")
+        if self._appears(box) and box.evaluate("box => box.matches(':focus')"):
+            box.press("Tab")
 
     def set(self, label, value):
         """Change a text box or a menu, and wait for the new picture."""
