@@ -6,9 +6,10 @@ import pytest
 import layout_explorer as lx
 from layout_explorer.kernels.operation import base_name
 from layout_explorer.panels import gallery
+from layout_explorer.panels.states import PANEL_NAMES
 from layout_explorer.scene.cells import Cells
 from layout_explorer.views.lanes import lanes_scene
-from tests.page import change, control, controls_of, messages
+from tests.page import ask, change, control, controls_of, edit, messages
 
 # Whether it passes, and its sectors and wavefronts.
 EXPECTED = {
@@ -88,3 +89,23 @@ def test_a_fix_of_triton_has_its_lines_and_nothing_to_apply():
 
 def test_a_cell_is_not_named_by_its_number():
     assert [base_name(x) for x in ("/tmp/ipykernel_7/4052.py", "a/k2.py")] == ["cell.py", "k2.py"]
+
+
+def test_an_edit_of_the_source_stays_and_a_run_of_typing_is_undone_at_once():
+    explorer = opened("CUDA: a padded tile")
+    text = controls_of(explorer)["source"]["value"]
+    for typed in ("i", "in", "int"):
+        edit(explorer, "source", typed + text)
+    assert controls_of(explorer)["source"]["value"] == "int" + text
+    ask(explorer, "undo")
+    assert controls_of(explorer)["source"]["value"] == text
+
+
+@pytest.mark.parametrize("panel", PANEL_NAMES)
+def test_every_box_takes_its_own_value_back(panel):
+    explorer = opened("CUDA: a padded tile") if panel == "kernel" else lx.explore(panel=panel)
+    boxes = {key: each for key, each in controls_of(explorer).items() if "value" in each}
+    for key, box in boxes.items():
+        if box["kind"] != "Diff" and not box["disabled"]:
+            edit(explorer, key, box["value"])
+            assert controls_of(explorer)[key]["value"] == box["value"], key

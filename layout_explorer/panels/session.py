@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast, runtime_checkable
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.result import Result
-from layout_explorer.panels.controls import Area, Row, Slider, Stepper, controls_in
+from layout_explorer.panels.controls import Area, Row, Slider, Source, Stepper, controls_in
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.states import (
     PANEL_NAMES,
@@ -301,7 +301,7 @@ def _gesture_of(panel: str, state: Any, key: str, value: Any) -> object:
     if isinstance(control, Slider | Stepper):
         return panel, key
     if isinstance(control, Area):
-        old = value_at(state, key)
+        old = value_at(state, "dump" if isinstance(control, Source) else key)
         if abs(len(value) - len(old)) <= _KEYSTROKE and _differ_in_one_place(old, value):
             return panel, key, len(value) > len(old)  # so that what is deleted was kept whole
     return None

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from IPython.core.getipython import get_ipython
 
-# panel.css hides it beside a live picture. It is saved with the notebook, and the picture is not.
+# frame.css hides it beside a live picture. It is saved with the notebook, and the picture is not.
 _WAY_BACK = (
     '<div class="lx-asleep"><b>To wake the picture below, click this cell and press '
     'Shift+Enter.</b> Until then it may say "Loading widget" or "model not found".</div>'

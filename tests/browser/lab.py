@@ -348,7 +348,8 @@ class Explorer:
 
     def hover(self, grid, row, column):
         self.settle()
-        self.scene.locator(".lx-panes").nth(grid).scroll_into_view_if_needed()
+        panes = "(root, grid) => root.sceneView.frames[grid].panes[0].element.parentElement"
+        self.scene.evaluate_handle(panes, grid).as_element().scroll_into_view_if_needed()
         x, y = self.view(
             "(view, [g, r, c]) => view.frames[g].panes.find((p) => p.holds(r, c)).centreOf(r, c)",
             [grid, row, column],

@@ -45,6 +45,7 @@ def test_each_panel_fits_a_laptop_and_has_no_serious_fault_of_access(own_noteboo
         page.command("apputils:change-theme", theme=f"JupyterLab {theme}")
         expect(explorer.root).to_have_attribute("data-theme", theme.lower())
         expect(page.page.locator("#jupyterlab-splash")).to_have_count(0)
+        explorer.settle()
         ticks = explorer.view("(view) => view.panes[0].axes[0].major_label_text_color")
         assert ticks == {"Light": "#596170", "Dark": "#a5adbb"}[theme]
         faults = {}

@@ -20,6 +20,7 @@ def test_hovering_c_lights_what_feeds_it(notebook):
     explorer.set("Warps (M x N)", "1x1")
 
     explorer.set("Name or shape", "v_mfma_f32_16x16x16_f16")
-    assert explorer.labels(C)[9, 5] == "T37"
+    explorer.hover(C, 9, 5)
+    expect(explorer.part("tooltip")).to_contain_text("thread 37")
     explorer.press("Send to Fragment")
     expect(explorer.part("summary")).to_contain_text("C (16x16): 256 elements, 64 threads")

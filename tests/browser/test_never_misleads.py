@@ -163,7 +163,7 @@ def test_whatever_is_stale_is_marked(notebook):
 
     box(explorer, "Shape").fill("16x")
     expect(explorer.part("summary")).to_have_count(0)
-    expect(explorer.part("grids")).to_have_css("opacity", "0.3")
+    expect(explorer.part("stage")).to_have_css("opacity", "0.3")
     box(explorer, "Shape").fill("0x8")
     box(explorer, "Shape").press("Enter")
     expect(explorer.part("stale")).to_have_count(1)

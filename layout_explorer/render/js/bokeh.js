@@ -21,7 +21,20 @@ export async function embedPlot(Bokeh, plot, host) {
   const document = new Document();
   document.add_root(plot);
   const views = await Bokeh.embed.add_document_standalone(document, host);
-  return views.get_one(plot);
+  return paintOnceAFrame(views.get_one(plot));
+}
+
+/** Bokeh's own throttle drops a promise when its timer is late, and `view.ready` then never settles. */
+function paintOnceAFrame(view) {
+  let painting = null;
+  view.throttled_paint = () => {
+    painting ??= new Promise(requestAnimationFrame).then(() => {
+      painting = null;
+      view.repaint();
+    });
+    return painting;
+  };
+  return view;
 }
 
 /** Pixels in the form that an ImageRGBA glyph takes, with no copy. */

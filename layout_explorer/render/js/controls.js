@@ -83,11 +83,15 @@ class TextBox extends Control {
 }
 
 class AreaBox extends Control {
+  isContinuous = true;
+
   build() {
     const area = Object.assign(element("textarea"), { spellcheck: false, wrap: "off" });
     area.addEventListener("input", () => {
+      if (area.value === this.text) return; // text that is inserted may tell of each of its lines
+      this.text = area.value;
       this.fit();
-      this.edit(area.value);
+      this.edit(this.text);
     });
     return this.field(area);
   }
@@ -99,11 +103,14 @@ class AreaBox extends Control {
   show({ value, hint }) {
     this.box.placeholder = hint;
     if (this.box.value !== value.replace(/\r\n?/g, "\n")) this.box.value = value;
+    this.text = this.box.value;
     this.fit();
   }
 }
 
 class MenuBox extends Control {
+  isContinuous = true;
+
   build() {
     const select = element("select");
     select.addEventListener("change", () => this.edit(select.value));

@@ -18,9 +18,9 @@ export function button(className, content, title, onClick) {
 /** JupyterLab leaves plain keys, and those that edit text, to `node`, and still hears its own shortcuts, such as Ctrl+S. */
 export function claimPlainKeys(node) {
   const isForTheHost = (event) => (event.ctrlKey || event.metaKey) && !/^(a|c|v|x|y|z|Enter|Arrow.*)$/i.test(event.key);
-  const claim = (event) => node.toggleAttribute("data-lm-suppress-shortcuts", !isForTheHost(event));
+  // It is the focused element that needs the attribute: some shortcuts are bound to `:focus` itself.
+  const claim = (event) => event.target.toggleAttribute("data-lm-suppress-shortcuts", !isForTheHost(event));
   for (const type of ["keydown", "keyup", "focusin"]) node.addEventListener(type, claim);
-  claim({});
 }
 
 export function svgElement(tag, attributes, ...children) {

@@ -42,6 +42,8 @@ function marksOf(chooser) {
 }
 
 export class SourceBox extends Control {
+  isContinuous = true;
+
   build() {
     Object.assign(this, { marks: NO_MARKS, box: {} });
     this.form.codeMirror().then((cm) => this.start(cm));

@@ -140,6 +140,7 @@ export function renderFrame({ model, el }, Bokeh, styles) {
   const handlers = [
     ...PARTS.map((name) => [`change:${name}`, () => frame.schedule()]),
     ["msg:custom", (reply, buffers) => frame.channel.hear(reply, buffers)],
+    ["comm_live_update", () => frame.channel.become("silent")], // its kernel has been restarted
   ];
   for (const handler of handlers) model.on(...handler);
   el.append(frame.root);

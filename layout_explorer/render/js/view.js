@@ -59,8 +59,8 @@ export class SceneView {
   }
 
   restyle() {
-    this.theme = null;
-    this.refresh();
+    this.theme = this.drawnIn = null; // JupyterLab hides its page while the theme changes
+    requestAnimationFrame(() => this.refresh());
   }
 
   dispose() {
