@@ -17,21 +17,18 @@ from tests.website.visitor import Visitor, hosting
 IMAGES = Path(__file__).parent / "images"
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
-# A tall window holds a whole panel, while the grids are sized as on a laptop.
-TALL = {"width": 1440, "height": 1900}
-AS_ON_A_LAPTOP = "Object.defineProperty(window, 'innerHeight', {value: 800})"
+WINDOW = {"width": 1440, "height": 860}
 
 
 def shoot(explorer, name):
     explorer.page.wait_for_timeout(300)
-    explorer.root.evaluate("root => root.scrollIntoView()")
+    explorer.root.evaluate("root => root.scrollIntoView({block: 'center'})")
     explorer.page.screenshot(path=IMAGES / f"{name}.png", clip=explorer.root.bounding_box())
 
 
 def launch(lab):
     cell = f"%%cuda_kernel a, b, n, grid=(2, 2), block=(32, 8)\n{TRANSPOSE}"
-    with lab.notebook(ARRAYS, cell, viewport=TALL) as page:
-        page.page.evaluate(AS_ON_A_LAPTOP)
+    with lab.notebook(ARRAYS, cell, viewport=WINDOW) as page:
         page.go_to_cell(1)
         shoot(page.explorer(), "cuda")
 
@@ -128,8 +125,7 @@ def draw_hardest_views(lab, folder):
 
 
 def draw_manual(lab):
-    with lab.notebook("lx.explore()", viewport=TALL) as page:
-        page.page.evaluate(AS_ON_A_LAPTOP)
+    with lab.notebook("lx.explore()", viewport=WINDOW) as page:
         tour(page.explorer())
     launch(lab)
     cells = {
@@ -137,8 +133,7 @@ def draw_manual(lab):
         "tensor-memory": "lx.explore(lx.instruction('cta_group::1.kind::f16.m64n64k16'))",
     }
     for name, cell in cells.items():
-        with lab.notebook(cell, viewport=TALL) as page:
-            page.page.evaluate(AS_ON_A_LAPTOP)
+        with lab.notebook(cell, viewport=WINDOW) as page:
             shoot(page.explorer(), name)
 
 
@@ -150,7 +145,7 @@ def draw_front_page(browser):
         visitor.preview().hover(0, 9, 5)
         visitor.page.wait_for_timeout(1000)
         visitor.page.screenshot(
-            path=IMAGES / "site.png", clip=LAPTOP | {"x": 0, "y": 0, "height": 620}
+            path=IMAGES / "site.png", clip=LAPTOP | {"x": 0, "y": 0}
         )
 
 

@@ -194,7 +194,7 @@ def test_a_lecturers_own_sliders_drive_it_and_follow_it(explorer):
     change(explorer, Threads=16)
     assert threads.value == 16
     threads.value = 0
-    assert ("Threads must be" in messages(explorer), threads.value) == (True, 16)
+    assert ("Threads must be" in messages(explorer), explorer.widget.threads) == (True, 16)
 
 
 def test_a_link_and_copied_code_hold_only_what_was_changed(explorer):

@@ -58,9 +58,13 @@ export class SceneView {
     stage.scrollTo({ top: stage.scrollTop > 4 ? 0 : details.offsetTop - stage.offsetTop, behavior: "smooth" });
   }
 
+  /** It needs no size, since JupyterLab hides its page while the theme changes. */
   restyle() {
-    this.theme = this.drawnIn = null; // JupyterLab hides its page while the theme changes
-    requestAnimationFrame(() => this.refresh());
+    this.theme = this.readTheme();
+    for (const pane of this.panes.filter((pane) => pane.scene)) {
+      pane.theme = this.theme;
+      pane.draw();
+    }
   }
 
   dispose() {
