@@ -144,9 +144,7 @@ def draw_front_page(browser):
         visitor.page.goto(host.address)
         visitor.preview().hover(0, 9, 5)
         visitor.page.wait_for_timeout(1000)
-        visitor.page.screenshot(
-            path=IMAGES / "site.png", clip=LAPTOP | {"x": 0, "y": 0}
-        )
+        visitor.page.screenshot(path=IMAGES / "site.png", clip=LAPTOP | {"x": 0, "y": 0})
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from layout_explorer.panels import source
 from layout_explorer.panels.controls import Button, Menu, Text, row_of
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.panels.packing import pack
-from layout_explorer.panels.source import paste_controls, question_controls
+from layout_explorer.panels.paste_controls import paste_controls, question_controls
 from layout_explorer.panels.states import CompareState, Source, with_value
 from layout_explorer.scene.cells import entries_at
 from layout_explorer.scene.model import Cell, Scene

@@ -19,7 +19,7 @@ from layout_explorer.notations.python_line import rebuilding_line
 from layout_explorer.panels.controls import FOLD, Check, Menu, Slider, Text, Toggle, row_of, senders
 from layout_explorer.panels.outcome import Outcome, menu, number, own_keys
 from layout_explorer.panels.packing import pack
-from layout_explorer.panels.source import paste_controls, question_controls
+from layout_explorer.panels.paste_controls import paste_controls, question_controls
 from layout_explorer.panels.states import CUSTOM, FragmentState, Source, with_value
 from layout_explorer.scene.cells import cells_of, entries_at
 from layout_explorer.scene.model import Cell, Grid, Note, Scene

@@ -7,7 +7,6 @@ from typing import Any
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.layouts.kinds import Layout
 from layout_explorer.core.layouts.memory import MemoryLayout
-from layout_explorer.core.layouts.swizzle import UNITS
 from layout_explorer.core.wording import count, times
 from layout_explorer.notations.cute.build import likely_shapes
 from layout_explorer.notations.cute.dynamic import NeedsNamesError, NeedsValuesError, answers_for
@@ -28,7 +27,6 @@ from layout_explorer.notations.tilelang.errors import (
     ComplaintError,
     conflicts_in,
 )
-from layout_explorer.panels.controls import Area, Control, Menu, Text, Upload
 from layout_explorer.panels.outcome import Outcome, QuestionError, menu
 from layout_explorer.panels.packing import unpack
 from layout_explorer.panels.states import Source
@@ -218,24 +216,3 @@ def scope_notes(prefix: str, outcome: Outcome) -> tuple[Note, ...]:
     if outcome.lines.get(f"{prefix}.unread"):
         return (Note("warning", f"{message} Some of the others could not be read."),)
     return (Note("note", message),)
-
-
-def paste_controls(prefix: str, label: str) -> list[Control]:
-    hint = "TileLang, CuTe or Triton: a layout, an error or a dump. Or m16n8k8.row.col.f16:A"
-    return [
-        Area(f"{prefix}.text", label, "grow", hint, 4),
-        Upload(f"upload.{prefix}.text", "Upload"),
-    ]
-
-
-def question_controls(prefix: str, of: str = "") -> list[Control]:
-    unsaid = {"as written": ""}
-    units = {unit: unit for unit in UNITS}
-    sizes = {size: size for size in "1248"}
-    return [
-        Menu(f"{prefix}.pick", f"Layout{of}", "widest"),
-        Menu(f"{prefix}.likely", f"Likely shapes{of}", "medium"),
-        Menu(f"{prefix}.swizzle_unit", f"Swizzle unit{of}", "medium", options=unsaid | units),
-        Menu(f"{prefix}.element_bytes", f"Element bytes{of}", "medium", options=unsaid | sizes),
-        Text(f"{prefix}.dynamic", f"Open values{of}", "wide", "128, 64  or  kM=64"),
-    ]

@@ -23,7 +23,18 @@ _DRAWING = (
     "view",
     "theme",
 )
-FRAME = ("snapshot", "keeping", "channel", "menu", "controls", "editor", "bar", "sharing", "frame")
+FRAME = (
+    "snapshot",
+    "keeping",
+    "waking",
+    "channel",
+    "menu",
+    "controls",
+    "editor",
+    "bar",
+    "sharing",
+    "frame",
+)
 
 
 def text(name: str) -> str:

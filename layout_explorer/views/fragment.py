@@ -255,9 +255,11 @@ def _isolated(
 
 def copy_count(fragment: Fragment) -> int:
     """How many whole copies can be shown one by one: 1 unless every element has that many."""
+    is_replicated = len(fragment.placements.element) > fragment.table.size
+    if not is_replicated or not fragment.ok or fragment.table.by_cta:
+        return 1
     copies = fragment.table.copies
-    is_even = fragment.ok and (copies == copies[0]).all()
-    return int(copies[0]) if is_even and not fragment.table.by_cta else 1
+    return int(copies[0]) if (copies == copies[0]).all() else 1
 
 
 def _one_copy(

@@ -5,10 +5,11 @@ from typing import Any, Protocol
 
 from IPython.core.getipython import get_ipython
 
-# frame.css hides it beside a live picture. It is saved with the notebook, and the picture is not.
+# It is saved with the notebook, and the picture is not. A live frame hides it: see waking.js.
+# It is no HTML, for which JupyterLab would load MathJax before it drew the picture.
 _WAY_BACK = (
-    '<div class="lx-asleep"><b>To wake the picture below, click this cell and press '
-    'Shift+Enter.</b> Until then it may say "Loading widget" or "model not found".</div>'
+    "To wake the picture below, click this cell and press Shift+Enter.\n"
+    'Until then it may say "Loading widget" or "model not found".'
 )
 
 
@@ -38,5 +39,5 @@ def displayed(thing: Live) -> str:
             old.close()
     position = len(_showing[cell][1])
     if position == 1:
-        shell.display_pub.publish({"text/html": _WAY_BACK}, {})
+        shell.display_pub.publish({"text/plain": _WAY_BACK}, {})
     return f"{os.environ.get('JPY_SESSION_NAME', '')}:{cell}:{position}"

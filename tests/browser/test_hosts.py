@@ -64,7 +64,7 @@ def test_a_fresh_tour_is_live_after_a_save_and_a_reload(browser, tmp_path):
 def test_a_returning_student_is_told_how_to_wake_a_picture(own_notebook):
     page = own_notebook("lx.explore()", "lx.check_answer('6.1', 1)")
     page.explorer()
-    expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)
+    expect(page.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
     feedback = page.go_to_cell(1)
     expect(feedback).to_contain_text("6.1: Not yet. 1 is too small.")
     expect(feedback.get_by_role("img", name="Where lanes 0 to 5 read")).to_be_visible()
@@ -73,10 +73,10 @@ def test_a_returning_student_is_told_how_to_wake_a_picture(own_notebook):
     page.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     page.page.reload()
     page.wait_for_kernel()
-    expect(page.go_to_cell(0).locator(".lx-asleep").first).to_be_visible()
+    expect(page.go_to_cell(0).get_by_text("To wake the").first).to_be_visible()
     page.run_cell(0)
     works(page.explorer())
-    expect(page.page.locator(".lx-asleep:visible")).to_have_count(0)
+    expect(page.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
     page.errors[:] = [error for error in page.errors if "model not found" not in error]
 
 

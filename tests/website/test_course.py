@@ -47,7 +47,7 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     expect(output).to_contain_text("For warp, 1 is right. For lane, 41 is too large.")
     expect(output.locator(".lx-title")).to_have_text("A block of 64 threads")
     expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
-    expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
+    expect(student.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
     student.set_cell(exercise.cell, exercise.solved)
     expect(student.run_cell(exercise.cell)).to_contain_text("1.3: Correct.")
     student.page.wait_for_function(IS_SAVED)
@@ -57,13 +57,13 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     student.open_lesson(FIRST)
     assert student.cells()[exercise.cell]["source"] == exercise.solved
     output = student.go_to_cell(picture)
-    expect(output.locator(".lx-asleep")).to_be_visible()
+    expect(output.get_by_text("To wake the")).to_be_visible()
     expect(output).to_contain_text("click this cell and press Shift+Enter")
     student.errors[:] = [error for error in student.errors if "model not found" not in error]
     progress = student.run_cell(len(cells_of(FIRST)) - 2)
     expect(progress).to_contain_text("still to do: 1.1, 1.2, 1.4")
     expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
-    expect(student.page.locator(".lx-asleep:visible")).to_have_count(0)
+    expect(student.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
 
 
 def test_saved_printouts_are_whole(visit):

@@ -93,6 +93,7 @@ def test_an_exception_in_python_leaves_no_verdict_and_a_way_back(visit):
     explorer.view("(view) => view.onSelect({choice: 'no number'}, view.scene.revision)")
     expect(visitor.page.locator("#why")).to_contain_text("may be out of date. ValueError")
     expect(visitor.page.locator("#live")).to_have_css("opacity", "0.3")
+    assert "'no number'" in visitor.errors.pop()  # the console has the whole traceback
     with visitor.page.expect_navigation():
         visitor.page.get_by_role("button", name="Reload the last view").click()
     expect(visitor.live_explorer().part("summary")).to_contain_text("(4x4)")

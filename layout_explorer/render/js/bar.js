@@ -61,8 +61,7 @@ export class Bar {
     this.send.root.hidden = !this.tabs.size;
     this.send.opener.disabled = !this.send.list.querySelector("button");
     const open = this.tabs.get(panel);
-    const isNarrow = open && open.parentElement.clientWidth < open.parentElement.scrollWidth;
-    if (isNarrow && panel !== this.panel) open.parentElement.scrollLeft = open.offsetLeft - open.parentElement.clientWidth / 2;
+    if (open && panel !== this.panel) open.parentElement.scrollLeft = open.offsetLeft - open.parentElement.clientWidth / 2;
     this.panel = panel;
   }
 }

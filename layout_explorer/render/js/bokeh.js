@@ -8,6 +8,8 @@ export function loadBokeh(packed) {
     const run = (buffer) => {
       const holder = {};
       new Function(new TextDecoder().decode(buffer)).call(holder);
+      // Bokeh looks for a CSS variable for each colour and font that it uses, and we set none.
+      holder.Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
       return holder.Bokeh;
     };
     loaded.set(packed.byteLength, inflate(packed).then(run));
@@ -21,14 +23,29 @@ export async function embedPlot(Bokeh, plot, host) {
   const document = new Document();
   document.add_root(plot);
   const views = await Bokeh.embed.add_document_standalone(document, host);
-  return paintOnceAFrame(views.get_one(plot));
+  const view = views.get_one(plot);
+  // Our fonts are in pixels, and to look this up would make the browser restyle the page.
+  Object.defineProperty(view, "base_font_size", { value: null });
+  return paintPromptly(view);
 }
 
-/** Bokeh's own throttle drops a promise when its timer is late, and `view.ready` then never settles. */
-function paintOnceAFrame(view) {
+/** Change several sizes with one layout, where Bokeh would lay out and paint for each. */
+export function resize(view, sizes) {
+  let hasChanged = false;
+  view.invalidate_layout = () => (hasChanged = true);
+  view.model.setv(sizes);
+  delete view.invalidate_layout;
+  if (hasChanged) view.invalidate_layout();
+}
+
+/**
+ * Paint as soon as the changes of one task are made. Bokeh's own throttle waits for a frame; and it
+ * drops a promise when its timer is late, after which `view.ready` never settles.
+ */
+function paintPromptly(view) {
   let painting = null;
   view.throttled_paint = () => {
-    painting ??= new Promise(requestAnimationFrame).then(() => {
+    painting ??= Promise.resolve().then(() => {
       painting = null;
       view.repaint();
     });

@@ -77,7 +77,7 @@ export function cut(grid, folded) {
 function wantedWidth(grid, { rows, columns }, twoLines, width, height) {
   if (grid.arrows.length) return Math.min(width / 2, columns * ARROW_COLUMN_WIDTH);
   const cellHeight = snapped(Math.min(height / rows, TALLEST_CELL));
-  const box = labelBoxes(grid).at(twoLines ? -1 : 0);
+  const box = cellHeight >= SMALLEST_FONT && labelBoxes(grid).at(twoLines ? -1 : 0);
   if (box) {
     const font = Math.min(LARGEST_FONT, cellHeight / box.height);
     const fitsAcross = columns * box.width * SMALLEST_FONT <= width;

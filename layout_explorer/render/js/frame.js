@@ -7,6 +7,7 @@ import { DiffBox, SourceBox, colourListing, loadCodeMirror } from "./editor.js";
 import { Sharing } from "./sharing.js";
 import { followTheme } from "./theme.js";
 import { SceneView } from "./view.js";
+import { hideWayBack } from "./waking.js";
 import { codeLines } from "./words.js";
 
 const PARTS = ["packed", "words", "form", "now", "heard"];
@@ -80,6 +81,7 @@ class Frame {
   /** Once it is on the page. */
   arrive() {
     this.unfollowTheme = followTheme(this.root, false, () => this.view.restyle());
+    this.showWayBack = hideWayBack(this.root);
     if (this.form) this.sharing.start(this.model.get("place"), this.stopping.signal);
   }
 
@@ -128,6 +130,7 @@ class Frame {
   dispose() {
     this.stopping.abort();
     this.unfollowTheme?.();
+    this.showWayBack?.();
     this.channel.close();
     this.view.dispose();
     this.root.remove();

@@ -1,5 +1,5 @@
 // One Bokeh plot, showing a grid or one strip of it. Data coordinates are in cells, y downwards.
-import { embedPlot, frameOrigin, imageOf } from "./bokeh.js";
+import { embedPlot, frameOrigin, imageOf, resize } from "./bokeh.js";
 import { LABEL_FONT, clamp, element } from "./dom.js";
 import { RIGHT_BORDER, TICK_FONT, leftBorder } from "./fit.js";
 import { Ink } from "./ink.js";
@@ -100,8 +100,8 @@ export class Pane {
     if (JSON.stringify(whole) !== JSON.stringify(this.whole)) this.range = whole;
     Object.assign(this, { scene, number, grid, whole, theme });
     this.size = [cellWidth * (whole.right - whole.left), cellHeight * (whole.bottom - whole.top)].map((side) => Math.max(2, Math.round(side)));
-    this.plot.setv({ frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid), min_border_top: topBorder(grid) });
     this.draw();
+    resize(this.view, { frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid), min_border_top: topBorder(grid) });
   }
 
   get cellSize() {

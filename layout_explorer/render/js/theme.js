@@ -4,7 +4,7 @@ const MID_GREY = 3 * 128;
 const PREFERENCE = "(prefers-color-scheme: dark)";
 
 function hasLightText(node) {
-  const pixel = document.createElement("canvas").getContext("2d");
+  const pixel = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
   pixel.fillStyle = getComputedStyle(node).color;
   pixel.fillRect(0, 0, 1, 1);
   const [red, green, blue] = pixel.getImageData(0, 0, 1, 1).data;
