@@ -26,7 +26,7 @@ export async function embedPlot(Bokeh, plot, host) {
   const view = views.get_one(plot);
   // Our fonts are in pixels, and to look this up would make the browser restyle the page.
   Object.defineProperty(view, "base_font_size", { value: null });
-  return paintPromptly(view);
+  return paintOnceAFrame(view);
 }
 
 /** Change several sizes with one layout, where Bokeh would lay out and paint for each. */
@@ -38,14 +38,11 @@ export function resize(view, sizes) {
   if (hasChanged) view.invalidate_layout();
 }
 
-/**
- * Paint as soon as the changes of one task are made. Bokeh's own throttle waits for a frame; and it
- * drops a promise when its timer is late, after which `view.ready` never settles.
- */
-function paintPromptly(view) {
+/** Bokeh's own throttle drops a promise when its timer is late, and `view.ready` then never settles. */
+function paintOnceAFrame(view) {
   let painting = null;
   view.throttled_paint = () => {
-    painting ??= Promise.resolve().then(() => {
+    painting ??= new Promise(requestAnimationFrame).then(() => {
       painting = null;
       view.repaint();
     });

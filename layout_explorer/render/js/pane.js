@@ -100,8 +100,8 @@ export class Pane {
     if (JSON.stringify(whole) !== JSON.stringify(this.whole)) this.range = whole;
     Object.assign(this, { scene, number, grid, whole, theme });
     this.size = [cellWidth * (whole.right - whole.left), cellHeight * (whole.bottom - whole.top)].map((side) => Math.max(2, Math.round(side)));
-    this.draw();
     resize(this.view, { frame_width: this.size[0], frame_height: this.size[1], min_border_left: leftBorder(grid), min_border_top: topBorder(grid) });
+    this.draw();
   }
 
   get cellSize() {

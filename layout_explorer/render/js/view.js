@@ -12,6 +12,7 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 const HOVER_COLOUR = "#111111";
 const PIN_COLOUR = "#4f2fd0";
 const UNBOUNDED = { around: 330, least: 300, most: 720 }; // heights for the grids, where the page sets none
+const SLIVER = 44;
 const LEAST_SHARE = 0.6; // of the stage, for the grids
 
 export class SceneView {
@@ -51,6 +52,14 @@ export class SceneView {
     const notes = this.scene?.notes.filter(({ severity }) => severity === "note").length;
     more.style.visibility = stage.scrollHeight > stage.clientHeight + 4 ? "" : "hidden";
     more.textContent = stage.scrollTop > 4 ? "Picture ↑" : notes ? `Notes (${notes}) ↓` : "Details ↓";
+  }
+
+  /** Details of which only a sliver would show start out of sight. */
+  hideSliver() {
+    const { stage, grids } = this.parts;
+    const left = stage.clientHeight - (grids.offsetTop - stage.offsetTop) - grids.offsetHeight;
+    const isCut = stage.scrollHeight > stage.clientHeight + 4;
+    grids.style.marginBottom = isCut && left > 0 && left < SLIVER ? `${left}px` : "";
   }
 
   scrollStage() {
@@ -153,6 +162,7 @@ export class SceneView {
     const focus = String(scene.focus[0]);
     if (this.focus && focus !== this.focus && scene.focus.length) this.scrollToGrids();
     this.focus = focus;
+    this.hideSliver();
     this.offerMore();
     requestAnimationFrame(() => (this.root.dataset.revision = scene.revision));
   }
