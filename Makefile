@@ -6,7 +6,7 @@ CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) an
 # Some images set this, and then each of the tests' many processes compiles every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab site set-up test lint oracles benchmarks reference screenshots gallery editor
+.PHONY: lab site set-up test lint oracles benchmarks reference screenshots gallery editor notebooks
 
 lab: $(VENV)/.run
 	$(BIN)/layout-explorer lab $(ARGS)
@@ -41,6 +41,9 @@ benchmarks: $(VENV)/.oracles site
 reference: $(VENV)/.dev
 	$(BIN)/python -m tests.surface
 	$(BIN)/python -m docs.reference
+
+notebooks: $(VENV)/.dev
+	$(BIN)/python -m docs.colab
 
 gallery: $(VENV)/.dev
 	$(BIN)/python -m gallery
@@ -91,7 +94,7 @@ $(BIN)/python:
 	$(CHECK_PYTHON)
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: EXTRAS := [cuda]
+$(VENV)/.run: EXTRAS := [course]
 $(VENV)/.dev: EXTRAS := [dev]
 $(VENV)/.oracles: EXTRAS := [dev,oracles]
 $(VENV)/.run $(VENV)/.dev $(VENV)/.oracles: pyproject.toml | $(BIN)/python

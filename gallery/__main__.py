@@ -8,7 +8,8 @@ from pathlib import Path
 import torch
 
 import layout_explorer as lx
-from gallery import in_tilelang, in_triton
+from gallery import in_tilelang, in_triton, puzzles
+from layout_explorer.course.puzzles import versions
 from layout_explorer.panels import launches, stored
 from layout_explorer.panels.states import ExplorerState, KernelState, Panels
 
@@ -61,3 +62,4 @@ if __name__ == "__main__":
         for title, state in examples()
     }
     PACKED.write_bytes(zlib.compress(json.dumps(states).encode(), 9))
+    versions.PACKED.write_bytes(zlib.compress(json.dumps(puzzles.states()).encode(), 9))

@@ -16,7 +16,7 @@ __getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
 _display_hooks.update(
     text=lambda thing: _import_module(f"{__name__}.output.display").text(thing),
     notebook=lambda thing: _import_module(f"{__name__}.output.display").notebook(thing),
-    live=lambda scene: _import_module(f"{__name__}.widgets.live").bundle(scene),
+    live=lambda *given: _import_module(f"{__name__}.widgets.live").bundle(*given),
 )
 
 

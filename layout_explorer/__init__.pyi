@@ -40,8 +40,10 @@ from .core.layouts.fragment import Fragment as Fragment
 from .core.layouts.memory import MemoryLayout as MemoryLayout
 from .course.feedback import Feedback as Feedback
 from .course.feedback import check_answer as check_answer
+from .course.own import add_exercise as add_exercise
 from .course.progress import Progress as Progress
 from .course.progress import progress as progress
+from .course.puzzles.judging import kernel_judge as kernel_judge
 from .course.texts import example as example
 from .kernels.capturing.launches import Launches as Launches
 from .kernels.capturing.session import capture as capture
@@ -61,5 +63,6 @@ from .output.tilelang_plots import plot_fragment_tv as plot_fragment_tv
 from .output.tilelang_plots import plot_layout as plot_layout
 from .widgets.explorer import Explorer as Explorer
 from .widgets.opening import explore as explore
+from .widgets.opening import puzzle as puzzle
 
 __version__: str

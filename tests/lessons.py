@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from layout_explorer.course.contents import LESSONS
+from layout_explorer.course.contents import LAYOUT_LESSONS
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-_ANSWER = re.compile(r"answer = .*(?=\nlx\.check_answer)", re.DOTALL)
+_ANSWER = re.compile(r"(?:answer = |@triton).*?(?=\n+lx\.check_answer)", re.DOTALL)
 
 
 class Exercise(NamedTuple):
@@ -20,8 +20,9 @@ class Exercise(NamedTuple):
 
 
 def cells_of(notebook):
+    """Without the first, which is for Colab, and which the site leaves out."""
     cells = json.loads((NOTEBOOKS / notebook).read_bytes())["cells"]
-    return [(cell["cell_type"], "".join(cell["source"])) for cell in cells]
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in cells[1:]]
 
 
 def exercises_of(notebook):
@@ -37,7 +38,7 @@ def exercises_of(notebook):
 
 EXERCISES = {
     number: exercise
-    for lesson in LESSONS
+    for lesson in LAYOUT_LESSONS
     for number, exercise in exercises_of(lesson.notebook).items()
 }
 

@@ -11,12 +11,14 @@ import pytest
 
 import layout_explorer as lx
 from layout_explorer.course import progress
-from layout_explorer.course.contents import LESSONS
+from layout_explorer.course.contents import LAYOUT_LESSONS
 from layout_explorer.course.lessons.finale import edited_dump, layouts_in
+from layout_explorer.render.text import as_text
 from tests import texts
 from tests.helpers import broken, mma
 from tests.kernels import agreement
 from tests.lessons import EXERCISES, NOTEBOOKS, cells_of, run_alone
+from tests.page import controls_of
 
 
 def blocked(size, lanes, warps, order):
@@ -62,9 +64,9 @@ TYPICAL_MISTAKES = {
 
 
 def test_every_exercise_is_in_a_lesson_with_a_solution():
-    numbers = [number for lesson in LESSONS for number in lesson.exercises]
+    numbers = [number for lesson in LAYOUT_LESSONS for number in lesson.exercises]
     assert numbers == list(EXERCISES) == list(TYPICAL_MISTAKES)
-    assert [len(lesson.build()) for lesson in LESSONS] == [4] * 15
+    assert [len(lesson.build()) for lesson in LAYOUT_LESSONS] == [4] * 15
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
@@ -149,6 +151,10 @@ def test_answers_are_judged_by_meaning(exercise, answer):
         ("10.2", "coalesce((2,(3,4)):(4,(8,1)))", "a shape and a stride"),
         ("14.2", blocked([1, 1], [1, 16], [4, 1], [1, 0]), "must multiply to 32"),
         ("14.2", blocked([1, 1], [1, 32], [1, 4], [1, 0]), "1,024 sectors, where 512 would do"),
+        ("14.2", blocked([1, 1], [1, 32], [1, 4], [1, 0]), "lanes are right, but several warps"),
+        ("1.4", [(0, 0), (0, 1)], "should be a thread formula and a slot formula"),
+        ("1.4", 4, "should be a thread formula and a slot formula"),
+        ("6.2", [1, 2], "should be a formula for the offset"),
         ("14.4", f"#blocked = {VECTORS}{solution('14.4')}", "try leaving yours out"),
         ("11.4", "(4,8):(8,1)", "your thread layout is 4x8"),
         ("14.4", solution("14.4") + "tt.return", "Only the lines that define"),
@@ -176,7 +182,7 @@ def test_feedback_is_text_with_the_picture_beside_it():
 @pytest.mark.parametrize("notebook", sorted(path.name for path in NOTEBOOKS.glob("*.ipynb")))
 def test_each_cell_runs_alone_and_each_link_leads_somewhere(notebook):
     for kind, source in cells_of(notebook):
-        if kind == "code":
+        if kind == "code" and "@triton" not in source:  # tests/live has those
             assert run_alone(source)["lx"] is lx
         for target in re.findall(r"\]\((\S+\.ipynb)\)", source):
             assert (NOTEBOOKS / target).exists()
@@ -186,7 +192,7 @@ def test_progress_is_what_was_saved_and_what_this_kernel_judged(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     progress.solved_in_this_kernel.clear()
     shutil.copytree(NOTEBOOKS, tmp_path, dirs_exist_ok=True)
-    assert (lx.progress().solved, len(lx.progress().unsolved)) == ((), 60)
+    assert (lx.progress().solved, len(lx.progress().unsolved)) == ((), 79)
 
     outputs = [
         {"data": {"text/plain": ["3.2: Correct."]}},
@@ -214,3 +220,33 @@ def test_the_finale_counts_what_an_h100_counted_after_each_repair():
         assert [pair.ours for pair in pairs] == [pair.measured for pair in pairs]
         measured.append(sum(pair.measured for pair in pairs))
     assert measured == [12416, 4864, 5248, 1280]
+
+
+@pytest.mark.parametrize("lesson", LAYOUT_LESSONS, ids=lambda lesson: lesson.number)
+def test_no_panel_of_a_lesson_gives_a_cure_away(lesson):
+    cells = [source for kind, source in cells_of(lesson.notebook) if "lx.explore(" in source]
+    for source in (cell for cell in cells if cell.startswith("import")):
+        *set_up, shown = source.splitlines()
+        explorer = run_alone("\n".join([*set_up, f"explorer = {shown}"]))["explorer"]
+        assert [x for x in controls_of(explorer).values() if "Apply" in x["label"]] == []
+        cures = "Sw<3,3,3>|pad rows|suggested|With the fix|should accept|T.Fragment.*forward_fn"
+        assert not re.search(cures, as_text(explorer.scene_as_seen()))
+
+
+def test_a_panel_without_fixes_still_names_the_fault():
+    plain, withheld = (lx.explore(panel="banks", fixes=x).scene_as_seen() for x in (True, False))
+    assert [len(scene.tables) for scene in (plain, withheld)] == [1, 0]
+    assert "ldmatrix.x4 has 8-way conflicts" in withheld.notes[0].message
+
+
+def test_a_lecturers_own_exercise_is_judged_in_its_own_words():
+    lx.add_exercise("lab.2", lambda n: n % 32 == 0 or "That is not whole warps.", lambda n: n < 99)
+    verdicts = [lx.check_answer("lab.2", answer).message for answer in (64, 48, 128, None, [])]
+    assert verdicts[:3] == [
+        "lab.2: Correct.",
+        "lab.2: Not yet. That is not whole warps.",
+        "lab.2: Not yet. That is not it.",
+    ]
+    assert ("Not answered" in verdicts[3], "answer of that form" in verdicts[4]) == (True, True)
+    with pytest.raises(lx.LayoutError, match="The course has an exercise"):
+        lx.add_exercise("1.1", bool)

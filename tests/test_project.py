@@ -4,13 +4,16 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
+import nbformat
 import pytest
 
 import layout_explorer as lx
-from docs import reference
+from docs import colab, reference
 from layout_explorer.cli.launch import TOUR, copy_notebooks
 from layout_explorer.core.finding_codes import MEANINGS
+from tests.lessons import run_alone
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,3 +55,17 @@ def test_the_list_of_findings_is_that_of_the_code():
     assert made - listed == set()
     put_together = {"thread_out_of_range", "slot_out_of_range", "element_indices", "block_indices"}
     assert {code for code in listed if f'"{code}"' not in source} == put_together
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda x: x.stem)
+def test_a_notebooks_first_cell_installs_the_package_on_colab_alone(path, monkeypatch):
+    source = nbformat.read(path, as_version=4).cells[0].source
+    assert source == colab.source(), "run make notebooks"
+    calls = []
+    shell = SimpleNamespace(run_line_magic=lambda *given: calls.append(given))
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    run_alone(source)
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
+    run_alone(source)
+    ((magic, line),) = calls
+    assert (magic, '"layout-explorer[course] @ git+https://' in line) == ("pip", True)

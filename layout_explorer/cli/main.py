@@ -19,6 +19,7 @@ from layout_explorer.cli.kernel import kernel
 from layout_explorer.cli.launch import app, lab
 from layout_explorer.cli.layouts import check, show
 from layout_explorer.cli.loops import loop
+from layout_explorer.cli.mark import mark
 from layout_explorer.cli.meshes import reshard
 from layout_explorer.cli.tma import descriptor, tma
 from layout_explorer.cli.verify import verify
@@ -76,6 +77,7 @@ def main(context: click.Context) -> None:
 for _command in (
     lab,
     app,
+    mark,
     show,
     check,
     compare,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from layout_explorer.core.finding import FaultError, Finding, errors
 
 # Filled by the package's `__init__`, so that the core never imports a view or a renderer.
-display_hooks: dict[str, Callable[[Any], Any]] = {}
+display_hooks: dict[str, Callable[..., Any]] = {}
 
 
 class Result:

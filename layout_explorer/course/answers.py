@@ -23,6 +23,8 @@ _SWIZZLE_ALONE = re.compile(
 )
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d) ?x ?(?=\d)|(?<![ ,])[ ,]*\b[TV](?=\d)")  # 8x4, or T1 V3
 _THOUSANDS = re.compile(r"(?<=^\d),(?=\d{3}$)")
+_FRAGMENT_FORM = 'a thread formula and a slot formula in one pair of quotes, such as "i, j"'
+_MEMORY_FORM = 'a formula for the offset in quotes, such as "i * 8 + j"'
 
 
 def numbers(answer: Any, rank: int | None, form: str) -> Any:
@@ -62,11 +64,24 @@ def is_formula(answer: Any) -> bool:
 
 def like(model: Layout, answer: Any) -> Layout:
     """A layout. What the answer leaves out, such as the shape, is the model's."""
+    is_memory = isinstance(model, MemoryLayout)
+    if not _may_be_a_layout(answer, is_memory):
+        form = _MEMORY_FORM if is_memory else _FRAGMENT_FORM
+        raise LayoutError(f"The answer should be {form}, but it is {described(answer)}.")
     if isinstance(model, MemoryLayout):
         return _memory(model.shape, answer)
     if is_formula(answer):
         return Fragment(model.shape, answer, replicate=model.replicate_size)
     return parse(answer, model.shape if isinstance(answer, str) else None)
+
+
+def _may_be_a_layout(answer: Any, is_memory: bool) -> bool:
+    """Of plain data, only a memory layout's pitch or a swizzle's three numbers may be one."""
+    if isinstance(answer, tuple | list):
+        return is_memory and len(answer) == 3
+    if isinstance(answer, int | float | np.number):
+        return is_memory
+    return not isinstance(answer, dict | set | np.ndarray)
 
 
 def _memory(shape: tuple[int, ...], answer: Any) -> Layout:

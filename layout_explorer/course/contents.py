@@ -4,9 +4,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from layout_explorer.course.judges import Exercise
-from layout_explorer.course.lessons import algebra, finale, hardware, memory, programs, registers
-
-EXERCISES_IN_A_LESSON = 4
+from layout_explorer.course.lessons import (
+    algebra,
+    finale,
+    hardware,
+    kernels,
+    memory,
+    programs,
+    registers,
+)
 
 
 class Lesson(NamedTuple):
@@ -14,13 +20,14 @@ class Lesson(NamedTuple):
     title: str
     notebook: str
     build: Callable[[], list[Exercise]]
+    size: int = 4
 
     @property
     def exercises(self) -> list[str]:
-        return [f"{self.number}.{n + 1}" for n in range(EXERCISES_IN_A_LESSON)]
+        return [f"{self.number}.{n + 1}" for n in range(self.size)]
 
 
-LESSONS = (
+LAYOUT_LESSONS = (
     Lesson("1", "Who holds this element?", "01_who_holds_this_element.ipynb", registers.owners),
     Lesson(
         "2",
@@ -57,5 +64,13 @@ LESSONS = (
     Lesson("11", "CuTe's tiles and threads", "11_cute_tiles_and_threads.ipynb", algebra.tiling),
     Lesson("12", "TMA and Blackwell", "12_tma_and_blackwell.ipynb", hardware.blackwell),
     Lesson("13", "What is different on AMD", "13_amd.ipynb", hardware.amd),
-    Lesson("14", "Finale: a slow kernel", "14_a_slow_kernel.ipynb", finale.slow_kernel),
+    Lesson("14", "A slow kernel's dump", "14_a_slow_kernel.ipynb", finale.slow_kernel),
 )
+PUZZLE_LESSONS = (
+    Lesson("15", "Your first kernels", "15_first_kernels.ipynb", kernels.threads),
+    Lesson("16", "Shared memory, and a transpose", "16_transpose.ipynb", kernels.shared_memory),
+    Lesson("17", "Reductions", "17_reductions.ipynb", kernels.reductions),
+    Lesson("18", "Matrix products", "18_matrix_products.ipynb", kernels.products),
+    Lesson("19", "The same in Triton", "19_triton.ipynb", kernels.in_triton, size=3),
+)
+LESSONS = (*LAYOUT_LESSONS, *PUZZLE_LESSONS)

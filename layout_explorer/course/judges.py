@@ -1,12 +1,14 @@
 """The kinds of exercise. A judge returns None for a right answer, or else an objection."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from layout_explorer.analysis.compare.layouts import why_incomparable
 from layout_explorer.analysis.compare.sources import compare
+from layout_explorer.analysis.loops.advice import SHOULD_ACCEPT
 from layout_explorer.core.finding import Coordinates, Finding, LayoutError, errors
 from layout_explorer.core.layouts.fragment import Fragment
 from layout_explorer.core.layouts.kinds import Layout
@@ -23,7 +25,7 @@ class Objection(NamedTuple):
     """Neither its words nor its picture hold the right answer."""
 
     words: str
-    picture: Scene
+    picture: Scene | None
 
 
 Judge = Callable[[Any], Objection | None]
@@ -32,6 +34,19 @@ Judge = Callable[[Any], Objection | None]
 class Exercise(NamedTuple):
     judge: Judge
     hint: str
+
+
+@dataclass(frozen=True)
+class _AllOf:
+    judges: tuple[Judge, ...]
+
+    def __call__(self, answer: Any) -> Objection | None:
+        return next(filter(None, (judge(answer) for judge in self.judges)), None)
+
+
+def all_of(*judges: Judge) -> Judge:
+    """The first that objects speaks."""
+    return _AllOf(judges)
 
 
 def _too(given: int, expected: int) -> str:
@@ -196,7 +211,7 @@ def achieves(
 
 def _diagnosis(problem: Finding) -> str:
     """Less the code that it quotes, and the cure that a loop's finding goes on to name."""
-    return problem.message.splitlines()[0].partition(" It should accept")[0]
+    return problem.message.splitlines()[0].partition(SHOULD_ACCEPT)[0]
 
 
 def in_order(noun: str, expected: Sequence[int], question: Scene) -> Judge:

@@ -10,6 +10,7 @@ from layout_explorer.course.contents import LESSONS, Lesson
 
 CORRECT = ": Correct."
 solved_in_this_kernel: set[str] = set()
+unjudged_in_this_kernel: set[str] = set()  # for want of a compiler
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,3 +83,8 @@ def _saved_as_correct(notebook: Path) -> Iterator[str]:
             text = "".join(output.get("data", {}).get("text/plain") or output.get("text", ""))
             lines = text.splitlines()
             yield from (line.removesuffix(CORRECT) for line in lines if line.endswith(CORRECT))
+
+
+def verdicts_as_json() -> str:
+    """For marking, which asks a student's kernel after each cell."""
+    return json.dumps([list(solved_in_this_kernel), list(unjudged_in_this_kernel)])

@@ -23,7 +23,8 @@ def tile_of(site: Site, addresses: Ints, arch: str) -> Tile:
     """`addresses` are by instruction and thread."""
     op = op_of(site.instruction, site.space)
     array = site.array or Array("memory", 8 * min(op.width, REGISTER_BYTES))
-    bits = min(array.element_bits, 8 * op.width)
+    piece = REGISTER_BYTES if op.matrices else op.width  # the most that one lane gets whole
+    bits = min(array.element_bits, 8 * piece)
     lanes = warp_size_of(arch)
     addresses = _once_each(addresses)
     start = array.start if array.layout else array.start & -LINE_BYTES

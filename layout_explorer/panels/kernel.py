@@ -23,7 +23,7 @@ from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.reporting import report_of
 from layout_explorer.notations.assignments import NOT_GIVEN, as_typed, assignments, numbers
 from layout_explorer.notations.triton.ir.reading import is_dump, read_module
-from layout_explorer.panels import coalescing, compare, gallery, launches, workbench
+from layout_explorer.panels import coalescing, compare, gallery, launches, puzzles, workbench
 from layout_explorer.panels.bank_states import with_partner
 from layout_explorer.panels.controls import (
     FOLD,
@@ -237,8 +237,10 @@ def _detail(state: KernelState, report: KernelReport) -> Detail:
 def edited(state: KernelState, key: str, value: Any, now: Outcome) -> KernelState:
     if key in ("dump", "source"):
         return loaded(state, value)
+    if key == "example" and not value:
+        return state
     if key == "example":
-        return gallery.example(value) if value else state
+        return puzzles.version(state.puzzle, value) if state.puzzle else gallery.example(value)
     if key == "operation" and state.picture == "path":
         state = replace(state, picture="lanes")
     if key in ("warp", "trip"):

@@ -50,6 +50,13 @@ def _check_allowed() -> None:
         raise LayoutError(_NOT_HERE)
 
 
+def can_compile() -> bool:
+    with suppress(LayoutError):
+        _check_allowed()
+        return bool(compilers.check_installed())
+    return False
+
+
 def _digest(state: KernelState) -> str:
     return compiling.digest_of(state.dump, state.kernel, state.arch.strip())
 
@@ -136,7 +143,7 @@ def run(state: KernelState, threshold: float | None) -> KernelState:
         with suppress(LayoutError):
             trace = cuda.trace_of(source, _request(state), arch)
             report = report_of(trace, threshold, _SECONDS_FOR_FIXES)
-            kernel = _with_fixes(kernel, report)
+            kernel = kernel if state.puzzle else _with_fixes(kernel, report)
             state = replace(state, totals_before=state.totals, totals=_totals(report))
     return replace(state, compiled=replace(kernel, digest=_digest(state)))
 

@@ -63,8 +63,11 @@ def reopened(result: object) -> tuple[str, Any]:
 class Session:
     """`names` are the panels that can be opened: all, or one alone."""
 
-    def __init__(self, state: ExplorerState, names: tuple[str, ...] = PANEL_NAMES) -> None:
+    def __init__(
+        self, state: ExplorerState, names: tuple[str, ...] = PANEL_NAMES, offers_fixes: bool = True
+    ) -> None:
         self.names = names
+        self._offers_fixes = offers_fixes
         self.state = self._within_reach(state)
         self._past: list[ExplorerState] = []
         self._future: list[ExplorerState] = []
@@ -118,10 +121,19 @@ class Session:
         panel = panel or self.state.panel
         state = self.panel_state(panel)
         if panel not in self._outcomes or self._outcomes[panel][0] != state:
-            self._outcomes[panel] = (state, rules_of(panel).examine(state))
+            self._outcomes[panel] = (state, self._examined(panel, state))
             if (result := self._outcomes[panel][1].result) is not None:
                 self._last_results[panel] = result
         return self._outcomes[panel][1]
+
+    def _examined(self, panel: str, state: Any) -> Outcome:
+        rules = rules_of(panel)
+        outcome = rules.examine(state)
+        if self._offers_fixes and not getattr(state, "puzzle", ""):
+            return outcome
+        from layout_explorer.panels.withholding import without_fixes
+
+        return without_fixes(outcome, rules.FORM)
 
     def edit(self, panel: str, key: str, value: Any = None) -> None:
         """One control changes, or one button is pressed."""

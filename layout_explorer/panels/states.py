@@ -212,6 +212,7 @@ class KernelState:
     request: int = -1  # of the chosen operation, by warp and trip; below 0, the worst
     totals: tuple[int, ...] = ()  # the sectors and wavefronts of the last Run
     totals_before: tuple[int, ...] = ()
+    puzzle: str = ""  # the exercise whose kernels are the examples; no fix is then shown
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from layout_explorer.kernels.inspection import is_launch
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.notations.assignments import numbers
 from layout_explorer.notations.triton.ir.reading import is_dump
-from layout_explorer.panels import gallery, launches
+from layout_explorer.panels import gallery, launches, puzzles
 from layout_explorer.panels.outcome import Outcome, menu
 from layout_explorer.panels.states import KernelState
 from layout_explorer.scene.model import Scene
@@ -37,8 +37,10 @@ def lay_out(state: KernelState, outcome: Outcome) -> None:
     outcome.hidden |= {"warp", "trip", *["picture", "follow"] * (state.picture != "path")}
     outcome.options["picture"] = _PICTURES
     outcome.quiet |= {"kernel", "arch", "shared_bytes", *["program"] * (state.program == "0")}
-    outcome.options["example"] = {"Choose one": ""} | menu(*gallery.titles())
-    outcome.shown |= {"source": state.dump, "example": gallery.title_of(state)}
+    titles = puzzles.titles(state.puzzle) if state.puzzle else gallery.titles()
+    title = (puzzles if state.puzzle else gallery).title_of(state)
+    outcome.options["example"] = {"Choose one": ""} | menu(*titles)
+    outcome.shown |= {"source": state.dump, "example": title}
 
 
 def show(state: KernelState, report: KernelReport, chosen: int, outcome: Outcome) -> None:

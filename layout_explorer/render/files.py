@@ -83,13 +83,13 @@ def _template(scene: Scene, heading: str) -> str:
     )
 
 
-def _inert(word: str) -> str:
+def inert(word: str) -> str:
     """A spreadsheet would run a word that starts like a formula."""
     return "'" + word if word.lstrip().startswith(tuple("=+-@")) else word
 
 
 def _as_csv(table: Table) -> str:
-    words = {name: [_inert(word) for word in choices] for name, choices in table.words.items()}
+    words = {name: [inert(word) for word in choices] for name, choices in table.words.items()}
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(table.columns)

@@ -115,6 +115,7 @@ class Grid:
     arrows: tuple[tuple[float, float, float, float], ...] = ()  # x0, y0, x1, y1, in cells
     strips: int = 1  # its longer side may be cut into this many pieces, to suit the page
     marks_empty: bool = True  # with a slash, in each cell that has no entry
+    advises: bool = False  # it shows a cure, and so may be kept from a student
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -135,6 +136,7 @@ class Note(NamedTuple):
     linked: bool = False  # choosing it also lights the partners of its first cell
     lead: str = ""  # the start of its message, which says what is wrong
     snippet: str = ""  # the end of its hint, which is code
+    advises: bool = False
 
 
 class TextTable(NamedTuple):
@@ -142,6 +144,7 @@ class TextTable(NamedTuple):
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     faulty: tuple[int, ...] = ()  # row numbers
+    advises: bool = False
 
 
 class Choice(NamedTuple):

@@ -273,7 +273,9 @@ def suggestion_scene(suggestion: Suggestion) -> Scene:
     best = suggestion.best
     before, after = suggestion.by_gain()[0]
     scene = before_and_after_scene(before, after) if before else banks_scene(after)
-    spellings = TextTable("The best, written out", ("in", "text"), tuple(best.spellings.items()))
+    spellings = TextTable(
+        "The best, written out", ("in", "text"), tuple(best.spellings.items()), advises=True
+    )
     return replace(
         scene,
         summary=f"Best: {best.description}. {scene.summary}",
@@ -299,4 +301,4 @@ def options_table(suggestion: Suggestion) -> TextTable:
         for option in suggestion.options
     ]
     header = ("layout", *(access.op for access in best), "bytes wasted")
-    return TextTable("Every access", header, tuple(rows))
+    return TextTable("Every access", header, tuple(rows), advises=True)

@@ -197,7 +197,7 @@ def _suggested(result: Coalescing) -> tuple[TextTable, ...]:
     if (better := result.suggestion) is None:
         return ()
     title = f"The suggested thread layout: {better.op}, {_cost(better)}"
-    return (TextTable(title, ("in", "text"), tuple(better.spellings.items())),)
+    return (TextTable(title, ("in", "text"), tuple(better.spellings.items()), advises=True),)
 
 
 def before_and_after_scene(before: Coalescing, after: Coalescing) -> Scene:

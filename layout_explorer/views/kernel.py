@@ -107,7 +107,7 @@ def _about_a_fix(fix: Fix) -> Note:
     first, *others = (edit.text.strip() for edit in fix.edits or [Edit()])
     more = f" And {count(len(others), 'more edit')}." if others else ""
     hint = f"Line {fix.edits[0].first} becomes: {' '.join(first.split())}{more}" if first else ""
-    return Note("note", f"A fix that was tried: {fix.description}", hint)
+    return Note("note", f"A fix that was tried: {fix.description}", hint, advises=True)
 
 
 def rows_in(report: KernelReport) -> int:
@@ -169,7 +169,8 @@ def _of_an_access(
         scene = lanes.lanes_scene(access, row.fixed, request)
         trip = request % access.plan.per_warp
         heading += f": warp {access.plan.warp_of(request)}, trip {trip}"
-    fix = TextTable("The fix, written out", ("in", "text"), tuple(row.detail().spellings.items()))
+    spellings = tuple(row.detail().spellings.items())
+    fix = TextTable("The fix, written out", ("in", "text"), spellings, advises=True)
     return replace(scene, tables=(fix,) if fix.rows else ()), heading
 
 

@@ -1,5 +1,7 @@
 """One request of one warp: its lanes against the banks, pass by pass, or against its sectors."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from layout_explorer.analysis.banks.conflicts import BankConflicts
@@ -27,7 +29,8 @@ def lanes_scene(result: Access, fixed: Access | None, request: int) -> Scene:
     """With the same request, as near as can be, after a fix."""
     grids = [_grid(result, request, "")]
     if fixed:
-        grids.append(_grid(fixed, min(request, len(fixed.addresses) - 1), "With the fix: "))
+        after = _grid(fixed, min(request, len(fixed.addresses) - 1), "With the fix: ")
+        grids.append(replace(after, advises=True))
     is_shared = isinstance(result, BankConflicts)
     words = {_FINE: "served at once", _WAITING: "shares its bank with another word"}
     words = words if is_shared else {_FINE: "wanted", _WAITING: "fetched, and not wanted"}

@@ -19,10 +19,12 @@ class Explorer:
     It holds its widget rather than being one, since widgets already have a `layout`.
     """
 
-    def __init__(self, layout: Any = None, panel: str | None = None, *, state: Any = None) -> None:
+    def __init__(
+        self, layout: Any = None, panel: str | None = None, *, state: Any = None, fixes: bool = True
+    ) -> None:
         names = PANEL_NAMES if panel is None else (one_of(panel, PANEL_NAMES, "panel"),)
         start = ExplorerState() if state is None else stored.from_program(state)
-        self._session = Session(start, names)
+        self._session = Session(start, names, fixes)
         self._frame: ExplorerFrame | None = None
         if layout is not None:
             self.layout = layout
@@ -89,4 +91,5 @@ class Explorer:
         place = reruns.displayed(self)
         self.widget.place = place
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        return {"application/vnd.jupyter.widget-view+json": view, "text/plain": repr(self)}
+        data = {"application/vnd.jupyter.widget-view+json": view, "text/plain": repr(self)}
+        return data, self.widget._repr_mimebundle_()[1]  # the metadata names Colab's widget manager

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from IPython.display import publish_display_data
+
 from layout_explorer.panels.outcome import Outcome
 from layout_explorer.scene.model import Scene
 from layout_explorer.widgets import picture, reruns
@@ -37,7 +39,10 @@ class _OneScene(Page):
             self._outcome, self._pinned = Outcome(scene=self._chooser.scene_for(row)), ()
 
 
-def bundle(scene: Scene) -> dict[str, Any]:
+def bundle(scene: Scene, words: str = "") -> dict[str, Any]:
+    """The `words` are an output of their own, which can still be read when the kernel is gone."""
+    if words:
+        publish_display_data({"text/plain": words})  # type: ignore[no-untyped-call]
     frame = Frame(_OneScene(scene))
     reruns.displayed(frame)
     data: dict[str, Any] = frame._repr_mimebundle_()[0]  # type: ignore[index]

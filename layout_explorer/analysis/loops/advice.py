@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from layout_explorer.analysis.loops.model import Access, Loop
 from layout_explorer.core.formulas.formula import coordinate_names
 
+SHOULD_ACCEPT = " It should accept"  # from here on, the message gives the cure
 _GEMM_CAVEAT = (
     "That cannot work where T.gemm fixes the layout, as it does for its operands and result."
 )
@@ -59,7 +60,7 @@ def masked_loop(loop: Loop, shapes: Mapping[str, tuple[int, ...]]) -> str:
 def way_out(masked: str, title: str, suggestion: Mapping[str, str]) -> tuple[str, str]:
     """What to add to the warning's message, and its hint."""
     calls = "; ".join(f"{name}: {code}" for name, code in suggestion.items())
-    other_layout = f" It should accept {title}. {_GEMM_CAVEAT}" if suggestion else ""
+    other_layout = f"{SHOULD_ACCEPT} {title}. {_GEMM_CAVEAT}" if suggestion else ""
     hints = []
     if masked:
         hints.append(f"Loop over the whole tile behind a mask, which suits any layout:\n{masked}\n")

@@ -43,7 +43,7 @@ def slow_kernel() -> list[Exercise]:
         Exercise(judges.a_number(_IDEAL_SECTORS, row), "Count the tile's bytes first."),
         Exercise(
             _repairs("#blocked", ["global_load"]),
-            "In x, neighbours along a row are neighbours in memory. Run the lanes that way.",
+            "A warp should read a run of one row of x, and no two warps the same run.",
         ),
         Exercise(
             _repairs("#blocked1", ["global_store"]),
@@ -85,7 +85,17 @@ def _objection_to(access: Operation) -> Objection | None:
     if access.cost <= ideal:
         return None
     words = f"{what} takes {access.cost:,} {unit}, where {ideal:,} would do."
-    return Objection(words, replace(labelled(access.result, title), legend=()))
+    return Objection(words + _cause(access), replace(labelled(access.result, title), legend=()))
+
+
+def _cause(access: Operation) -> str:
+    """Lanes that run the right way still waste if the warps reach past the tile, and so repeat."""
+    if not access.kind.startswith("global") or (access.ratio or 0) > 1:
+        return ""
+    return (
+        " The lanes are right, but several warps move the same elements: sizePerThread x "
+        "threadsPerWarp x warpsPerCTA is larger than the tile along one side."
+    )
 
 
 def layouts_in(answer: Any, name: str) -> dict[str, str]:
