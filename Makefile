@@ -30,7 +30,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint editor layout_explorer/render/js website/answers website/page website/pyodide
+	node_modules/.bin/eslint editor layout_explorer/render/js website/lab website/page website/pyodide
 
 oracles: $(VENV)/.oracles .venv-cute/.installed
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)

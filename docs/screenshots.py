@@ -85,9 +85,7 @@ def tour(explorer):
 
 
 def isolate(explorer, thread):
-    explorer.press("More")
     explorer.set("Isolate", thread)
-    explorer.press("More")
 
 
 def hardest_views(explorer):

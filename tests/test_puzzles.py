@@ -97,7 +97,7 @@ def test_each_version_opens_in_the_panel_and_no_fix_is_offered(number):
         scene = explorer.scene_as_seen()
         assert (messages(explorer), "apply" in controls_of(explorer)) == ("", False)
         assert [note.hint for note in scene.notes if note.hint] == []
-        assert len(scene.grids) <= 1
+        assert [grid.title for grid in scene.grids if "At best" in grid.title] == []
         assert "solution" not in name or (explorer.result.complete, explorer.result.hazards) == (
             True,
             (),

@@ -8,6 +8,8 @@ from layout_explorer.kernels.operation import base_name
 from layout_explorer.panels import gallery
 from layout_explorer.panels.states import PANEL_NAMES
 from layout_explorer.scene.cells import Cells
+from layout_explorer.scene.marks import Mark
+from layout_explorer.views.kernel_rows import _before_its_loops
 from layout_explorer.views.lanes import lanes_scene
 from tests.page import ask, change, control, controls_of, edit, messages
 
@@ -109,3 +111,21 @@ def test_every_box_takes_its_own_value_back(panel):
         if box["kind"] != "Diff" and not box["disabled"]:
             edit(explorer, key, box["value"])
             assert controls_of(explorer)[key]["value"] == box["value"], key
+
+
+def test_a_missing_barrier_is_marked_before_the_loop_and_not_inside_it():
+    scene = opened("CUDA: a missing barrier").scene_as_seen()
+    assert (scene.chooser.gap, [grid.title for grid in scene.grids]) == ("0:8", ["32 passes"])
+
+
+@pytest.mark.parametrize(("other", "gap"), [(1, 3), (4, 5), (7, 5), (9, 3)])
+def test_a_barrier_leaves_only_the_loops_that_lack_the_other_access(other, gap):
+    text = "  a;\n\n  for (;;) {\n    b;\n    if (x)\n      here;\n    c;\n  }\n  d;"
+    assert _before_its_loops(dict(enumerate(text.splitlines(), 1)), 6, other) == gap
+
+
+def test_what_an_access_leaves_alone_is_not_drawn_as_a_fault():
+    explorer = opened("CUDA: a strided sum")
+    change(explorer, Draw="Layout")
+    (grid,) = explorer.scene_as_seen().grids
+    assert grid.marks is None or not (grid.marks & Mark.FAULT).any()

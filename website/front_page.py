@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import shutil
-import subprocess
 from pathlib import Path
 from string import Template
 
@@ -20,12 +19,13 @@ UNUSED_FOLDERS = (
 )
 
 
-def build(site: Path, explorer_wheels: list[Path]) -> None:
+def build(site: Path, explorer_wheels: list[Path], library: Path) -> str:
+    """The folder of its files, from which the course takes Pyodide too."""
     assets = emptied(WORK / "explorer")
     packages = wheels.unpacked(explorer_wheels, WORK / "packages")
     for unused in UNUSED_FOLDERS:
         shutil.rmtree(packages / unused)
-    _bundle(assets)
+    in_node.bundle([HERE / "page" / f"{x}.js" for x in ("main", "worker", "kernel")], assets)
     shutil.copy(HERE / "pyodide" / "host.py", packages)
     prepared = in_node.prepared("for_front_page", packages)
     for name in ("picture.json", "bokeh.bin"):
@@ -34,7 +34,7 @@ def build(site: Path, explorer_wheels: list[Path]) -> None:
     downloads = {
         "runtime": PYODIDE / "pyodide.asm.mjs",
         "wasm": PYODIDE / "pyodide.asm.wasm",
-        "library": prepared / "library.zip",
+        "library": library,
         "packages": prepared / "packages.zip",
     }
     sizes = {name: _compress(path, assets / f"{name}.bin") for name, path in downloads.items()}
@@ -45,13 +45,7 @@ def build(site: Path, explorer_wheels: list[Path]) -> None:
     shutil.copytree(assets, site / folder)
     page = Template((HERE / "page" / "index.html").read_text(encoding="utf-8"))
     (site / "index.html").write_text(page.substitute(assets=folder), encoding="utf-8")
-
-
-def _bundle(assets: Path) -> None:
-    sources = [HERE / "page" / name for name in ("main.js", "worker.js")]
-    options = ["--bundle", "--minify", "--format=esm", "--log-level=warning", f"--outdir={assets}"]
-    esbuild = HERE / "node_modules" / ".bin" / "esbuild"
-    subprocess.run([esbuild, *sources, *options], check=True)
+    return folder
 
 
 def _compress(source: Path, target: Path) -> int:

@@ -1,4 +1,4 @@
-"""Run a step of the build on the browser's own Python."""
+"""The steps of the build that need Node: the browser's own Python, and the bundler."""
 
 import subprocess
 from pathlib import Path
@@ -13,3 +13,8 @@ def prepared(script: str, packages: Path) -> Path:
     arguments = [path.relative_to(PROJECT) for path in paths]
     subprocess.run(["node", HERE / "pyodide" / "python.mjs", *arguments], check=True)
     return output
+
+
+def bundle(sources: list[Path], folder: Path) -> None:
+    options = ["--bundle", "--minify", "--format=esm", "--log-level=warning", f"--outdir={folder}"]
+    subprocess.run([HERE / "node_modules" / ".bin" / "esbuild", *sources, *options], check=True)

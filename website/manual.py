@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from website.folders import PROJECT, WORK, emptied
+from website.folders import HERE, PROJECT, WORK, emptied
 
 _SETTINGS = {
     "project": "layout_explorer",
@@ -16,6 +16,7 @@ _SETTINGS = {
     "html_title": "layout_explorer",
     "html_show_copyright": False,
     "html_copy_source": False,
+    "html_search_scorer": str(HERE / "page" / "scorer.js"),
     "html_theme_options": {"top_of_page_buttons": []},
 }
 _CONTENTS = """

@@ -94,6 +94,8 @@ def app(ip: str, allow_compiling: bool, voila_options: tuple[str, ...]) -> None:
     os.environ[MAY_COMPILE] = str(int(allow_compiling))
     ours = {
         "template": "layout-explorer",
+        # It comes with Jupyter Notebook, and throws an error in Voila.
+        "VoilaConfiguration.extension_denylist": "@jupyter-notebook/lab-extension",
         "MappingKernelManager.cull_idle_timeout": IDLE_SECONDS,
         "MappingKernelManager.cull_connected": True,  # its address keeps the state
     }

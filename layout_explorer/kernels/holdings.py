@@ -15,7 +15,7 @@ from layout_explorer.core.target import REGISTER_BYTES
 from layout_explorer.core.wording import count
 from layout_explorer.kernels.costs import op_of
 from layout_explorer.kernels.tally import Count
-from layout_explorer.kernels.tiles import held_offsets
+from layout_explorer.kernels.tiles import held_offsets, piece_bits
 from layout_explorer.kernels.trace import Array, Site
 
 _SPARSEST = 16  # places along an axis, for each one that is used
@@ -25,7 +25,7 @@ def fragment_of(site: Site, counted: Count, arch: str) -> Fragment:
     op = op_of(site.instruction, site.space)
     array = site.array or Array("memory", 8 * min(op.width, REGISTER_BYTES))
     addresses = np.concatenate(list(counted.kept.values()))
-    bits = min(array.element_bits, 8 * op.width)
+    bits = piece_bits(array, op)
     offsets = held_offsets(
         np.where(addresses < 0, -1, (addresses - array.start) * 8 // bits), op, bits
     )

@@ -23,8 +23,7 @@ def tile_of(site: Site, addresses: Ints, arch: str) -> Tile:
     """`addresses` are by instruction and thread."""
     op = op_of(site.instruction, site.space)
     array = site.array or Array("memory", 8 * min(op.width, REGISTER_BYTES))
-    piece = REGISTER_BYTES if op.matrices else op.width  # the most that one lane gets whole
-    bits = min(array.element_bits, 8 * piece)
+    bits = piece_bits(array, op)
     lanes = warp_size_of(arch)
     addresses = _once_each(addresses)
     start = array.start if array.layout else array.start & -LINE_BYTES
@@ -40,6 +39,11 @@ def tile_of(site: Site, addresses: Ints, arch: str) -> Tile:
     if site.space == SHARED:
         fragment = fragment.with_arch(arch)
     return Tile(fragment, memory, bits // 8 or bits / 8, op.name)
+
+
+def piece_bits(array: Array, op: Op) -> int:
+    """An element, or as much of one as a lane gets whole."""
+    return min(array.element_bits, 8 * (REGISTER_BYTES if op.matrices else op.width))
 
 
 def _once_each(instructions: Ints) -> Ints:

@@ -54,8 +54,6 @@ FORM = (
         fold=f"{FOLD}formulas",
     ),
     row_of(
-        Text("go_to", "Go to element", "narrow", "9, 5"),
-        Text("isolate", "Isolate", "medium", "thread 6, or warp 0"),
         Menu("order", "Order", options=ORDERS),
         Menu("warp_size", "Warp size", "narrow", options=WARP_SIZES),
         Check("flip", "Threads across, as TileLang draws them"),
@@ -64,8 +62,10 @@ FORM = (
     row_of(*paste_controls("paste", "Paste a layout"), fold=f"{FOLD}paste"),
     row_of(*question_controls("paste"), fold=f"{FOLD}paste"),
     row_of(
+        Text("go_to", "Go to", "narrow", "9, 5"),
+        Text("isolate", "Isolate", "narrow", "T6"),
         Menu("copy", "Show copy", "narrow"),
-        Menu("colour_by", "Colour by", options=COLOURINGS),
+        Menu("colour_by", "Colour by", "narrow", options=COLOURINGS),
         place="view",
     ),
     row_of(Toggle("notations", "Show in TileLang, CuTe and Triton"), place="details"),

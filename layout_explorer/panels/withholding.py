@@ -24,7 +24,7 @@ def _without_advice(scene: Scene) -> Scene:
     chooser = scene.chooser
     if chooser:
         scene_for = chooser.scene_for
-        chooser = chooser._replace(scene_for=lambda row: _without_advice(scene_for(row)))
+        chooser = chooser._replace(gap="", scene_for=lambda row: _without_advice(scene_for(row)))
     return replace(
         scene,
         grids=grids,

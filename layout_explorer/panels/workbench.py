@@ -34,6 +34,9 @@ def lay_out(state: KernelState, outcome: Outcome) -> None:
     is_a_launch = is_launch(state.dump) or (state.grid and not is_dump(state.dump))
     is_edited = is_a_launch and is_its_own and len(state.dump) <= _LONGEST_EDITED
     outcome.hidden |= {"dump" if is_edited else "source", "diff", "fix", "apply"}
+    if not is_its_own:
+        outcome.shown["dump"] = ""
+        outcome.placeholders["dump"] = "Paste another kernel."
     outcome.hidden |= {"warp", "trip", *["picture", "follow"] * (state.picture != "path")}
     outcome.options["picture"] = _PICTURES
     outcome.quiet |= {"kernel", "arch", "shared_bytes", *["program"] * (state.program == "0")}

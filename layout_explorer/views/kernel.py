@@ -20,6 +20,7 @@ from layout_explorer.kernels.operation import Operation, base_name
 from layout_explorer.kernels.questions import question_about
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.trace import CONFLICT
+from layout_explorer.scene.marks import Mark
 from layout_explorer.scene.model import Chooser, Note, Scene, TextTable
 from layout_explorer.scene.table import Table
 from layout_explorer.views import lanes
@@ -144,7 +145,7 @@ def _drawn(report: KernelReport, chosen: int, request: int | None, kind: str) ->
         return nothing, ""
     row = report.rows[chosen]
     if access := requests_of(report, chosen):
-        return _of_an_access(row, access, request, kind)
+        return _of_an_access(report, row, access, request, kind)
     result = row.result
     if not isinstance(result, Fragment | Comparison):
         return nothing, f"{row.place}, {row.label}: there is no picture of this one."
@@ -157,21 +158,34 @@ def _drawn(report: KernelReport, chosen: int, request: int | None, kind: str) ->
 
 
 def _of_an_access(
-    row: Operation, access: lanes.Access, request: int | None, kind: str
+    report: KernelReport, row: Operation, access: lanes.Access, request: int | None, kind: str
 ) -> tuple[Scene, str]:
     assumed = f", with {row.assumed} as assumed" if row.assumed else ""
     heading = f"{row.place}, {row.label}{assumed}"
     if kind == "layout":
-        scene = fragment_scene(row.fragment or access.fragment)
-        scene = replace(scene, grids=scene.grids[:1], focus=(), arrangement=())
+        scene = _touched(row.fragment or access.fragment)
     else:
         request = lanes.worst_request(access) if request is None else request
-        scene = lanes.lanes_scene(access, row.fixed, request)
+        if report.block:  # its fixes are edits, which may do something else
+            is_telling = row.fixed and not report.hazards and lanes.is_ideal(row.fixed)
+            scene = lanes.lanes_scene(access, row.fixed if is_telling else None, request, "At best")
+        else:
+            scene = lanes.lanes_scene(access, row.fixed, request)
         trip = request % access.plan.per_warp
         heading += f": warp {access.plan.warp_of(request)}, trip {trip}"
     spellings = tuple(row.detail().spellings.items())
     fix = TextTable("The fix, written out", ("in", "text"), spellings, advises=True)
     return replace(scene, tables=(fix,) if fix.rows else ()), heading
+
+
+def _touched(fragment: Fragment) -> Scene:
+    """An element that an access leaves alone is no fault."""
+    scene = fragment_scene(fragment)
+    tile = scene.grids[0]
+    marks = None if tile.marks is None else tile.marks & ~np.uint8(Mark.FAULT)
+    legend = tuple(item for item in scene.legend if item.mark != Mark.FAULT)
+    grids = (replace(tile, marks=marks),)
+    return replace(scene, grids=grids, legend=legend, focus=(), arrangement=())
 
 
 def _about(row: Operation) -> tuple[Note, ...]:

@@ -13,6 +13,8 @@ def chips_of(report: KernelReport) -> Iterator[tuple[str, str]]:
     if accesses:
         tone = "good" if counted == len(accesses) else "warning"
         yield tone, f"{counted:,} of {count(len(accesses), 'access', 'accesses')} counted"
+    if wasteful := sum(row.standing == "wasteful" for row in accesses):
+        yield "warning", f"{wasteful:,} wasteful"
     if guessed := [x.name for x in report.arguments if x.assumed and not x.is_pointer]:
         yield "warning", f"{listing(guessed, most=3)} assumed"
     is_searched = report.grid and report.complete and "hazards_unchecked" not in codes

@@ -1,6 +1,8 @@
 """The rows of a kernel's table, and the marks that they put beside its lines."""
 
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from layout_explorer.core.wording import count, listing
 from layout_explorer.kernels.findings import HAZARDS, ratio_text
@@ -9,7 +11,16 @@ from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.trace import CONFLICT
 from layout_explorer.scene.model import Choice, ListedLine
 
-_HEADER = ("where", "what", "instruction", "executions", "cost", "ideal", "waste", "verdict")
+_HEADER = (
+    "where",
+    "what",
+    "instruction",
+    "times reached",
+    "cost",
+    "ideal",
+    "of all waste",
+    "verdict",
+)
 _CONFLICT_HEADER = ("where", "what", "verdict")
 _UNKNOWN = "unknown"
 _MOST_LINES = 3000
@@ -41,8 +52,24 @@ def gap_in(report: KernelReport) -> str:
     for row in report.rows:
         for race in (each for each in row.hazards if each.code == "race" and len(each.lines) > 1):
             if race.message.startswith(f"{row.place}:") and "__sync" in race.hint:
-                return _lines(row, report)[0]
+                texts = report.trace.sources.get(row.file, {})
+                other = next(line for line in race.lines if line != row.line)
+                return _key(report, row.file, _before_its_loops(texts, row.line, other))
     return ""
+
+
+def _before_its_loops(texts: Mapping[int, str], line: int, other: int) -> int:
+    """Up to the head of each loop and branch round it that is not round the `other` line too."""
+    depths = {n: len(x) - len(x.lstrip()) for n, x in texts.items() if x.strip()}
+    for head in sorted((n for n in depths if n < line), reverse=True):
+        if depths[head] < depths.get(line, 0):
+            end = min(
+                (n for n in depths if n > line and depths[n] <= depths[head]), default=math.inf
+            )
+            if head <= other < end or not re.match(r"\s*(?:for|while|if)\b", texts[head]):
+                break
+            line = head
+    return line
 
 
 def listed_lines(report: KernelReport, choices: Sequence[Choice]) -> tuple[ListedLine, ...]:

@@ -25,11 +25,17 @@ def worst_request(result: Access) -> int:
     return result.worst()[0] if isinstance(result, BankConflicts) else result.worst()
 
 
-def lanes_scene(result: Access, fixed: Access | None, request: int) -> Scene:
+def is_ideal(result: Access) -> bool:
+    return result.ways == 1 if isinstance(result, BankConflicts) else result.sectors == result.ideal
+
+
+def lanes_scene(
+    result: Access, fixed: Access | None, request: int, title: str = "With the fix"
+) -> Scene:
     """With the same request, as near as can be, after a fix."""
     grids = [_grid(result, request, "")]
     if fixed:
-        after = _grid(fixed, min(request, len(fixed.addresses) - 1), "With the fix: ")
+        after = _grid(fixed, min(request, len(fixed.addresses) - 1), f"{title}: ")
         grids.append(replace(after, advises=True))
     is_shared = isinstance(result, BankConflicts)
     words = {_FINE: "served at once", _WAITING: "shares its bank with another word"}

@@ -13,7 +13,7 @@ from layout_explorer.panels import stored
 from layout_explorer.panels.controls import FOLD, Menu, Slider, Stepper, controls_in
 from layout_explorer.panels.outcome import number
 from layout_explorer.panels.session import Session, rules_of
-from layout_explorer.panels.states import GROUPS, ExplorerState
+from layout_explorer.panels.states import GROUPS, PANEL_NAMES, ExplorerState
 from layout_explorer.render import assets
 from layout_explorer.widgets import picture
 from layout_explorer.widgets.form import Form, options_of
@@ -149,9 +149,12 @@ def _text_of(content: bytes) -> str:
     return text
 
 
-def whole_page(address: str) -> Screen:
-    """The explorer as a page of its own, opened on the view that `address` holds, if any."""
+def whole_page(address: str, is_alone: bool = False) -> Screen:
+    """The explorer as a page of its own, opened on the view that `address` holds, if any.
+
+    If it `is_alone`, that view's panel is the only one.
+    """
     state = ExplorerState()
     with suppress(LayoutError):  # the page asks for it again, and is then told why not
         state = stored.from_address(address)
-    return Screen(Session(state), is_app=True)
+    return Screen(Session(state, (state.panel,) if is_alone else PANEL_NAMES), is_app=True)

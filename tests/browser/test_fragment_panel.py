@@ -50,8 +50,7 @@ def test_faults_bad_input_and_navigation(notebook):
     explorer.set("Preset", "128x128 accumulator")
     expect(explorer.part("stale")).to_have_count(0)
     assert explorer.labels(0) == {}
-    explorer.press("More")
-    explorer.type("Go to element", "A[100, 70]")
+    explorer.type("Go to", "A[100, 70]")
     expect(explorer.part("detail")).to_contain_text("= 115;")
     assert explorer.lit(1) == {(115, 64)}
     for _ in range(4):

@@ -66,9 +66,10 @@ def test_each_panel_fits_a_laptop_and_has_no_serious_fault_of_access(own_noteboo
 def test_a_large_tile_gets_three_pixels_for_each_cell_and_an_answer_in_sight(notebook):
     explorer = notebook("lx.explore()").explorer()
     explorer.set("Preset", "128x128 accumulator")
+    explorer.type("Go to", "100, 70")
+    explorer.set("Isolate", "T115")
     explorer.settle()
     assert min(explorer.view("(view) => view.panes[0].size")) >= 384
-    explorer.type("Go to element", "100, 70")
     explorer.root.evaluate("root => root.scrollIntoView({block: 'center'})")
     expect(explorer.part("detail")).to_be_in_viewport(ratio=1)
 
@@ -116,6 +117,6 @@ def test_marimo(browser, tmp_path):
         expect(explorer.part("detail")).to_contain_text("thread = 9 % 8 * 4 + 5 // 2 = 6")
         explorer.tab("Kernel")
         explorer.set("Examples", "CUDA: a missing barrier")
-        expect(explorer.part("gap")).to_contain_text("tile[t][k]")
+        expect(explorer.part("gap")).to_contain_text("for (int k")
         expect(explorer.root.locator(".cm-scroller")).to_have_css("display", "flex")
         page.page.context.close()

@@ -62,7 +62,7 @@ def test_a_bare_paste_asks_for_its_launch_and_then_for_run(notebook):
     with explorer.repainting():
         explorer.press("Run")
     expect(explorer.part("summary")).to_contain_text("a race at lines 7 and 10")
-    expect(explorer.part("gap")).to_contain_text("out[(x + j)")
+    expect(explorer.part("gap")).to_contain_text("for (int j")
 
 
 def test_marks_leave_a_line_that_is_edited_and_a_request_can_be_stepped_through(notebook):

@@ -169,14 +169,13 @@ def test_whatever_is_stale_is_marked(notebook):
     expect(explorer.part("stale")).to_have_count(1)
     explorer.set("Shape", "128x128")
 
-    explorer.press("More")
-    explorer.type("Go to element", "999, 0")
+    explorer.type("Go to", "999, 0")
     expect(alert(explorer)).to_contain_text("999")
-    explorer.type("Go to element", "100, 70")
+    explorer.type("Go to", "100, 70")
     expect(explorer.part("detail")).to_contain_text("A[100, 70]")
     expect(alert(explorer)).to_have_count(0)
     explorer.view("(view) => view.panes[0].moveTo(0, 0, 8, 8)")
-    box(explorer, "Go to element").press("Enter")
+    box(explorer, "Go to").press("Enter")
     assert explorer.lit(0) == {(100, 70)}
 
 
@@ -206,7 +205,6 @@ def test_replicas_are_stepped_through_with_both_grids_labelled(notebook):
 def test_a_zoomed_grid_follows_what_is_isolated_and_can_be_maximised(notebook):
     explorer = notebook("lx.explore(lx.distribute((128, 128), 256))").explorer()
     explorer.view("(view) => view.frames[1].panes[0].moveTo(0, 0, 8, 8)")
-    explorer.press("More")
     explorer.set("Isolate", "T255")
     assert (255, 0) in explorer.lit(1)
     explorer.part("grid").first.hover()

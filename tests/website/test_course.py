@@ -16,9 +16,10 @@ def test_the_tour_and_each_lesson_run_and_the_solutions_pass(visit):
     visitor = visit()
     visitor.open_lesson(TOUR)
     for notebook in (TOUR, *(lesson.notebook for lesson in LESSONS)):
-        exercises = exercises_of(notebook)
+        exercises = {x: y for x, y in exercises_of(notebook).items() if "triton" not in y.solved}
         solved = {exercise.as_given: exercise.solved for exercise in exercises.values()}
         code = [solved.get(text, text) for kind, text in cells_of(notebook) if kind == "code"]
+        code = [text for text in code if "import triton" not in text]
         visitor.start_over(*code)
         visitor.run_all()
         cells = visitor.cells()[: len(code)]
@@ -30,6 +31,12 @@ def test_the_tour_and_each_lesson_run_and_the_solutions_pass(visit):
         live = (n for n, cell in enumerate(cells) if WIDGET in str(cell["outputs"]))
         for place in islice(live, 1):
             expect(visitor.go_to_cell(place).locator(".lx-scene[data-revision]")).to_be_visible()
+
+    edited = exercises_of("15_first_kernels.ipynb")["15.1"].as_given.replace("i = 0", "i = 1")
+    printed = visitor.python(
+        edited.replace("lx.check_answer(", "said = lx.check_answer(") + "\nprint(said)"
+    )
+    assert printed.startswith("15.1: Not judged. This page has no C++ compiler")
 
     set_up = "import layout_explorer as lx; tile = lx.distribute((4, 4), 4)\n"
     for call in ('lx.save(tile, "a.png")', "lx.plot_layout(tile)", "lx.plot_fragment_tv(tile)"):
@@ -46,6 +53,9 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     output = student.run_cell(exercise.cell)
     expect(output).to_contain_text("For warp, 1 is right. For lane, 41 is too large.")
     expect(output.locator(".lx-title")).to_have_text("A block of 64 threads")
+    wrong = exercises_of(FIRST)["1.1"]
+    student.set_cell(wrong.cell, wrong.as_given.replace("...", "(0, 0)"))
+    expect(student.run_cell(wrong.cell)).to_contain_text("1.1: Not yet.")
     expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
     expect(student.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
     student.set_cell(exercise.cell, exercise.solved)
@@ -56,6 +66,7 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     student = visit(browser.with_profile(tmp_path))
     student.open_lesson(FIRST)
     assert student.cells()[exercise.cell]["source"] == exercise.solved
+    expect(student.go_to_cell(wrong.cell).get_by_text("1.1: Not yet. Thread 0")).to_be_visible()
     output = student.go_to_cell(picture)
     expect(output.get_by_text("To wake the")).to_be_visible()
     expect(output).to_contain_text("click this cell and press Shift+Enter")

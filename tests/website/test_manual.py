@@ -24,3 +24,5 @@ def test_the_manual_can_be_searched(visit):
     page.get_by_placeholder("Search").fill("wavefront")
     page.keyboard.press("Enter")
     expect(page.locator("#search-results")).to_contain_text("Shared memory and bank conflicts")
+    page.goto(f"{visitor.address}manual/search.html?q=check+a+warp+table")
+    expect(page.locator("#search-results a").first).to_have_attribute("href", re.compile("warps"))

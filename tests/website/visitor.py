@@ -30,6 +30,8 @@ class Host:
         self.origin = f"http://127.0.0.1:{port}/"
         self.address = f"http://127.0.0.1:{port}{SUB_PATH}"
         self.sent = []
+        self.served = []  # the paths whose bytes were sent
+        self.to_drop = {}  # by a part of a path: how many of its downloads will be cut short
 
 
 @contextmanager
@@ -45,6 +47,14 @@ def hosting():
             if keyword == "Content-Length":
                 host.sent.append(int(value))
             super().send_header(keyword, value)
+
+        def copyfile(self, source, target):
+            host.served.append(self.path)
+            part = next((x for x, left in host.to_drop.items() if left and x in self.path), None)
+            if part is None:
+                return super().copyfile(source, target)
+            host.to_drop[part] -= 1
+            return target.write(source.read(1000))
 
         def log_message(self, *_):
             pass

@@ -5,9 +5,10 @@ import "./page.css";
 import { loadBokeh } from "../../layout_explorer/render/js/bokeh.js";
 import { followTheme } from "../../layout_explorer/render/js/theme.js";
 import { SceneView } from "../../layout_explorer/render/js/view.js";
-import { asset, fetched } from "./assets.js";
+import { asset, downloaded, jsonOf } from "./assets.js";
 import { Host } from "./host.js";
 
+const isEmbedded = new URLSearchParams(location.search).has("embed");
 const byId = (id) => document.getElementById(id);
 const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
 
@@ -27,7 +28,7 @@ function stop(why) {
 }
 
 async function drawPreview(packedBokeh) {
-  const { description, arrays } = await (await fetched("picture.json")).json();
+  const { description, arrays } = await jsonOf("picture.json");
   const view = new SceneView(byId("preview"), await loadBokeh(packedBokeh));
   view.show({ description, arrays: Uint8Array.from(arrays), revision: 0 });
   byId("meanwhile").textContent = /state[=%]/.test(location.hash)
@@ -70,7 +71,7 @@ function startPython(preview) {
   };
   worker.addEventListener("message", ({ data }) => hear(data).catch(cannotStart));
   worker.addEventListener("error", () => cannotStart(new Error("Its worker did not load.")));
-  worker.postMessage({ address: location.hash });
+  worker.postMessage({ address: location.hash, isEmbedded });
 }
 
 function cannotStart(error) {
@@ -78,11 +79,12 @@ function cannotStart(error) {
 }
 
 async function start() {
+  document.body.classList.toggle("embedded", isEmbedded);
   followTheme(document.body, true, () => document.querySelector("#preview .lx-scene")?.sceneView.restyle());
   byId("reload").addEventListener("click", () => location.reload());
   showStage("Loading the first picture");
   // Python's megabytes wait for this, so that they do not hold the picture up on a slow line.
-  const packedBokeh = new Uint8Array(await (await fetched("bokeh.bin")).arrayBuffer());
+  const packedBokeh = new Uint8Array(await downloaded(asset("bokeh.bin"), (response) => response.arrayBuffer()));
   startPython(drawPreview(packedBokeh));
 }
 

@@ -23,19 +23,17 @@ def compiled(source: bytes, path: str) -> bytes:
     return _NEVER_CHECKED + marshal.dumps(compile(source, path, "exec", dont_inherit=True))
 
 
-def write_archive(
-    path: Path, files: Iterable[tuple[str, bytes]], found: str, home: str, method: int
-) -> None:
+def write_archive(path: Path, files: Iterable[tuple[str, bytes]], found: str, home: str) -> None:
     """Bytecode replaces each file that was imported from `found`. They will be in `home`."""
     imported = imported_from(found)
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files:
             if name in imported:
                 name, content = f"{name}c", compiled(content, f"{home}/{name}")
-            archive.writestr(zipfile.ZipInfo(name), content, method)
+            archive.writestr(zipfile.ZipInfo(name), content)
 
 
-def write_library(path: Path, method: int) -> None:
+def write_library(path: Path) -> None:
     with zipfile.ZipFile(STANDARD_LIBRARY) as library:
         files = ((name, library.read(name)) for name in library.namelist())
-        write_archive(path, files, STANDARD_LIBRARY, STANDARD_LIBRARY, method)
+        write_archive(path, files, STANDARD_LIBRARY, STANDARD_LIBRARY)

@@ -4,7 +4,6 @@ import sys
 from importlib import import_module
 from importlib.util import cache_from_source
 from pathlib import Path
-from zipfile import ZIP_DEFLATED
 
 from website.pyodide import bytecode
 from website.pyodide.for_front_page import import_every_panel
@@ -30,7 +29,7 @@ def main(packages: Path, output: Path) -> None:
         cached.parent.mkdir(parents=True, exist_ok=True)
         source = (packages / name).read_bytes()
         cached.write_bytes(bytecode.compiled(source, f"{bytecode.SITE_PACKAGES}/{name}"))
-    bytecode.write_library(output / "python_stdlib.zip", ZIP_DEFLATED)
+    bytecode.write_library(output / "library.zip")
 
 
 if __name__ == "__main__":

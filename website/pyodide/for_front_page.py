@@ -5,7 +5,6 @@ import pkgutil
 import sys
 from importlib import import_module
 from pathlib import Path
-from zipfile import ZIP_STORED
 
 from website.pyodide import bytecode
 
@@ -33,7 +32,7 @@ def import_every_panel() -> None:
 
 
 def main(packages: Path, output: Path) -> None:
-    """The archives are left uncompressed, since each shrinks more as a whole."""
+    """The archive is left uncompressed, since it shrinks more as a whole."""
     sys.path.insert(0, str(packages))
     import_module("host").Host(lambda *_: None, "")
     import_every_panel()
@@ -41,8 +40,7 @@ def main(packages: Path, output: Path) -> None:
     paths = sorted(path for path in packages.rglob("*") if path.is_file())
     files = ((str(path.relative_to(packages)), path.read_bytes()) for path in paths)
     archive = output / "packages.zip"
-    bytecode.write_archive(archive, files, str(packages), bytecode.SITE_PACKAGES, ZIP_STORED)
-    bytecode.write_library(output / "library.zip", ZIP_STORED)
+    bytecode.write_archive(archive, files, str(packages), bytecode.SITE_PACKAGES)
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ class Host:
     `address` is what follows the # of the page's own. It is data, and is never run.
     """
 
-    def __init__(self, post: Post, address: str) -> None:
+    def __init__(self, post: Post, address: str, is_embedded: bool = False) -> None:
         self._post = post
-        self._screen = whole_page(address)
+        self._screen = whole_page(address, is_alone=is_embedded)
         self._screen.show = self._show
         self._screen.send = lambda reply, buffers: self._tell("reply", reply, buffers)
         self._show(self._screen.shown)

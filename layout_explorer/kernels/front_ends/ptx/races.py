@@ -22,7 +22,10 @@ from layout_explorer.kernels.trace import Hazard
 _THREAD = 2**32 - 1  # the low bits of an entry
 _MOST_WAITING = 128
 _IN_BLOCK = "Put a __syncthreads() between them, where every thread of the block reaches it."
-_IN_WARP = "The lanes of a warp need not run in step. Put a __syncwarp() between them."
+_IN_WARP = (
+    "The lanes of a warp need not run in step. Put a __syncthreads() between them, or a "
+    "__syncwarp() if no two warps share an element there."
+)
 _BETWEEN_BLOCKS = "Blocks run in any order. Give each its own elements, or use an atomic."
 _AT_ONCE = "Give each thread its own element, let only one write, or use an atomic."
 _IN_TRITON = "Put a tl.debug_barrier() between them, or give each value its own element."

@@ -29,6 +29,17 @@ export class Lesson {
     return this.whenFree(() => this.mergeStored());
   }
 
+  /** Store what `change` makes of the notebook as it stands, and show that. */
+  async replace(change) {
+    await this.context.save();
+    await this.whenFree(async () => {
+      const content = await change(this.context.model.toJSON());
+      await this.contents.save(this.context.path, { type: "notebook", format: "json", content });
+    });
+    await this.context.revert();
+    this.announce();
+  }
+
   startWatching() {
     this.base = this.notebook.toJSON().cells;
     for (const cell of this.notebook.cells) this.watch(cell);

@@ -1,7 +1,7 @@
 // Bring another tab's changes into this tab's notebook, cell by cell. Nothing that was typed is lost.
 
 const WIDGET = "application/vnd.jupyter.widget-view+json";
-const RIVAL = "# Another tab had this in the cell above:\n";
+const RIVAL = "# Another copy of this lesson had this in the cell above:\n";
 
 export const sourceOf = (cell) => [cell.source].flat().join("");
 const outputsOf = (cell) => JSON.stringify(cell.outputs ?? []);
