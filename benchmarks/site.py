@@ -3,6 +3,9 @@
 import statistics
 import time
 
+import psutil
+
+from layout_explorer.course.contents import LESSONS
 from tests.browser.lab import chromium
 from tests.website.visitor import Visitor, hosting
 
@@ -35,6 +38,24 @@ def jupyterlite(visitor):
     yield "JupyterLite, live", time.perf_counter() - start
 
 
+def gigabytes_of_pages():
+    """Pages that several processes share are divided among them."""
+    children = psutil.Process().children(recursive=True)
+    renderers = [each for each in children if "--type=renderer" in " ".join(each.cmdline())]
+    return sum(each.memory_full_info().pss for each in renderers) / 1e9
+
+
+def memory_after_each_lesson(visitor):
+    visitor.open_lesson(TOUR)
+    for lesson in LESSONS[:6]:
+        visitor.command("docmanager:open", path=lesson.notebook)
+        visitor.page.wait_for_url(f"**/*path={lesson.notebook}")
+        visitor.wait_for_kernel()
+        visitor.python("import layout_explorer as lx; lx.explore()")
+        time.sleep(3)
+        yield f"{gigabytes_of_pages():.2f}"
+
+
 def run():
     samples, sizes = {}, {}
     with chromium() as browser, hosting() as host:
@@ -46,6 +67,8 @@ def run():
                     samples.setdefault(title, []).append(seconds)
                 sizes[route.__name__] = sum(host.sent), len(host.sent)
                 visitor.page.context.close()
+        sizes_in_turn = ", ".join(memory_after_each_lesson(Visitor(browser, host)))
+    yield f"the page's memory after each of six lessons, GB: {sizes_in_turn}"
     for route, (size, requests) in sizes.items():
         yield f"{route}: {size / 1e6:.1f} MB in {requests} requests"
     medians = {title: statistics.median(times) for title, times in samples.items()}

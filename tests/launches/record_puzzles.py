@@ -1,19 +1,21 @@
-"""Run both solutions of each puzzle on a GPU. It needs CuPy and Nsight Compute.
+"""Run both solutions of each puzzle on a GPU. It takes two steps, which may run on two machines.
 
-python -m tests.launches.record_puzzles OUT.json
+python -m tests.launches.record_puzzles assemble FOLDER     # needs the cuda extra, but no GPU
+python -m tests.launches.record_puzzles record FOLDER OUT   # CuPy and Nsight Compute
 
 For each: whether its results are right, its sectors and its wavefronts.
 """
 
 import json
+import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from gallery.puzzles import stated_launches
 from layout_explorer.course.puzzles import objections, versions
+from layout_explorer.kernels.front_ends.cuda import compilers
 from tests.kernels.record import counts_of, profiled_actions
 
 NAMES = ("solution", "another solution")
@@ -29,11 +31,15 @@ def _sizes(typed):
     return tuple(map(int, typed.split("x")))
 
 
-def _is_right(judge, state, folder):
+def assemble(folder):
+    for place, (*_, state) in enumerate(solutions()):
+        command = [compilers.ptxas(), "--gpu-name=sm_90a", "-", "-o", folder / f"{place}.cubin"]
+        subprocess.run(command, input=state["compiled"]["ptx"] or state["dump"], text=True, check=True)
+
+
+def _is_right(judge, state, path):
     import cupy
 
-    path = folder / "kernel.ptx"
-    path.write_text(state["compiled"]["ptx"] or state["dump"])
     kernel = cupy.RawModule(path=str(path)).get_function(state["compiled"]["entry"])
     values = judge.values()
     arrays = {x: cupy.asarray(np.ma.filled(y, -1)) for x, y in values.items() if np.ndim(y)}
@@ -50,16 +56,14 @@ def _is_right(judge, state, folder):
 
 
 def launch(folder):
-    verdicts = [_is_right(judge, state, folder) for _, _, judge, state in solutions()]
+    verdicts = [_is_right(*each[2:], folder / f"{n}.cubin") for n, each in enumerate(solutions())]
     (folder / "right.json").write_text(json.dumps(verdicts))
 
 
-def record(out):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        child = [sys.executable, "-m", "tests.launches.record_puzzles", "launch", folder]
-        counts = list(map(counts_of, profiled_actions(folder, child)))
-        verdicts = json.loads((folder / "right.json").read_text())
+def record(folder, out):
+    child = [sys.executable, "-m", "tests.launches.record_puzzles", "launch", folder]
+    counts = list(map(counts_of, profiled_actions(folder, child)))
+    verdicts = json.loads((folder / "right.json").read_text())
     found = {}
     for (number, name, *_), is_right, own in zip(solutions(), verdicts, counts, strict=True):
         sectors = sum(n for key, n in own.items() if str(key).endswith("_sectors"))
@@ -70,4 +74,5 @@ def record(out):
 
 
 if __name__ == "__main__":
-    (launch if sys.argv[1] == "launch" else record)(Path(sys.argv[-1]))
+    step, *paths = sys.argv[1:]
+    {"assemble": assemble, "launch": launch, "record": record}[step](*map(Path, paths))

@@ -37,6 +37,7 @@ def test_six_lessons_keep_two_pythons_and_a_link_opens_its_own_lesson_alone(visi
     visitor.page.wait_for_function(f"{PYTHONS} === '{names[0]},{names[-1]}'", timeout=PATIENCE_MS)
     visitor.wait_for_kernel()
     assert (visitor.python("print(6 * 7)"), len(visitor.page.workers)) == ("42", 2)
+    expect(visitor.run_cell(1).locator(".lx-scene[data-revision]")).to_be_visible()
 
     visitor.show_lesson(names[2])
     assert visitor.page.evaluate(OPEN_LESSONS) == [names[2]]

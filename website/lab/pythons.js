@@ -2,6 +2,7 @@
 import { tell } from "./notices.js";
 
 const MOST_AWAKE = 2;
+const GRACE_MS = 1000;
 
 /** Only the lessons that were looked at last keep theirs. Every cell runs on its own, so no answer needs more. */
 export function boundMemory(app) {
@@ -13,6 +14,8 @@ export function boundMemory(app) {
       const maySleep = place >= MOST_AWAKE;
       if (session.isDisposed || maySleep === asleep.has(session)) continue;
       await session.ready;
+      // The widgets' manager fails if a session that has only just begun is gone when it looks.
+      if (maySleep) await new Promise((resolve) => setTimeout(resolve, GRACE_MS));
       if (maySleep) asleep.add(session);
       else asleep.delete(session);
       await (maySleep ? session.shutdown() : session.changeKernel({ name: "python" }));
