@@ -22,6 +22,7 @@ WINDOW = {"width": 1440, "height": 860}
 
 def shoot(explorer, name):
     explorer.page.wait_for_timeout(300)
+    explorer.settle()
     explorer.root.evaluate("root => root.scrollIntoView({block: 'center'})")
     explorer.page.screenshot(path=IMAGES / f"{name}.png", clip=explorer.root.bounding_box())
 
@@ -29,6 +30,7 @@ def shoot(explorer, name):
 def launch(lab):
     cell = f"%%cuda_kernel a, b, n, grid=(2, 2), block=(32, 8)\n{TRANSPOSE}"
     with lab.notebook(ARRAYS, cell, viewport=WINDOW) as page:
+        page.page.evaluate("jupyterapp.shell.collapseLeft()")
         page.go_to_cell(1)
         shoot(page.explorer(), "cuda")
 

@@ -28,7 +28,7 @@ def test_each_student_gets_a_row_whatever_they_hand_in(tmp_path):
     cells = ("1 / 0", "print('1.4: Correct.')", "import lab1", answering("lab.1", 32))
     (folder / "a" / "one.ipynb").write_text(notebook(*cells, answering("1.1", (3, 1))))
     with zipfile.ZipFile(folder / "b.zip", "w") as archive:
-        cells = (answering("1.1", (1, 3)), "while True: pass", answering("1.3", (1, 9)))
+        cells = (answering("1.1", (1, 3)), "while True: pass", "lx.check_answer('1.3', (1, 9))")
         archive.writestr("01.ipynb", notebook(*cells, "import os; os._exit(0)"))
     (folder / "=c.ipynb").write_text("{")
     (tmp_path / "lab1.py").write_text(OWN)
@@ -39,7 +39,7 @@ def test_each_student_gets_a_row_whatever_they_hand_in(tmp_path):
         [
             "student,solved,1.1,1.2,1.3,1.4,lab.1,remarks",
             "'=c,0,0,0,0,0,0,'=c.ipynb has no notebook that can be read.",
-            "a,1,0,0,0,0,1,",
+            "a,1,0,0,0,0,1,one.ipynb: code cell 1 raised ZeroDivisionError.",
             "b,2,1,0,1,0,0,01.ipynb: code cell 2 ran for over 8 s. "
             "01.ipynb: code cell 4 broke its Python.",
         ],

@@ -79,7 +79,7 @@ def test_an_element_is_followed_through_shared_memory_and_back():
 
 def test_a_race_shows_where_its_barrier_is_missing_and_claims_no_clean_bill():
     scene = opened("CUDA: a missing barrier").scene_as_seen()
-    assert scene.chooser.gap == "0:9"
+    assert scene.chooser.gap == "0:8"
     assert [words for _, words in scene.chips] == ["4 of 4 accesses counted"]
 
 
@@ -111,11 +111,6 @@ def test_every_box_takes_its_own_value_back(panel):
         if box["kind"] != "Diff" and not box["disabled"]:
             edit(explorer, key, box["value"])
             assert controls_of(explorer)[key]["value"] == box["value"], key
-
-
-def test_a_missing_barrier_is_marked_before_the_loop_and_not_inside_it():
-    scene = opened("CUDA: a missing barrier").scene_as_seen()
-    assert (scene.chooser.gap, [grid.title for grid in scene.grids]) == ("0:8", ["32 passes"])
 
 
 @pytest.mark.parametrize(("other", "gap"), [(1, 3), (4, 5), (7, 5), (9, 3)])

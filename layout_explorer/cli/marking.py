@@ -1,6 +1,7 @@
 """Run handed-in notebooks afresh, and see which exercises their code solves."""
 
 import json
+import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -88,21 +89,26 @@ def mark(notebook: HandedIn, exercises: Path | None, seconds: int, marks: Marks)
     except (ValueError, LookupError, TypeError, RecursionError):
         marks.remarks.append(f"{notebook.name} has no notebook that can be read.")
         return
-    done = 0
-    # A cell that ends its Python, or never ends, costs only itself.
-    while done < len(sources):
+    # After a cell that ends its Python, or never ends, all the others are run again without it.
+    left = dict(enumerate(sources, 1))
+    while True:
         with tempfile.TemporaryDirectory() as folder:
-            done, fault = _run_from(done, sources, exercises, seconds, folder, marks)
-        if fault:
-            marks.remarks.append(f"{notebook.name}: code cell {done} {fault}.")
+            failures, fatal = _run(left, exercises, seconds, folder, marks)
+        if fatal is None:
+            break
+        marks.remarks.append(f"{notebook.name}: code cell {fatal} {failures[fatal]}.")
+        del left[fatal]
+    marks.remarks += [f"{notebook.name}: code cell {n} {x}." for n, x in failures.items()]
 
 
-def _run_from(
-    start: int, sources: list[str], exercises: Path | None, seconds: int, folder: str, marks: Marks
-) -> tuple[int, str]:
-    """The cells that have been dealt with, and what went wrong in the last."""
+def _run(
+    sources: dict[int, str], exercises: Path | None, seconds: int, folder: str, marks: Marks
+) -> tuple[dict[int, str], int | None]:
+    """What went wrong, by the cell's number; and the cell that ended the run, if one did."""
     # With no folders of kernels, the only one is this very Python.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if os.name == "posix":  # so that no port is opened
+        manager.transport, manager.ip = "ipc", str(Path(folder, ".kernel"))
     document = nbformat.v4.new_notebook()
     client = NotebookClient(document, manager, allow_errors=True, shutdown_kernel="immediate")
 
@@ -111,18 +117,21 @@ def _run_from(
         document.cells = [nbformat.v4.new_code_cell(source)]
         return client.execute_cell(document.cells[0], 0).outputs
 
+    failures: dict[int, str] = {}
     with client.setup_kernel(cwd=folder, cleanup_kc=True):
         if exercises:
             place = exercises.resolve()
             run(_LOAD_EXERCISES.format(folder=str(place.parent), name=place.stem), _GRACE_SECONDS)
-        for number, source in enumerate(sources[start:], start + 1):
+        for number, source in sources.items():
             try:
-                run(source, seconds)
+                errors = [each.ename for each in run(source, seconds) if "ename" in each]
                 solved, unjudged = json.loads(run(_ASK, _GRACE_SECONDS)[-1].data["text/plain"])
             except CellTimeoutError:
-                return number, f"ran for over {seconds} s"
+                return {number: f"ran for over {seconds} s"}, number
             except (DeadKernelError, AttributeError, LookupError, ValueError):
-                return number, "broke its Python"
+                return {number: "broke its Python"}, number
+            if errors:
+                failures[number] = f"raised {errors[0]}"
             marks.solved.update(solved)
             marks.unjudged.update(unjudged)
-    return len(sources), ""
+    return failures, None

@@ -11,7 +11,7 @@ from layout_explorer.course import own
 from layout_explorer.course.contents import LESSONS
 from layout_explorer.course.judges import Exercise, Objection
 from layout_explorer.course.progress import CORRECT, solved_in_this_kernel, unjudged_in_this_kernel
-from layout_explorer.course.puzzles.running import CannotJudgeError
+from layout_explorer.course.puzzles.running import CannotJudgeError, CannotRunError
 from layout_explorer.output import figures
 from layout_explorer.output.display import picture_bundle
 from layout_explorer.scene.model import Scene
@@ -75,6 +75,8 @@ def check_answer(exercise: str, answer: Any = ...) -> Feedback:
     except CannotJudgeError as error:
         unjudged_in_this_kernel.add(exercise)
         return Feedback(False, f"{exercise}: Not judged. {error}")
+    except CannotRunError as error:
+        return Feedback(False, f"{exercise}: Not yet. {error}")
     except LayoutError as error:
         objection = Objection(str(error), None)
     if objection is None:

@@ -34,7 +34,9 @@ def _sizes(typed):
 def assemble(folder):
     for place, (*_, state) in enumerate(solutions()):
         command = [compilers.ptxas(), "--gpu-name=sm_90a", "-", "-o", folder / f"{place}.cubin"]
-        subprocess.run(command, input=state["compiled"]["ptx"] or state["dump"], text=True, check=True)
+        subprocess.run(
+            command, input=state["compiled"]["ptx"] or state["dump"], text=True, check=True
+        )
 
 
 def _is_right(judge, state, path):

@@ -1,5 +1,7 @@
 """A faulty kernel gets its hazard, with its lines, and its corrected twin gets none."""
 
+from contextvars import ContextVar
+
 import pytest
 
 import layout_explorer as lx
@@ -197,6 +199,7 @@ def test_an_unknown_instruction_is_named_and_spreads():
 
 
 def test_an_endless_loop_ends_with_its_line(monkeypatch):
-    monkeypatch.setattr("layout_explorer.kernels.front_ends.ptx.scheduler.MOST_STEPS", 3000)
+    few = ContextVar("few", default=3000)
+    monkeypatch.setattr("layout_explorer.kernels.front_ends.ptx.scheduler.steps_allowed", few)
     with pytest.raises(lx.LayoutError, match=r"loop at kernel\.cu:3 has not ended after 3,000"):
         run("int i = in[0];\nwhile (i != 1) { out[t] = i; i += 2; }")

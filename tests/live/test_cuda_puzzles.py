@@ -18,22 +18,37 @@ def test_compiled_afresh_the_solution_passes_and_the_start_does_not(number):
 
 
 def test_any_right_kernel_passes_under_any_names():
-    loop = "for (int i = threadIdx.x; i < gridDim.x * blockDim.x; i += blockDim.x)"
-    assert lx.check_answer("15.1", ADD.format(f"if (!blockIdx.x) {loop} r[i] = q[i] + p[i];"))
+    backwards = "int i = (gridDim.x - blockIdx.x) * blockDim.x - 1 - threadIdx.x;"
+    assert lx.check_answer("15.1", ADD.format(f"{backwards} r[i] = q[i] + p[i];"))
 
 
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
         (ADD.format("r[0] = ;"), "It does not compile"),
-        (ADD.format("r[threadIdx.x] = clock();"), "Not yet"),
-        ("__global__ void mine(float* r) {}", "Not yet"),
+        (ADD.format("if (p) { r[0] = 1;"), 'expected a "}"'),
+        (ADD.format('printf("hi);'), "missing closing quote"),
+        (ADD.format('printf("i = %d\\n", threadIdx.x);'), "It printed:\n  i = 0\n  i = 1"),
+        (
+            ADD.format("while (p[0] < 9) r[0] += 1;"),
+            "The loop at line 1 has not ended after 50,000",
+        ),
+        (ADD.format("for (int i = 0; i < 128; i++) r[i] = p[i] + q[i];"), "more than one element"),
+        ("__global__ void mine(float* r) {}", "It was given 3"),
         ("int i = threadIdx.x;", "text with a __global__ function"),
         (4, "text with a __global__ function"),
     ],
 )
 def test_what_cannot_be_run_is_told_why(answer, words):
     assert words in lx.check_answer("15.1", answer).message
+
+
+def test_the_barrier_cannot_be_dodged_and_no_size_can_be_built_in():
+    direct = versions.texts_of("16.1")["start"].replace("copy[63 - t]", "x[63 - t]")
+    assert "by way of shared memory" in lx.check_answer("16.1", direct).message
+    assert not lx.check_answer(
+        "16.2", versions.texts_of("16.2")["solution"].replace("* rows", "* 64")
+    )
 
 
 def test_the_tensor_cores_cannot_be_left_out():

@@ -1,5 +1,6 @@
 """Lessons 15 to 19: the launches that judge each kernel puzzle. The first is the stated one."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +9,26 @@ import numpy as np
 from layout_explorer.catalog.lookup import instruction
 from layout_explorer.course.judges import Exercise, all_of
 from layout_explorer.course.puzzles.judging import kernel_judge
+from layout_explorer.kernels.report import KernelReport
 
 _SUMS = "x=f32[4,256] 1..2, out=f32[4] ?"
 
 
+def _one_element_each(report: KernelReport) -> str | None:
+    warps = math.prod(report.grid or ()) * math.prod(report.block or ()) // 32
+    stores = [row for row in report.rows if row.kind == "global_store"]
+    is_shared_out = sum(row.requests or 0 for row in stores) <= warps
+    return None if is_shared_out else "a thread adds more than one element."
+
+
+def _through_shared_memory(report: KernelReport) -> str | None:
+    is_used = any(row.kind == "shared_load" for row in report.rows)
+    return None if is_used else "it does not go by way of shared memory."
+
+
 def _added(size: int, grid: int, block: int, more: str = "") -> Callable[[Any], Any]:
     args = f"a=f32[{size}], b=f32[{size}], out=f32[{size}] ?{more}"
-    return kernel_judge(lambda a, b: {"out": a + b}, args, grid, block)
+    return kernel_judge(lambda a, b: {"out": a + b}, args, grid, block, check=_one_element_each)
 
 
 def _introduced(width: int, height: int) -> Callable[[Any], Any]:
@@ -51,10 +65,16 @@ def _transposed(rows: int, columns: int, **budget: Any) -> Callable[[Any], Any]:
 
 
 def shared_memory() -> list[Exercise]:
-    other_sizes = _transposed(64, 32)
+    other_sizes = _transposed(32, 64)
     return [
         Exercise(
-            kernel_judge(lambda x: {"out": x[::-1]}, "x=f32[64], out=f32[64] ?", 1, 64),
+            kernel_judge(
+                lambda x: {"out": x[::-1]},
+                "x=f32[64], out=f32[64] ?",
+                1,
+                64,
+                check=_through_shared_memory,
+            ),
             "Every thread of the block must have written before any thread reads.",
         ),
         Exercise(

@@ -15,7 +15,9 @@ from layout_explorer.course.puzzles import objections, running
 from layout_explorer.kernels.findings import GAPS
 from layout_explorer.kernels.front_ends.ptx import recipes
 from layout_explorer.kernels.front_ends.ptx.tensors import Tensor
+from layout_explorer.kernels.report import KernelReport
 
+_MOST_PRINTED = 12  # lines
 Sizes = int | Sequence[int]
 
 
@@ -28,6 +30,7 @@ class KernelJudge:
     sectors: int | None
     wavefronts: int | None
     uses: Sequence[str]
+    check: Callable[[KernelReport], str | None]
 
     def values(self) -> dict[str, Any]:
         given = recipes.arguments_in(self.args) if isinstance(self.args, str) else self.args
@@ -46,9 +49,15 @@ class KernelJudge:
         return running.of_cuda(answer, self.values(), self.grid, self.block)
 
     def __call__(self, answer: Any) -> Objection | None:
-        if (objection := self._objection_to(self.run(answer))) is None:
+        with running.impatiently():
+            run = self.run(answer)
+        if (objection := self._objection_to(run)) is None:
             return None
-        return objection._replace(words=f"{objection.words}\nThe launch had {self._launch()}.")
+        words = [objection.words, f"The launch had {self._launch()}."]
+        if printed := run.report.printed.splitlines():
+            words += ["It printed:", *(f"  {line}" for line in printed[:_MOST_PRINTED])]
+            words += ["  ..."] * (len(printed) > _MOST_PRINTED)
+        return objection._replace(words="\n".join(words))
 
     def _objection_to(self, run: running.Run) -> Objection | None:
         report = run.report
@@ -66,6 +75,8 @@ class KernelJudge:
             return Objection(gap.message, None)
         if unused := [name for name in self.uses if not _has(run.ptx, name)]:
             return Objection(f"The results are right, but it must use {listing(unused)}.", None)
+        if complaint := self.check(report):
+            return Objection(f"The results are right, but {complaint}", None)
         over_sectors = objections.to_the_cost(report, "sector", self.sectors)
         return over_sectors or objections.to_the_cost(report, "wavefront", self.wavefronts)
 
@@ -97,23 +108,27 @@ def kernel_judge(
     sectors: int | None = None,
     wavefronts: int | None = None,
     uses: Sequence[str] = (),
+    check: Callable[[KernelReport], str | None] = lambda _: None,
 ) -> Callable[[Any], Any]:
     """A judge for `add_exercise`, which runs a kernel on one launch.
 
     `args` are the kernel's, in order, as a dict or as recipes. `expected` takes those that it
     names, and gives the right arrays by name. The kernel must give those, to one part in 10,000 of
     the largest; have no hazard; keep within any budget of `sectors` and `wavefronts`; and have each
-    instruction of `uses` in its PTX. With a `block` it is CUDA C++, and with none it is Triton.
+    instruction of `uses` in its PTX. `check` gets its report, and may give a further objection,
+    to follow "but". With a `block` it is CUDA C++, and with none it is Triton.
 
     >>> args = "x=f32[64], out=f32[64] ?"
     >>> judge = kernel_judge(lambda x: {"out": 2 * x}, args, grid=2, block=32, sectors=16)
     >>> lx.add_exercise("double", judge)
     """
-    judge = KernelJudge(expected, args, grid, block, sectors, wavefronts, tuple(uses))
+    judge = KernelJudge(expected, args, grid, block, sectors, wavefronts, tuple(uses), check)
     values = judge.values()
     if lacking := [name for name in inspect.signature(expected).parameters if name not in values]:
         raise LayoutError(f"expected takes {listing(lacking)}, which args lacks.")
-    for name, wanted in judge.wanted().items():
+    if not isinstance(arrays := judge.wanted(), Mapping):
+        raise LayoutError('expected must give a dict of arrays by name, such as {"out": 2 * x}.')
+    for name, wanted in arrays.items():
         if not isinstance(values.get(name), np.ndarray) or np.size(wanted) != values[name].size:
             raise LayoutError(
                 f"expected gives {name}, but args has no array of that name and size."

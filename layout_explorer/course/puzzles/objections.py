@@ -14,6 +14,7 @@ from layout_explorer.core.target import NVIDIA
 from layout_explorer.core.wording import cell, count
 from layout_explorer.course.judges import Objection
 from layout_explorer.course.pictures import PLAIN, side_by_side, sketch
+from layout_explorer.course.puzzles.running import in_lines
 from layout_explorer.kernels.operation import Operation
 from layout_explorer.kernels.report import KernelReport
 from layout_explorer.kernels.trace import Masked
@@ -39,17 +40,17 @@ def _quoted(report: KernelReport, lines: Iterable[int]) -> str:
     return "".join(f"\n  {n} | {texts[n].strip()}" for n in lines if n in texts)
 
 
-def _in_lines(message: str) -> str:
-    """The student has seen no file."""
-    message = re.sub(r"^\S+:(\d+): (.)", lambda at: f"On line {at[1]}, {at[2]}", message)
-    return re.sub(r"\S+\.(?:cu|py):(\d+)", r"line \1", message).replace("At line", "On line")
+def _own_line(row: Operation) -> int:
+    """For an access in a helper, the line that calls that."""
+    return (row.line, *row.callers)[-1]
 
 
 def to_a_hazard(report: KernelReport) -> Objection | None:
     if not report.hazards:
         return None
     hazard = report.hazards[0]
-    words = _in_lines(hazard.message) + _quoted(report, hazard.lines)
+    callers = {_own_line(row) for row in report.rows if hazard in row.hazards}
+    words = in_lines(hazard.message) + _quoted(report, sorted({*hazard.lines, *callers}))
     return Objection(words, _witnesses(report, hazard))
 
 
@@ -60,7 +61,7 @@ def _witnesses(report: KernelReport, hazard: Finding) -> Scene | None:
     if element and len(deeds) == len(hazard.threads):
         titles = [f"Line {line}: this thread {verb} {element[1]}" for line, verb in deeds]
     else:
-        titles = ["A thread at fault"] * len(hazard.threads)
+        titles = ["A thread at fault, within its block"] * len(hazard.threads)
     size = math.prod(report.block or ())
     blocks = [_block(size, *each) for each in zip(hazard.threads[:2], titles, strict=False)]
     if not blocks:
@@ -89,7 +90,7 @@ def to_the_values(name: str, got: Masked, wanted: Any, args: Mapping[str, Any]) 
         return None
     first = tuple(faulty[0].tolist())
     if verdicts[first] == _UNKNOWN:
-        fault = "was never written, or was made from memory that was never written"
+        fault = "was never written, or else its value comes from something that was not"
     else:
         yours, ours = (_number(array[first], args) for array in (got, wanted))
         fault = f"is {yours}, and should be {ours}"
@@ -151,7 +152,7 @@ def to_the_cost(report: KernelReport, unit: str, budget: int | None) -> Objectio
     rows = [row for row in report.rows if row.unit == unit and row.cost]
     by_line: Counter[int] = Counter()
     for row in rows:
-        by_line[row.line] += row.cost or 0
+        by_line[_own_line(row)] += row.cost or 0
     if budget is None or by_line.total() <= budget:
         return None
     spent = count(by_line.total(), unit)
@@ -160,7 +161,9 @@ def to_the_cost(report: KernelReport, unit: str, budget: int | None) -> Objectio
         words += f"\nLine {line} takes {by_line[line]:,}:{_quoted(report, [line])}"
     worst = max(rows, key=_waste)
     if not _waste(worst):
-        return Objection(f"{words}\nNo request wastes anything, but there are too many.", None)
+        return Objection(
+            f"{words}\nEach request is as cheap as it can be, but there are too many.", None
+        )
     return Objection(words, _lanes_of(report, worst))
 
 
@@ -172,5 +175,7 @@ def _lanes_of(report: KernelReport, row: Operation) -> Scene | None:
     if (access := requests_of(report, report.rows.index(row))) is None:
         return None
     scene = lanes.lanes_scene(access, None, lanes.worst_request(access))
-    title = f"Line {row.line}, {row.label}: one warp's lanes take {scene.grids[0].title}"
-    return replace(scene, grids=(replace(scene.grids[0], title=title),))
+    taken = re.sub(r"pass(e(?=s))?", "wavefront", scene.grids[0].title)
+    title = f"Line {_own_line(row)}, {row.label}: one warp takes {taken}"
+    legend = (*scene.legend, LegendItem("(a number in a cell is a lane)"))
+    return replace(scene, grids=(replace(scene.grids[0], title=title),), legend=legend)

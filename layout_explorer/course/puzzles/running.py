@@ -1,7 +1,9 @@
 """Run an answer, which is CUDA C++ or a Triton kernel, on one launch."""
 
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from layout_explorer.course.answers import described
 from layout_explorer.course.puzzles import versions
 from layout_explorer.kernels.capturing.session import capture
 from layout_explorer.kernels.front_ends.cuda import compilers, compiling
-from layout_explorer.kernels.front_ends.ptx import tracing
+from layout_explorer.kernels.front_ends.ptx import scheduler, tracing
 from layout_explorer.kernels.front_ends.ptx.records import Compiled
 from layout_explorer.kernels.privacy import without_folders
 from layout_explorer.kernels.report import KernelReport
@@ -20,6 +22,7 @@ from layout_explorer.kernels.reporting import report_of
 from layout_explorer.kernels.trace import Masked
 
 TRITON_ARCH = "sm80"
+_MOST_STEPS = 50_000  # instructions, for one thread
 _NOT_IN_A_BROWSER = (
     "This page has no C++ compiler, so it can run only the puzzle's own kernels, and yours is none "
     "of those. Download this notebook, and open it where the package is installed: with `make lab` "
@@ -29,6 +32,33 @@ _NOT_IN_A_BROWSER = (
 
 class CannotJudgeError(LayoutError):
     """The answer may be right."""
+
+
+class CannotRunError(LayoutError):
+    """The fault is not one that the puzzle's hint is about."""
+
+
+@contextmanager
+def impatiently() -> Iterator[None]:
+    """An endless loop is a usual slip, and should be named within seconds."""
+    token = scheduler.steps_allowed.set(_MOST_STEPS)
+    try:
+        yield
+    except scheduler.EndlessLoopError as error:
+        message = str(error).partition(" If it is meant")[0]
+        raise CannotRunError(f"{in_lines(message)} Does its condition ever fail?") from None
+    except CannotJudgeError:
+        raise
+    except LayoutError as error:
+        raise CannotRunError(str(error)) from None
+    finally:
+        scheduler.steps_allowed.reset(token)
+
+
+def in_lines(message: str) -> str:
+    """The student has seen no file."""
+    message = re.sub(r"^\S+:(\d+): (.)", lambda at: f"On line {at[1]}, {at[2]}", message)
+    return re.sub(r"\S+\.(?:cu|py):(\d+)", r"line \1", message).replace("At line", "On line")
 
 
 class Run(NamedTuple):
@@ -91,7 +121,7 @@ def of_triton(answer: Any, args: Mapping[str, Any], grid: Any) -> Run:
         try:
             kernel = answer[tuple(np.atleast_1d(grid).tolist())](*values.values())
         except (TritonError, TypeError) as error:
-            raise LayoutError(f"Triton cannot launch it. {without_folders(str(error))}") from None
+            raise LayoutError(f"Triton cannot compile it.\n{without_folders(str(error))}") from None
     arrays = {name: np.asarray(x) for name, x in values.items() if isinstance(x, _Pointer)}
     outputs = {name: np.ma.masked_where(np.isnan(x), x) for name, x in arrays.items()}
     return Run(launches[0], outputs, kernel.asm["ptx"])

@@ -72,6 +72,7 @@ export class SourceBox extends Control {
         lineMarkerChange: (update) => update.transactions.some((each) => each.effects.length),
       }),
       cm.lineNumbers(),
+      cm.EditorView.lineWrapping,
       cm.history(),
       cm.bracketMatching(),
       cm.keymap.of([{ key: "Mod-Enter", run: () => (this.form.run(), true), stopPropagation: true }, ...cm.defaultKeymap, ...cm.historyKeymap]),

@@ -131,9 +131,9 @@ def compiled(source: Source, kernel: str | None, arch: str | None) -> Compiled:
     needed = outline.needed_by(expression)
     missing = [x for pattern, x in _HEADERS_FOR.items() if re.search(pattern, outline.code)]
     options = (*source.options, *(f"--pre-include={x}" for x in missing if x not in source.text))
-    job = Job(
-        outline.text_of(needed), source.file, expression, target_of(arch), source.folders, options
-    )
+    # An unclosed brace or quote hides the kernel from us, and the compiler can say where it is.
+    text = outline.text_of(needed) if expression else outline.source
+    job = Job(text, source.file, expression, target_of(arch), source.folders, options)
     compiler, output = compilers.by_nvrtc, compilers.by_nvrtc(job)
     if not output.ptx and compilers.has_host_compiler():
         compiler = compilers.by_nvcc

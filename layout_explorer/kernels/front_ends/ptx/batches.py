@@ -42,7 +42,7 @@ def run_grid(program: Program, launch: Launch, only: int | None) -> tuple[int, b
             nonlocal is_finished
             machine = Machine(launch, numbers)
             threads = max(math.prod(machine.shape), _LEAST_THREADS)
-            most_steps = min(scheduler.MOST_STEPS, 2 * MOST_WORK // threads)
+            most_steps = min(scheduler.steps_allowed.get(), 2 * MOST_WORK // threads)
             news = f"Running block {numbers[0]:,} of {total:,}"
             show(news)
             steps = scheduler.run(machine, program, most_steps, lambda: show(news))

@@ -1,6 +1,7 @@
 """Run one batch of blocks to its end."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from operator import attrgetter
 
 import numpy as np
@@ -15,10 +16,15 @@ from layout_explorer.kernels.front_ends.ptx.steps.barriers import send, tell_of_
 from layout_explorer.kernels.front_ends.ptx.steps.table import decoded
 from layout_explorer.kernels.front_ends.ptx.steps.warps import ballot
 
-MOST_STEPS = 1_000_000  # instructions, for one batch
+# Instructions, for one batch. A puzzle's judge allows fewer.
+steps_allowed = ContextVar("steps_allowed", default=1_000_000)
 _IDLE_ROUNDS = 200
 _STEPS_BETWEEN_NEWS = 2000
 _ORDER = attrgetter("order")
+
+
+class EndlessLoopError(LayoutError):
+    pass
 
 
 def run(machine: Machine, program: Program, most_steps: int, tell: Callable[[], object]) -> int:
@@ -47,7 +53,7 @@ def run(machine: Machine, program: Program, most_steps: int, tell: Callable[[], 
             steps += len(node.steps)
             loop = node if node.stretch.loop else loop
             if steps > most_steps:
-                raise LayoutError(_endless(loop, most_steps))
+                raise EndlessLoopError(_endless(loop, most_steps))
             if steps - told > _STEPS_BETWEEN_NEWS:
                 told = steps
                 tell()
