@@ -19,7 +19,8 @@ def test_no_released_function_needs_a_new_argument(name):
     if inspect.isfunction(function := getattr(lx, name)) and f"lx.{name}" in pinned:
         parameters = inspect.signature(function).parameters.values()
         for position, parameter in enumerate(parameters):
-            if parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD:
+            takes_any_number = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if parameter.default is parameter.empty and not takes_any_number:
                 assert f"lx.{name}: argument {position} is {parameter.name}" in pinned
 
 

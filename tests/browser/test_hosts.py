@@ -10,9 +10,10 @@ from layout_explorer.cli.launch import TOUR
 from tests.browser.lab import Page, jupyter_lab, kept_in, serving
 
 COMMAND = [sys.executable, "-m", "layout_explorer"]
-SELECT_FIRST_CODE_CELL = """() => {
+SELECT_THE_EXPLORERS_CELL = """() => {
   const {content} = jupyterapp.shell.currentWidget;
-  content.activeCellIndex = content.widgets.findIndex((cell) => cell.model.type === "code");
+  const sources = content.widgets.map((cell) => cell.model.sharedModel.getSource());
+  content.activeCellIndex = sources.findIndex((source) => source.includes("= lx.explore()"));
 }"""
 
 
@@ -51,7 +52,7 @@ def test_a_fresh_tour_is_live_after_a_save_and_a_reload(browser, tmp_path):
         jupyter_lab(browser, tmp_path, [*COMMAND, "lab"]) as lab,
         lab.notebook(name=TOUR, run=False) as page,
     ):
-        page.page.evaluate(SELECT_FIRST_CODE_CELL)
+        page.page.evaluate(SELECT_THE_EXPLORERS_CELL)
         page.command("notebook:run-cell")
         page.explorer().set("Preset", "Broken: slots collide")
         page.command("docmanager:save")

@@ -55,7 +55,9 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     expect(output.locator(".lx-title")).to_have_text("A block of 64 threads")
     wrong = exercises_of(FIRST)["1.1"]
     student.set_cell(wrong.cell, wrong.as_given.replace("...", "(0, 0)"))
-    expect(student.run_cell(wrong.cell)).to_contain_text("1.1: Not yet.")
+    output = student.run_cell(wrong.cell)
+    expect(output).to_contain_text("1.1: Not yet.")
+    expect(output.locator(".lx-scene[data-revision]")).to_be_visible()
     expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
     expect(student.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
     student.set_cell(exercise.cell, exercise.solved)

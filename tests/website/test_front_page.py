@@ -19,6 +19,10 @@ from tests.website import deep
 from tests.website.visitor import ROOT
 from website.front_page import UNUSED_FOLDERS
 
+KEEP_BUSY = """() => setTimeout(() => {
+  const end = Date.now() + 2000;
+  while (Date.now() < end);
+})"""
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 PASTE = "arguments[0].focus(); document.execCommand('insertText', false, arguments[1]);"
 # Once Python has opened a view, the page writes its address again, without the prefix.
@@ -120,10 +124,11 @@ def test_a_pasted_dump_is_shared_by_a_copied_link(visit):
 def test_slow_work_is_shown_and_neither_a_link_nor_back_gives_an_old_view(visit):
     visitor = visit(**CLIPBOARD)
     explorer = visitor.open_explorer()
-    heavy = stored.as_link(with_value(ExplorerState(), "panels.fragment.shape", "2048x2048"))
+    heavy = stored.as_link(with_value(ExplorerState(), "panels.fragment.shape", "512x512"))
+    visitor.page.workers[0].evaluate(KEEP_BUSY)  # however quick this machine is
     visitor.page.goto(f"{visitor.address}#{heavy}")
     expect(explorer.root).to_have_attribute("data-python", "busy")
-    expect(explorer.part("summary")).to_contain_text("(2048x2048)")
+    expect(explorer.part("summary")).to_contain_text("(512x512)")
     visitor.page.go_back()
     expect(explorer.part("summary")).to_contain_text("(16x8)")
 

@@ -30,13 +30,17 @@ export function colourListing(cm, cells, isPython) {
 /** What each line of the kernel's own file has, by its number. */
 function marksOf(chooser) {
   const lines = new Map();
+  const choices = chooser?.choices.map((choice, place) => ({ ...choice, place }));
   for (const [key, number, text] of chooser?.lines ?? []) {
-    const own = chooser.choices.flatMap((choice, place) => (choice.lines.includes(key) ? [{ ...choice, place }] : []));
-    if (!key.startsWith("0:") || !own.length) continue;
-    const classes = [`lx-marked lx-${own[0].severity}-line`];
+    if (!key.startsWith("0:")) continue;
+    const own = choices.filter((choice) => choice.lines.includes(key));
+    const classes = [];
+    if (own.length) classes.push(`lx-marked lx-${own[0].severity}-line`);
     if (own.some(({ place }) => place === chooser.chosen)) classes.push("lx-chosen");
     if (key === chooser.gap) classes.push("lx-gap");
-    lines.set(Number(number), { text: text.replace(/…$/, ""), isCut: text.endsWith("…"), own, className: classes.join(" ") });
+    if (!classes.length) continue;
+    const className = classes.join(" ");
+    lines.set(Number(number), { text: text.replace(/…$/, ""), isCut: text.endsWith("…"), own, className });
   }
   return lines;
 }
@@ -106,7 +110,7 @@ export class SourceBox extends Control {
       this.edit(update.state.doc.toString());
     } else if (update.transactions.some((each) => each.isUserEvent("select.pointer"))) {
       const own = this.marksOn(update.state.doc.lineAt(update.state.selection.main.head))?.own;
-      if (own && !this.isStale) this.form.choose(own[0].place);
+      if (own?.length && !this.isStale) this.form.choose(own[0].place);
     }
   }
 

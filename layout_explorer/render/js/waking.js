@@ -3,16 +3,33 @@
 const WAY_BACK = "To wake the picture below";
 const MOST_WRAPPERS = 8; // round a widget, within its output
 
-/** Hide that line, which is the output before `root`. Returns what shows it again. */
-export function hideWayBack(root) {
+/** What stands just before `root`, and before each of its wrappers. */
+function neighboursOf(root) {
+  const neighbours = [];
   let wrapper = root;
   for (let depth = 0; wrapper && depth < MOST_WRAPPERS; depth++) {
-    const line = wrapper.previousElementSibling;
-    if (line?.textContent.trim().startsWith(WAY_BACK)) {
-      line.style.display = "none";
-      return () => (line.style.display = "");
-    }
+    if (wrapper.previousElementSibling) neighbours.push(wrapper.previousElementSibling);
     wrapper = wrapper.parentElement;
   }
-  return () => {};
+  return neighbours;
+}
+
+/** Hide that line, which is the output before `root`. Returns what shows it again. */
+export function hideWayBack(root) {
+  const neighbours = neighboursOf(root);
+  let line = null;
+  const hide = () => {
+    line ??= neighbours.find((each) => each.textContent.trim().startsWith(WAY_BACK));
+    if (line) line.style.display = "none";
+  };
+  // JupyterLab fills a text output in later, and so it may still be empty.
+  const filling = new MutationObserver(hide);
+  for (const empty of neighbours.filter((each) => !each.textContent)) {
+    filling.observe(empty, { childList: true, subtree: true });
+  }
+  hide();
+  return () => {
+    filling.disconnect();
+    if (line) line.style.display = "";
+  };
 }
