@@ -14,6 +14,7 @@ from layout_explorer.scene.model import Chooser, Grid, Scene
 from layout_explorer.scene.table import Derived, Ints, Table, template_parts
 
 _MOST_SENT_PLAIN = 32_768  # bytes; the browser inflates in a later task, which costs a frame
+_BLOCK = 1024  # values
 
 
 def pack(scene: Scene) -> tuple[str, bytes]:
@@ -42,21 +43,42 @@ def pack(scene: Scene) -> tuple[str, bytes]:
 
 
 class _Arrays:
-    """Each array is sent once, as differences in the narrowest type: regular tables then shrink."""
+    """Each array is sent once, as differences in the narrowest type. Those of a regular table
+    repeat, so they are cut into blocks, and each block that differs is sent once.
+    """
 
     def __init__(self) -> None:
         self.chunks: list[bytes] = []
-        self._seen: dict[int, dict[str, int]] = {}
+        self._seen: dict[int, dict[str, Any]] = {}
 
-    def add(self, array: Ints) -> dict[str, int]:
+    def add(self, array: Ints) -> dict[str, Any]:
         if id(array) not in self._seen:
-            steps = np.diff(array.ravel().astype(np.int32, copy=False), prepend=np.int32(0))
-            reach = max(int(steps.max(initial=0)), -int(steps.min(initial=0)))
-            width = 1 if reach < 2**7 else 2 if reach < 2**15 else 4
-            offset = sum(map(len, self.chunks))
-            self._seen[id(array)] = {"offset": offset, "length": len(steps), "width": width}
-            self.chunks += [steps.astype(f"<i{width}").tobytes(), bytes(-len(steps) * width % 4)]
+            self._seen[id(array)] = self._add_new(array.ravel().astype(np.int32, copy=False))
         return self._seen[id(array)]
+
+    def _add_new(self, values: Ints) -> dict[str, Any]:
+        steps = np.zeros_like(values)
+        np.subtract(values[1:], values[:-1], out=steps[1:])
+        steps[::_BLOCK] = 0  # each block has a start of its own
+        reach = max(int(steps.max(initial=0)), -int(steps.min(initial=0)))
+        width = 1 if reach < 2**7 else 2 if reach < 2**15 else 4
+        narrow = steps.astype(f"<i{width}")
+        numbers: dict[bytes, int] = {}
+        blocks = [
+            numbers.setdefault(narrow[first : first + _BLOCK].tobytes(), len(numbers))
+            for first in range(0, len(narrow), _BLOCK)
+        ]
+        content = b"".join(numbers)
+        offset = sum(map(len, self.chunks))
+        self.chunks += [content, bytes(-len(content) % 4)]
+        return {
+            "offset": offset,
+            "length": len(values),
+            "width": width,
+            "pitch": _BLOCK,
+            "blocks": blocks,
+            "starts": values[::_BLOCK].tolist(),
+        }
 
 
 def _chooser(chooser: Chooser) -> dict[str, Any]:

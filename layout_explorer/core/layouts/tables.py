@@ -86,15 +86,14 @@ class FragmentTable:
     def occupancy(self) -> Ints:
         """Like `tv`, but the number of elements in each slot."""
         _, position = self.held
-        counts = np.bincount(position, minlength=len(self.threads) * self.num_values)
-        return counts.astype(np.int32).reshape(-1, self.num_values)
+        return _counts(position, len(self.threads) * self.num_values).reshape(-1, self.num_values)
 
     @cached_property
     def copies(self) -> Ints:
         """The number of placements of each element of the tile."""
         element = self.placements.element
-        counts = np.bincount(element[element < self.size], minlength=self.size)
-        return counts.astype(np.int32)
+        has_strays = element.max(initial=0) >= self.size
+        return _counts(element[element < self.size] if has_strays else element, self.size)
 
     @cached_property
     def tv(self) -> Ints:
@@ -210,3 +209,10 @@ class MemoryTable:
         ordered = np.sort(self.places, axis=None)
         later = ordered[self.sharing :]
         return np.isin(self.places.ravel(), later[later == ordered[: len(later)]])
+
+
+def _counts(numbers: Ints, size: int) -> Ints:
+    """How often each of 0 to `size` - 1 occurs. `np.bincount` would make two 64-bit copies."""
+    counts = np.zeros(size, np.int32)
+    np.add.at(counts, numbers, np.int32(1))
+    return counts

@@ -24,20 +24,32 @@ export class Arena {
   }
 }
 
-function runningSums(steps, values) {
-  values.set(steps);
-  for (let n = 1; n < values.length; n++) values[n] += values[n - 1];
+const STEP_TYPES = { 1: Int8Array, 2: Int16Array, 4: Int32Array };
+
+function runningSums(values, first, steps, start) {
+  let value = start;
+  for (let n = 0; n < steps.length; n++) {
+    value = (value + steps[n]) | 0;
+    values[first + n] = value;
+  }
+}
+
+function decode(buffer, { offset, length, width, pitch, blocks, starts }, values) {
+  blocks.forEach((block, n) => {
+    const first = n * pitch;
+    const count = Math.min(pitch, length - first);
+    const steps = new STEP_TYPES[width](buffer, offset + block * pitch * width, count);
+    runningSums(values, first, steps, starts[n]);
+  });
   return values;
 }
 
 /** A function from an array's description to the array, which it decodes once. */
 export function arrayReader(buffer, arena) {
   const decoded = new Map();
-  return ({ offset, length, width }) => {
-    if (!decoded.has(offset)) {
-      const steps = new { 1: Int8Array, 2: Int16Array, 4: Int32Array }[width](buffer, offset, length);
-      decoded.set(offset, runningSums(steps, arena.take(length)));
-    }
-    return decoded.get(offset);
+  return (description) => {
+    const key = `${description.offset}+${description.length}`;
+    if (!decoded.has(key)) decoded.set(key, decode(buffer, description, arena.take(description.length)));
+    return decoded.get(key);
   };
 }
