@@ -25,12 +25,14 @@ set-up: $(if $(filter Linux,$(shell uname)),.venv-triton/.installed)
 test: set-up
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadgroup $(ARGS)
 
+SCRIPTS := $(wildcard editor/*.js layout_explorer/render/js/*.js website/*/*.js website/*/*.mjs)
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint editor layout_explorer/render/js website/lab website/page website/pyodide
+	@node_modules/.bin/eslint $(SCRIPTS)
+	@node_modules/.bin/prettier --check $(SCRIPTS) $(wildcard layout_explorer/render/js/*.css website/*/*.css)
 
 oracles: $(VENV)/.oracles .venv-cute/.installed
 	$(BIN)/python -m pytest tests/oracles/test_*.py $(ARGS)

@@ -4,5 +4,12 @@ export { StreamLanguage, bracketMatching, syntaxHighlighting } from "@codemirror
 export { cpp } from "@codemirror/legacy-modes/mode/clike";
 export { python } from "@codemirror/legacy-modes/mode/python";
 export { Annotation, EditorState, StateEffect } from "@codemirror/state";
-export { Decoration, EditorView, GutterMarker, gutter, keymap, lineNumbers } from "@codemirror/view";
+export {
+  Decoration,
+  EditorView,
+  GutterMarker,
+  gutter,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
 export { classHighlighter, highlightCode } from "@lezer/highlight";

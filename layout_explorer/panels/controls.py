@@ -13,7 +13,7 @@ ELEMENTS = {"4 bits": 0, "fp8 (1 byte)": 1, "fp16 (2)": 2, "fp32 (4)": 4, "fp64 
 
 @dataclass(frozen=True)
 class Control:
-    """`key` is its place in the panel's state. `size` names a width in frame.css."""
+    """`key` is its place in the panel's state. `size` names a width in controls.css."""
 
     key: str
     label: str

@@ -20,6 +20,7 @@ _DRAWING = (
     "pane",
     "words",
     "chooser",
+    "gestures",
     "view",
     "theme",
 )
@@ -35,6 +36,8 @@ FRAME = (
     "sharing",
     "frame",
 )
+_DRAWING_STYLES = ("tokens", "scene", "words", "listing")
+FRAME_STYLES = ("frame", "controls", "workbench")
 
 
 def text(name: str) -> str:
@@ -42,14 +45,14 @@ def text(name: str) -> str:
 
 
 def styles(*more: str) -> str:
-    return "".join(text(f"{name}.css") for name in ("tokens", "scene", *more))
+    return "".join(text(f"{name}.css") for name in (*_DRAWING_STYLES, *more))
 
 
 @cache
 def script(*modules: str) -> str:
     """The drawing code and then `modules`, as one ES module."""
     source = "\n".join(text(f"{name}.js") for name in (*_DRAWING, *modules))
-    return re.sub(r"^import .*\n", "", source, flags=re.MULTILINE)
+    return re.sub(r"^import [^;]*;\n", "", source, flags=re.MULTILINE)
 
 
 def editor() -> bytes:

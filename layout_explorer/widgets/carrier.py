@@ -17,7 +17,7 @@ class _Carrier(anywidget.AnyWidget):
 
     edition = traitlets.Unicode(EDITION).tag(sync=True)
     bokeh = traitlets.Bytes().tag(sync=True)
-    styles = traitlets.Unicode(assets.styles("frame", "workbench")).tag(sync=True)
+    styles = traitlets.Unicode(assets.styles(*assets.FRAME_STYLES)).tag(sync=True)
 
 
 _current: list[_Carrier] = []

@@ -44,7 +44,7 @@ class Frame(anywidget.AnyWidget):
 
     def _receive(self, _: object, message: dict[str, Any], buffers: Sequence[Any]) -> None:
         if message.get("request") == "edition":  # from a host that never runs the carrier
-            reply = {"edition": EDITION, "styles": assets.styles("frame", "workbench")}
+            reply = {"edition": EDITION, "styles": assets.styles(*assets.FRAME_STYLES)}
             self.send(reply, [SCRIPT.encode(), assets.packed_bokeh()])
         else:
             self.page.hear(message, buffers)

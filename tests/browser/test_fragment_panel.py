@@ -84,3 +84,11 @@ def test_the_keyboard_reaches_cells(notebook):
     for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         page.page.keyboard.press(key)
     expect(explorer.part("detail")).to_contain_text("A[1, 1]")
+
+
+def test_a_table_whose_blocks_repeat_unevenly_reaches_the_page_whole(notebook):
+    threads, slots = "(i * 301 + j) % 96", "(i * 301 + j) // 96"
+    explorer = notebook(f"lx.explore(lx.Fragment((75, 301), '{threads}, {slots}'))").explorer()
+    column = "(view, name) => [...view.scene.grids[0].table.column(name)]"
+    assert explorer.view(column, "thread") == [n % 96 for n in range(75 * 301)]
+    assert explorer.view(column, "slot") == [n // 96 for n in range(75 * 301)]

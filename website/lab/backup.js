@@ -11,7 +11,8 @@ const typedIn = (notebook) => JSON.stringify(notebook.cells.map(sourceOf));
 async function* notebooksIn(contents, folder) {
   for (const { type, path } of (await contents.get(folder, { content: true })).content) {
     if (type === "directory") yield* notebooksIn(contents, path);
-    else if (path.endsWith(".ipynb")) yield [path, (await contents.get(path, { content: true })).content];
+    else if (path.endsWith(".ipynb"))
+      yield [path, (await contents.get(path, { content: true })).content];
   }
 }
 
@@ -19,9 +20,15 @@ async function download(app, course) {
   const files = {};
   for await (const [path, notebook] of notebooksIn(app.serviceManager.contents, "")) {
     const lesson = await published(course, path);
-    if (!lesson || typedIn(lesson) !== typedIn(notebook)) files[path] = strToU8(JSON.stringify(notebook, null, 1));
+    if (!lesson || typedIn(lesson) !== typedIn(notebook))
+      files[path] = strToU8(JSON.stringify(notebook, null, 1));
   }
-  if (!Object.keys(files).length) return tell(app, "info", "You have not changed any lesson yet, so there is nothing to download.");
+  if (!Object.keys(files).length)
+    return tell(
+      app,
+      "info",
+      "You have not changed any lesson yet, so there is nothing to download.",
+    );
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([zipSync(files)]));
   link.download = "layout-explorer-answers.zip";
@@ -36,18 +43,31 @@ async function notebooksOf(file) {
     if ((total += originalSize) > MOST_BYTES) throw new Error("It is too large.");
     return name.endsWith(".ipynb") && !/(^|\/)(\.|__MACOSX)/.test(name);
   };
-  const files = file.name.endsWith(".ipynb") ? { [file.name]: bytes } : unzipSync(bytes, { filter: isWanted });
+  const files = file.name.endsWith(".ipynb")
+    ? { [file.name]: bytes }
+    : unzipSync(bytes, { filter: isWanted });
   // Unpacking and packing it again may have put them in a folder.
-  const notebooks = Object.entries(files).map(([path, text]) => [path.split("/").at(-1), JSON.parse(strFromU8(text))]);
-  if (!notebooks.length || !notebooks.every(([, { cells, metadata }]) => Array.isArray(cells) && metadata)) throw new Error("It has no notebooks.");
+  const notebooks = Object.entries(files).map(([path, text]) => [
+    path.split("/").at(-1),
+    JSON.parse(strFromU8(text)),
+  ]);
+  if (
+    !notebooks.length ||
+    !notebooks.every(([, { cells, metadata }]) => Array.isArray(cells) && metadata)
+  )
+    throw new Error("It has no notebooks.");
   return notebooks;
 }
 
 /** Where the file and this browser have different answers, both are kept. */
 async function restoreOne(contents, course, path, saved) {
   const lesson = await published(course, path);
-  const stored = await contents.get(path, { content: true }).then((file) => file.content, () => null);
-  if (!stored || (lesson && typedIn(stored) === typedIn(lesson))) return contents.save(path, asFile(saved));
+  const stored = await contents.get(path, { content: true }).then(
+    (file) => file.content,
+    () => null,
+  );
+  if (!stored || (lesson && typedIn(stored) === typedIn(lesson)))
+    return contents.save(path, asFile(saved));
   (lesson ? upgraded(saved, lesson) : saved).cells.forEach((cell, index) => {
     const original = lesson?.cells.find((other) => other.id === cell.id);
     const isThere = stored.cells.some((other) => sourceOf(other).endsWith(sourceOf(cell)));
@@ -61,9 +81,14 @@ async function restore(app, course, file) {
   try {
     notebooks = await notebooksOf(file);
   } catch (error) {
-    return tell(app, "error", `Nothing has changed, since that is not a file of answers. ${error.message}`);
+    return tell(
+      app,
+      "error",
+      `Nothing has changed, since that is not a file of answers. ${error.message}`,
+    );
   }
-  for (const [path, saved] of notebooks) await inTurn(path, () => restoreOne(app.serviceManager.contents, course, path, saved));
+  for (const [path, saved] of notebooks)
+    await inTurn(path, () => restoreOne(app.serviceManager.contents, course, path, saved));
   tell(app, "success", `Your answers are restored. Notebooks in that file: ${notebooks.length}.`);
 }
 
@@ -76,8 +101,15 @@ export function addBackupCommands(app, course, saveAll, onRestored) {
   app.commands.addCommand("course:restore", {
     label: "Restore My Answers…",
     execute() {
-      const chooser = Object.assign(document.createElement("input"), { type: "file", accept: ".zip,.ipynb" });
-      chooser.addEventListener("change", () => saveAll().then(() => restore(app, course, chooser.files[0])).then(onRestored));
+      const chooser = Object.assign(document.createElement("input"), {
+        type: "file",
+        accept: ".zip,.ipynb",
+      });
+      chooser.addEventListener("change", () =>
+        saveAll()
+          .then(() => restore(app, course, chooser.files[0]))
+          .then(onRestored),
+      );
       chooser.click();
     },
   });

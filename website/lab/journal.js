@@ -54,7 +54,9 @@ export class Journal {
   }
 
   async replay(tab, contents) {
-    const left = this.entries().filter((entry) => entry.tab === tab).sort((a, b) => a.index - b.index);
+    const left = this.entries()
+      .filter((entry) => entry.tab === tab)
+      .sort((a, b) => a.index - b.index);
     for (const path of new Set(left.map((entry) => entry.path))) {
       await inTurn(path, async () => {
         const entries = left.filter((entry) => entry.path === path);

@@ -7,7 +7,14 @@ const ANSWER_PARTS = ["source", "outputs"];
 
 export class Lesson {
   constructor(context, contents, journal, announce) {
-    Object.assign(this, { context, contents, journal, announce, unsaved: new Map(), watched: new WeakSet() });
+    Object.assign(this, {
+      context,
+      contents,
+      journal,
+      announce,
+      unsaved: new Map(),
+      watched: new WeakSet(),
+    });
     this.loaded = context.ready.then(() => this.startWatching());
     const save = context.save.bind(context);
     const revert = context.revert.bind(context);
@@ -73,7 +80,10 @@ export class Lesson {
     const index = this.notebook.cells.indexOf(cell);
     if (index < 0) return;
     const stored = this.base.find((each) => each.id === cell.id);
-    this.unsaved.set(cell.id, this.journal.note(this.context.path, cell.toJSON(), index, stored && sourceOf(stored)));
+    this.unsaved.set(
+      cell.id,
+      this.journal.note(this.context.path, cell.toJSON(), index, stored && sourceOf(stored)),
+    );
   }
 
   async mergeStored() {

@@ -25,7 +25,8 @@ export function merge(notebook, base, theirs) {
   }
   for (const deleted of before.values()) {
     const place = placeOf(deleted.id);
-    if (place >= 0 && notebook.cells[place].getSource() === sourceOf(deleted)) notebook.deleteCell(place);
+    if (place >= 0 && notebook.cells[place].getSource() === sourceOf(deleted))
+      notebook.deleteCell(place);
   }
 }
 
@@ -46,7 +47,8 @@ export function mergeInto(cells, { cell, index, base }) {
 function mergeCell(mine, old, theirs) {
   const own = mine.toJSON();
   if (sourceOf(own) === sourceOf(theirs)) {
-    const onlyTheyRanIt = old && outputsOf(own) === outputsOf(old) && outputsOf(theirs) !== outputsOf(old);
+    const onlyTheyRanIt =
+      old && outputsOf(own) === outputsOf(old) && outputsOf(theirs) !== outputsOf(old);
     if (onlyTheyRanIt && !isLive(own) && !isLive(theirs)) takeOutputs(mine, theirs);
     return true;
   }
@@ -65,5 +67,9 @@ function takeOutputs(mine, theirs) {
 
 function rivalOf(cell) {
   const heading = cell.cell_type === "code" ? RIVAL : "";
-  return { ...cell, id: `other-${Math.random().toString(36).slice(2)}`, source: heading + sourceOf(cell) };
+  return {
+    ...cell,
+    id: `other-${Math.random().toString(36).slice(2)}`,
+    source: heading + sourceOf(cell),
+  };
 }

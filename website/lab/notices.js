@@ -9,5 +9,9 @@ export function tell(app, type, message, actions = {}) {
     app.commands.addCommand(commandId, { execute });
     return { label, commandId };
   });
-  return app.commands.execute("apputils:notify", { message, type, options: { autoClose: false, actions: buttons } });
+  return app.commands.execute("apputils:notify", {
+    message,
+    type,
+    options: { autoClose: false, actions: buttons },
+  });
 }

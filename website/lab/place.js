@@ -12,7 +12,8 @@ function showInAddress(path) {
 
 /** Before JupyterLite reads the address. */
 export function chooseLesson(course) {
-  if (!new URL(location).searchParams.has("path")) showInAddress(localStorage.getItem(keyFor(course)) ?? TOUR);
+  if (!new URL(location).searchParams.has("path"))
+    showInAddress(localStorage.getItem(keyFor(course)) ?? TOUR);
 }
 
 export function followLesson(app, course) {

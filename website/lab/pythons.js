@@ -33,7 +33,11 @@ export function makeStopWork(app) {
   app.commands.commandExecuted.connect(async (_, { id }) => {
     const session = app.shell.currentWidget?.sessionContext;
     if (id !== "notebook:interrupt-kernel" || session?.session?.kernel?.status !== "busy") return;
-    tell(app, "info", "Stopped. In a browser that takes a fresh Python, which is starting now. Your answers are kept.");
+    tell(
+      app,
+      "info",
+      "Stopped. In a browser that takes a fresh Python, which is starting now. Your answers are kept.",
+    );
     await session.restartKernel();
   });
 }
@@ -42,6 +46,11 @@ export function makeStopWork(app) {
 export function tellOfFailedDownloads(app, course) {
   new BroadcastChannel("layout-explorer:no-python").addEventListener("message", ({ data }) => {
     if (!new URL(data).pathname.startsWith(course) || document.hidden) return;
-    tell(app, "error", "Python could not be downloaded. Check your connection, and reload. Your answers are kept.", { Reload: () => location.reload() });
+    tell(
+      app,
+      "error",
+      "Python could not be downloaded. Check your connection, and reload. Your answers are kept.",
+      { Reload: () => location.reload() },
+    );
   });
 }

@@ -9,7 +9,8 @@ import { adoptSharedStorage } from "./storage.js";
 
 const COURSE = new URL(".", import.meta.url).pathname;
 // Feedback is plain text, which JupyterLab would break in the middle of a word.
-const WHOLE_WORDS = "body .jp-OutputArea .jp-RenderedText pre { word-break: normal; overflow-wrap: anywhere; }";
+const WHOLE_WORDS =
+  "body .jp-OutputArea .jp-RenderedText pre { word-break: normal; overflow-wrap: anywhere; }";
 
 async function watchOver(app) {
   const { contents } = app.serviceManager;
@@ -26,7 +27,10 @@ async function watchOver(app) {
     catchUp();
     announce();
   };
-  const saveAll = () => Promise.all([...lessons.keys()].filter((context) => context.model.dirty).map((context) => context.save()));
+  const saveAll = () =>
+    Promise.all(
+      [...lessons.keys()].filter((context) => context.model.dirty).map((context) => context.save()),
+    );
   addBackupCommands(app, COURSE, saveAll, spread);
   otherTabs.addEventListener("message", catchUp);
   app.docRegistry.addWidgetExtension("Notebook", {

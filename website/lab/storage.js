@@ -4,13 +4,14 @@
 const SHARED_NAME = "layout-explorer-course";
 const ownName = (course) => `JupyterLite Storage - ${course}`; // JupyterLite's default
 
-const settled = (request) => new Promise((resolve, reject) => {
-  request.addEventListener("success", () => resolve(request.result));
-  request.addEventListener("error", (event) => {
-    event.preventDefault();
-    reject(request.error);
+const settled = (request) =>
+  new Promise((resolve, reject) => {
+    request.addEventListener("success", () => resolve(request.result));
+    request.addEventListener("error", (event) => {
+      event.preventDefault();
+      reject(request.error);
+    });
   });
-});
 
 /** Null if there is none. Opening one would create it, so that is cut short. */
 function existing(name) {
@@ -20,11 +21,16 @@ function existing(name) {
 }
 
 function contentsOf(database) {
-  return Promise.all([...database.objectStoreNames].map(async (name) => {
-    const store = database.transaction(name).objectStore(name);
-    const [keys, values] = await Promise.all([settled(store.getAllKeys()), settled(store.getAll())]);
-    return { name, keys, values };
-  }));
+  return Promise.all(
+    [...database.objectStoreNames].map(async (name) => {
+      const store = database.transaction(name).objectStore(name);
+      const [keys, values] = await Promise.all([
+        settled(store.getAllKeys()),
+        settled(store.getAll()),
+      ]);
+      return { name, keys, values };
+    }),
+  );
 }
 
 /** The copy is made while the database is created, and so happens once, and wholly or not at all. */

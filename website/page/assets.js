@@ -13,7 +13,10 @@ export async function downloaded(address, read, options) {
       return await read(response);
     } catch (cause) {
       const name = String(address).split("/").at(-1);
-      if (tries === PAUSES_MS.length) throw new Error(`${name} could not be downloaded. Check your connection, and reload.`, { cause });
+      if (tries === PAUSES_MS.length)
+        throw new Error(`${name} could not be downloaded. Check your connection, and reload.`, {
+          cause,
+        });
       await new Promise((resolve) => setTimeout(resolve, PAUSES_MS[tries]));
     }
   }

@@ -1,5 +1,6 @@
 // The explorer's frame, with the worker in place of a kernel and of a widget.
 import frameStyles from "../../layout_explorer/render/js/frame.css" with { type: "text" };
+import controlStyles from "../../layout_explorer/render/js/controls.css" with { type: "text" };
 import workbenchStyles from "../../layout_explorer/render/js/workbench.css" with { type: "text" };
 import { renderFrame } from "../../layout_explorer/render/js/frame.js";
 
@@ -29,6 +30,6 @@ export class Host {
   }
 
   display(el, Bokeh) {
-    renderFrame({ model: this, el }, Bokeh, frameStyles + workbenchStyles);
+    renderFrame({ model: this, el }, Bokeh, frameStyles + controlStyles + workbenchStyles);
   }
 }

@@ -1,6 +1,8 @@
 // The front page. It draws a picture at once, and swaps the explorer in when Python is ready.
 import "../../layout_explorer/render/js/tokens.css";
 import "../../layout_explorer/render/js/scene.css";
+import "../../layout_explorer/render/js/words.css";
+import "../../layout_explorer/render/js/listing.css";
 import "./page.css";
 import { loadBokeh } from "../../layout_explorer/render/js/bokeh.js";
 import { followTheme } from "../../layout_explorer/render/js/theme.js";
@@ -39,7 +41,10 @@ async function drawPreview(packedBokeh) {
 
 function firstDrawn(root) {
   return new Promise((resolve) => {
-    const look = () => (root.querySelector(".lx-scene[data-revision], .lx-message") ? resolve() : requestAnimationFrame(look));
+    const look = () =>
+      root.querySelector(".lx-scene[data-revision], .lx-message")
+        ? resolve()
+        : requestAnimationFrame(look);
     look();
   });
 }
@@ -58,13 +63,18 @@ function startPython(preview) {
   const hear = async (message) => {
     switch (message.kind) {
       case "downloading":
-        return showStage(`Downloading Python: ${megabytes(message.done)} of ${megabytes(message.total)} MB`, message.done / message.total);
+        return showStage(
+          `Downloading Python: ${megabytes(message.done)} of ${megabytes(message.total)} MB`,
+          message.done / message.total,
+        );
       case "starting":
         return showStage(message.text);
       case "ready":
         return goLive(host, preview);
       case "failed":
-        return stop(`The explorer has stopped, so what it shows may be out of date. ${message.why}`);
+        return stop(
+          `The explorer has stopped, so what it shows may be out of date. ${message.why}`,
+        );
       default:
         return host.hear(message);
     }
@@ -80,11 +90,15 @@ function cannotStart(error) {
 
 async function start() {
   document.body.classList.toggle("embedded", isEmbedded);
-  followTheme(document.body, true, () => document.querySelector("#preview .lx-scene")?.sceneView.restyle());
+  followTheme(document.body, true, () =>
+    document.querySelector("#preview .lx-scene")?.sceneView.restyle(),
+  );
   byId("reload").addEventListener("click", () => location.reload());
   showStage("Loading the first picture");
   // Python's megabytes wait for this, so that they do not hold the picture up on a slow line.
-  const packedBokeh = new Uint8Array(await downloaded(asset("bokeh.bin"), (response) => response.arrayBuffer()));
+  const packedBokeh = new Uint8Array(
+    await downloaded(asset("bokeh.bin"), (response) => response.arrayBuffer()),
+  );
   startPython(drawPreview(packedBokeh));
 }
 

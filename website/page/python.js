@@ -8,16 +8,25 @@ const addressOf = (blob, type) => URL.createObjectURL(new Blob([blob], { type })
 /** The files, inflated, by name. `onProgress` hears how many bytes of them have come. */
 export async function inflated(names, onProgress = () => {}) {
   const come = {};
-  const counting = (name) => new TransformStream({
-    start: () => void (come[name] = 0),
-    transform(chunk, stream) {
-      come[name] += chunk.length;
-      onProgress(Object.values(come).reduce((sum, bytes) => sum + bytes));
-      stream.enqueue(chunk);
-    },
-  });
-  const read = (name) => ({ body }) => new Response(body.pipeThrough(counting(name)).pipeThrough(new DecompressionStream("gzip"))).blob();
-  const entries = names.map(async (name) => [name, await downloaded(asset(`${name}.bin`), read(name))]);
+  const counting = (name) =>
+    new TransformStream({
+      start: () => void (come[name] = 0),
+      transform(chunk, stream) {
+        come[name] += chunk.length;
+        onProgress(Object.values(come).reduce((sum, bytes) => sum + bytes));
+        stream.enqueue(chunk);
+      },
+    });
+  const read =
+    (name) =>
+    ({ body }) =>
+      new Response(
+        body.pipeThrough(counting(name)).pipeThrough(new DecompressionStream("gzip")),
+      ).blob();
+  const entries = names.map(async (name) => [
+    name,
+    await downloaded(asset(`${name}.bin`), read(name)),
+  ]);
   return Object.fromEntries(await Promise.all(entries));
 }
 

@@ -43,7 +43,13 @@ async function start({ address, isEmbedded }) {
 
 function fail(error) {
   console.error(error);
-  postMessage({ kind: "failed", why: String(error.message ?? error).trim().split("\n").at(-1) });
+  postMessage({
+    kind: "failed",
+    why: String(error.message ?? error)
+      .trim()
+      .split("\n")
+      .at(-1),
+  });
 }
 
 self.onmessage = ({ data }) => start(data).catch(fail);

@@ -1,7 +1,15 @@
 // Choose where the grids go: try a few arrangements, and keep the most legible. Sizes are in pixels.
 import { clamp, sum } from "./dom.js";
 import { RULER_ROOM } from "./rulers.js";
-import { GRID_GAP, RIGHT_BORDER, ROUNDING_SLACK, cut, leftBorder, sizeRow, snapped } from "./fit.js";
+import {
+  GRID_GAP,
+  RIGHT_BORDER,
+  ROUNDING_SLACK,
+  cut,
+  leftBorder,
+  sizeRow,
+  snapped,
+} from "./fit.js";
 
 const STYLES = [
   { folded: false, twoLines: false },
@@ -33,10 +41,16 @@ function shareHeight(needs, height) {
 function sizeRows(grids, rows, style, width, height) {
   const most = (row, measure) => Math.max(...row.map((number) => measure(grids[number])));
   const needs = rows.map((row) => most(row, (grid) => Math.max(1, cut(grid, style.folded).rows)));
-  const rulers = RULER_ROOM * sum(rows.map((row) => most(row, (grid) => grid.columns.levels.length)));
+  const rulers =
+    RULER_ROOM * sum(rows.map((row) => most(row, (grid) => grid.columns.levels.length)));
   const heights = shareHeight(needs, height - rulers);
   return rows.map((row, n) => {
-    const sizes = sizeRow(row.map((number) => grids[number]), style, width, heights[n]);
+    const sizes = sizeRow(
+      row.map((number) => grids[number]),
+      style,
+      width,
+      heights[n],
+    );
     return sizes.map((size, place) => ({ ...size, number: row[place] }));
   });
 }
@@ -74,7 +88,9 @@ function arrangeProduct(grids, width, height) {
   const besideCorner = (room - CORNER.width) / c.width;
   const cellWidth = snapped(Math.min(besideA, besideCorner, PRODUCT.widestCell));
   const tallest = clamp(cellWidth, PRODUCT.leastTallestCell, PRODUCT.tallestCell);
-  const cellHeight = snapped(Math.min((height - 2 * HEADING_HEIGHT) / (b.height + c.height), tallest));
+  const cellHeight = snapped(
+    Math.min((height - 2 * HEADING_HEIGHT) / (b.height + c.height), tallest),
+  );
   const sized = (number) => ({ number, ...cut(grids[number], false), cellWidth, cellHeight });
 
   const leftWidth = Math.max(a.width * cellWidth, CORNER.width);
@@ -101,7 +117,8 @@ export function arrangeScene(scene, maximised, width, height) {
   };
   if (!grids.length) return { rows: [], product: false };
   if (maximised !== null) return { rows: [rowOf(maximised, height)], product: false };
-  if (width < PHONE.width) return { rows: grids.map((_, number) => rowOf(number, PHONE.gridHeight)), product: false };
+  if (width < PHONE.width)
+    return { rows: grids.map((_, number) => rowOf(number, PHONE.gridHeight)), product: false };
   if (!scene.product) return { rows: arrange(grids, arrangement, width, height), product: false };
   const rows = arrangeProduct(grids, width, height);
   if (rows[1][1].cellHeight >= PRODUCT.leastLabelledCell) return { rows, product: true };

@@ -9,7 +9,8 @@ export function loadBokeh(packed) {
       const holder = {};
       new Function(new TextDecoder().decode(buffer)).call(holder);
       // Bokeh looks for a CSS variable for each colour and font that it uses, and we set none.
-      holder.Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
+      holder.Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () =>
+        "";
       return holder.Bokeh;
     };
     loaded.set(packed.byteLength, inflate(packed).then(run));

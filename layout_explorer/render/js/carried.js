@@ -7,7 +7,9 @@ function askForEdition(model, edition) {
   if (!edition.deliver) return;
   model.on("msg:custom", async (message, buffers) => {
     if (!message?.edition || !edition.deliver) return;
-    const module = await import(URL.createObjectURL(new Blob([buffers[0]], { type: "text/javascript" })));
+    const module = await import(
+      URL.createObjectURL(new Blob([buffers[0]], { type: "text/javascript" }))
+    );
     module.deliver(message.edition, buffers[1], message.styles);
   });
   model.send({ request: "edition" });
@@ -21,7 +23,9 @@ async function render(context) {
   if (edition.deliver) {
     const ask = () => askForEdition(model, edition);
     // Some hosts build a widget only on demand.
-    const building = Promise.resolve().then(() => model.widget_manager.get_model(model.get("carrier")));
+    const building = Promise.resolve().then(() =>
+      model.widget_manager.get_model(model.get("carrier")),
+    );
     building.then(() => setTimeout(ask, CARRIER_PATIENCE_MS), ask);
   }
   return (await edition.render)(context);

@@ -16,4 +16,6 @@ export function deliver(name, packedBokeh, styles) {
   Object.assign(edition, { render, deliver: null });
 }
 
-export default { initialize: ({ model }) => deliver(model.get("edition"), model.get("bokeh"), model.get("styles")) };
+export default {
+  initialize: ({ model }) => deliver(model.get("edition"), model.get("bokeh"), model.get("styles")),
+};

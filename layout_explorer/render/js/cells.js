@@ -18,7 +18,8 @@ function addTerm(values, source, [divisor, modulus, scale]) {
   if (isPowerOfTwo(divisor) && isPowerOfTwo(modulus)) {
     const shift = 31 - Math.clz32(divisor);
     const mask = modulus - 1;
-    for (let n = 0; n < values.length; n++) values[n] += Math.imul((source[n] >> shift) & mask, scale);
+    for (let n = 0; n < values.length; n++)
+      values[n] += Math.imul((source[n] >> shift) & mask, scale);
     return;
   }
   for (let n = 0; n < values.length; n++) {
@@ -33,7 +34,8 @@ function cellNumbers(rows, columns, top, left, height, width, arena) {
   for (let entry = 0; entry < cells.length; entry++) {
     const row = rows[entry] - top;
     const column = columns[entry] - left;
-    cells[entry] = row < 0 || row >= height || column < 0 || column >= width ? -1 : row * width + column;
+    cells[entry] =
+      row < 0 || row >= height || column < 0 || column >= width ? -1 : row * width + column;
   }
   return cells;
 }
@@ -67,7 +69,9 @@ class Table {
 
   value(name, entry) {
     const column = this.columns[name];
-    return column.terms ? derive(this.value(column.source, entry), column.terms) : this.read(column)[entry];
+    return column.terms
+      ? derive(this.value(column.source, entry), column.terms)
+      : this.read(column)[entry];
   }
 
   column(name) {
@@ -109,7 +113,15 @@ export class Cells {
     const { height, width, table } = this;
     const rows = table.column(grid.rows.key);
     const columns = table.column(grid.columns.key);
-    this.cellOf = cellNumbers(rows, columns, grid.rows.start, grid.columns.start, height, width, arena);
+    this.cellOf = cellNumbers(
+      rows,
+      columns,
+      grid.rows.start,
+      grid.columns.start,
+      height,
+      width,
+      arena,
+    );
     this.cornered = Boolean(this.marks?.some((given) => given & bits.fault));
   }
 
@@ -118,7 +130,11 @@ export class Cells {
     if (!this.chains) {
       const cells = this.height * this.width;
       const { first, next } = chains(this.cellOf, cells, this.arena);
-      this.chains = { first, next, ...(next ? crowds(this.cellOf, cells) : { counts: null, most: 1 }) };
+      this.chains = {
+        first,
+        next,
+        ...(next ? crowds(this.cellOf, cells) : { counts: null, most: 1 }),
+      };
     }
     return this.chains;
   }
@@ -131,7 +147,11 @@ export class Cells {
     const { label } = this;
     if (!label) return null;
     const crowd = label.crowds ? this.chained.most : 1;
-    return this.crowdLines(Array(Math.min(crowd, 2)).fill(label.widestHead), label.widestTail, crowd);
+    return this.crowdLines(
+      Array(Math.min(crowd, 2)).fill(label.widestHead),
+      label.widestTail,
+      crowd,
+    );
   }
 
   count(cell) {
@@ -141,13 +161,20 @@ export class Cells {
 
   entries(cell, limit = Infinity) {
     const found = [];
-    for (let entry = this.first[cell]; entry >= 0 && found.length < limit; entry = this.chained.next?.[entry] ?? -1) found.push(entry);
+    for (
+      let entry = this.first[cell];
+      entry >= 0 && found.length < limit;
+      entry = this.chained.next?.[entry] ?? -1
+    )
+      found.push(entry);
     return found;
   }
 
   marksAt(cell) {
     const given = this.marks ? this.marks[cell] : 0;
-    return this.count(cell) || !this.marksEmpty || given & this.bits.void ? given : given | this.bits.empty;
+    return this.count(cell) || !this.marksEmpty || given & this.bits.void
+      ? given
+      : given | this.bits.empty;
   }
 
   crowdLines(heads, tail, entries) {
@@ -174,8 +201,13 @@ export class Cells {
     const entries = this.entries(cell, TOOLTIP_LINES);
     const text = (parts, entry = entries[0]) => this.table.format(parts, entry);
     if (!entries.length) {
-      const place = [[this.rows, Math.floor(cell / this.width)], [this.columns, cell % this.width]];
-      const named = place.filter(([axis]) => axis.title).map(([axis, at]) => `${axis.title} ${tickText(axis, at)}`);
+      const place = [
+        [this.rows, Math.floor(cell / this.width)],
+        [this.columns, cell % this.width],
+      ];
+      const named = place
+        .filter(([axis]) => axis.title)
+        .map(([axis, at]) => `${axis.title} ${tickText(axis, at)}`);
       return [named.join(", "), text(this.tooltip.empty)];
     }
     const hidden = this.count(cell) - entries.length;
@@ -205,7 +237,8 @@ export function linkedCells(grids, origin, cell) {
       const cells = lit[number][link.faint ? "faint" : "strong"];
       for (let entry = 0; entry < column.length; entry++) {
         const value = column[entry];
-        if (value >= low && value <= high && values.has(value) && grid.cellOf[entry] >= 0) cells.add(grid.cellOf[entry]);
+        if (value >= low && value <= high && values.has(value) && grid.cellOf[entry] >= 0)
+          cells.add(grid.cellOf[entry]);
       }
     });
   }

@@ -5,7 +5,11 @@ const MOST_UPLOAD_BYTES = 10_000_000; // Jupyter's server drops a connection tha
 const PLAY_MS = 700;
 
 function input(type, attributes = {}) {
-  return Object.assign(element("input"), { type, spellcheck: false, autocomplete: "off" }, attributes);
+  return Object.assign(
+    element("input"),
+    { type, spellcheck: false, autocomplete: "off" },
+    attributes,
+  );
 }
 
 /** `form` gives it `edit`, `upload`, `awaits` and `typed`. */
@@ -63,7 +67,8 @@ class Line {
   write(text) {
     const { input } = this;
     if (this.isEdited || text === input.value) return;
-    const wasSelected = input.matches(":focus") && input.selectionEnd - input.selectionStart === input.value.length;
+    const wasSelected =
+      input.matches(":focus") && input.selectionEnd - input.selectionStart === input.value.length;
     input.value = text;
     this.applied = input.value;
     if (wasSelected) input.select();
@@ -97,7 +102,10 @@ class AreaBox extends Control {
   }
 
   fit() {
-    this.box.rows = Math.min(this.box.value.split("\n", this.spec.mostRows).length, this.spec.mostRows);
+    this.box.rows = Math.min(
+      this.box.value.split("\n", this.spec.mostRows).length,
+      this.spec.mostRows,
+    );
   }
 
   show({ value, hint }) {
@@ -118,7 +126,8 @@ class MenuBox extends Control {
   }
 
   show({ value, options }) {
-    if (String(options) !== this.listed) this.box.replaceChildren(...options.map((label) => new Option(label, label)));
+    if (String(options) !== this.listed)
+      this.box.replaceChildren(...options.map((label) => new Option(label, label)));
     this.listed = String(options);
     this.box.value = this.box.title = value;
   }
@@ -130,7 +139,11 @@ class SliderBox extends Control {
 
   build({ label }) {
     this.line = new Line(this);
-    Object.assign(this.line.input, { inputMode: "numeric", ariaLabel: `${label}, as a number`, className: "lx-readout" });
+    Object.assign(this.line.input, {
+      inputMode: "numeric",
+      ariaLabel: `${label}, as a number`,
+      className: "lx-readout",
+    });
     const slider = input("range", { min: 0 });
     slider.addEventListener("input", () => {
       const value = this.valueAt(slider.valueAsNumber);
@@ -172,7 +185,8 @@ class StepperBox extends SliderBox {
   play(isPlaying) {
     clearInterval(this.timer);
     this.timer = isPlaying ? setInterval(() => this.step(), PLAY_MS) : null;
-    this.player.title = this.player.ariaLabel = `${isPlaying ? "Pause" : "Play"}: ${this.spec.label}`;
+    this.player.title =
+      this.player.ariaLabel = `${isPlaying ? "Pause" : "Play"}: ${this.spec.label}`;
     this.player.ariaPressed = isPlaying;
   }
 
@@ -233,18 +247,37 @@ class UploadButton extends PushButton {
     const chooser = input("file");
     chooser.addEventListener("change", async () => {
       const [file] = chooser.files;
-      this.form.upload(this.spec.key.replace("upload.", ""), file.size > MOST_UPLOAD_BYTES ? null : await file.arrayBuffer());
+      this.form.upload(
+        this.spec.key.replace("upload.", ""),
+        file.size > MOST_UPLOAD_BYTES ? null : await file.arrayBuffer(),
+      );
     });
     chooser.click();
   }
 }
 
-const KINDS = { Text: TextBox, Area: AreaBox, Menu: MenuBox, Slider: SliderBox, Stepper: StepperBox, Check: CheckBox, Button: PushButton, Toggle: ToggleButton, Upload: UploadButton };
+const KINDS = {
+  Text: TextBox,
+  Area: AreaBox,
+  Menu: MenuBox,
+  Slider: SliderBox,
+  Stepper: StepperBox,
+  Check: CheckBox,
+  Button: PushButton,
+  Toggle: ToggleButton,
+  Upload: UploadButton,
+};
 
 export class FormView {
   /** `places` has the element for each place of a row, and `kinds` any further kinds of control. */
   constructor(places, actions, kinds = {}) {
-    Object.assign(this, { places, actions, kinds: { ...KINDS, ...kinds }, controls: new Map(), rows: new Map() });
+    Object.assign(this, {
+      places,
+      actions,
+      kinds: { ...KINDS, ...kinds },
+      controls: new Map(),
+      rows: new Map(),
+    });
   }
 
   show({ panel, rows }) {
@@ -252,20 +285,29 @@ export class FormView {
     rows.forEach(({ place, controls }, number) => {
       if (!controls.length) return;
       const row = this.kept(this.rows, `${panel} ${number}`, () => element("div", "lx-controls"));
-      setChildren(row, controls.map((spec) => this.control(panel, spec).root));
+      setChildren(
+        row,
+        controls.map((spec) => this.control(panel, spec).root),
+      );
       placed.get(place).push(row);
     });
     for (const [place, own] of placed) setChildren(this.places[place], own);
   }
 
   control(panel, spec) {
-    const control = this.kept(this.controls, `${panel} ${spec.key} ${spec.kind}`, () => new this.kinds[spec.kind](spec, this.actions(panel)));
+    const control = this.kept(
+      this.controls,
+      `${panel} ${spec.key} ${spec.kind}`,
+      () => new this.kinds[spec.kind](spec, this.actions(panel)),
+    );
     control.update(spec);
     return control;
   }
 
   shownOfKind(kind) {
-    return [...this.controls.values()].find((control) => control instanceof kind && control.root.parentElement?.parentElement);
+    return [...this.controls.values()].find(
+      (control) => control instanceof kind && control.root.parentElement?.parentElement,
+    );
   }
 
   kept(map, key, make) {

@@ -17,9 +17,11 @@ export function button(className, content, title, onClick) {
 
 /** JupyterLab leaves plain keys, and those that edit text, to `node`, and still hears its own shortcuts, such as Ctrl+S. */
 export function claimPlainKeys(node) {
-  const isForTheHost = (event) => (event.ctrlKey || event.metaKey) && !/^(a|c|v|x|y|z|Enter|Arrow.*)$/i.test(event.key);
+  const isForTheHost = (event) =>
+    (event.ctrlKey || event.metaKey) && !/^(a|c|v|x|y|z|Enter|Arrow.*)$/i.test(event.key);
   // It is the focused element that needs the attribute: some shortcuts are bound to `:focus` itself.
-  const claim = (event) => event.target.toggleAttribute("data-lm-suppress-shortcuts", !isForTheHost(event));
+  const claim = (event) =>
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", !isForTheHost(event));
   for (const type of ["keydown", "keyup", "focusin"]) node.addEventListener(type, claim);
 }
 
@@ -30,20 +32,33 @@ export function svgElement(tag, attributes, ...children) {
   return node;
 }
 
-export const icon = (path) => svgElement("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svgElement("path", { d: path }));
+export const icon = (path) =>
+  svgElement("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svgElement("path", { d: path }));
 
 /** A child that stays is not moved, which would take the focus from it. */
 export function setChildren(parent, children) {
   for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
-  children.forEach((child, place) => parent.children[place] === child || parent.insertBefore(child, parent.children[place] ?? null));
+  children.forEach(
+    (child, place) =>
+      parent.children[place] === child ||
+      parent.insertBefore(child, parent.children[place] ?? null),
+  );
 }
 
 /** Whether the browser allowed it. */
-export const copyText = async (text) => navigator.clipboard?.writeText(text).then(() => true, () => false);
+export const copyText = async (text) =>
+  navigator.clipboard?.writeText(text).then(
+    () => true,
+    () => false,
+  );
 
 /** For what scrolls, so that the keyboard can reach it. */
 export function scroller(className, label, ...children) {
-  return Object.assign(element("div", className, ...children), { tabIndex: 0, role: "group", ariaLabel: label });
+  return Object.assign(element("div", className, ...children), {
+    tabIndex: 0,
+    role: "group",
+    ariaLabel: label,
+  });
 }
 
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

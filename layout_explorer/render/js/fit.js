@@ -25,7 +25,10 @@ const ARROW_COLUMN_WIDTH = 90; // room for arrows to fan out
 const UNLABELLED = { narrowestCell: 14, widestCell: 28, mostColumnsKeptWide: 64 };
 const THIN_GRID = { cellWidth: 24, width: 150 }; // a grid of few columns stays wide enough to see
 
-export const leftBorder = (grid) => Math.ceil(ems(grid.rows.widest) * TICK_FONT) + TICK_PADDING + RULER_ROOM * grid.rows.levels.length;
+export const leftBorder = (grid) =>
+  Math.ceil(ems(grid.rows.widest) * TICK_FONT) +
+  TICK_PADDING +
+  RULER_ROOM * grid.rows.levels.length;
 
 /** The room in ems that the longest label needs: on one line, and on two. */
 function labelBoxes(grid) {
@@ -33,7 +36,11 @@ function labelBoxes(grid) {
   if (!lines) return [];
   const padding = grid.cornered ? CORNERED_LABEL_PADDING : LABEL_PADDING;
   const flat = { width: ems(lines.join(" ")) + padding, height: ONE_LINE_HEIGHT, joiner: " " };
-  const tall = { width: Math.max(...lines.map(ems)) + padding, height: TWO_LINE_HEIGHT, joiner: "\n" };
+  const tall = {
+    width: Math.max(...lines.map(ems)) + padding,
+    height: TWO_LINE_HEIGHT,
+    joiner: "\n",
+  };
   return lines.length > 1 ? [flat, tall] : [flat];
 }
 
@@ -55,7 +62,6 @@ export function snapped(size) {
   return Math.floor(size * 2) / 2;
 }
 
-
 /**
  * The windows that a grid is cut into, and how many cells they span together on the page.
  * Folded into 4 strips, a grid of 128 rows by 2 columns stands as 32 rows by 8, in 4 windows across.
@@ -65,11 +71,21 @@ export function cut(grid, folded) {
   const numbers = Array.from({ length: strips }, (_, number) => number);
   if (grid.height > grid.width) {
     const rows = grid.height / strips;
-    const windows = numbers.map((n) => ({ top: n * rows, left: 0, bottom: n * rows + rows, right: grid.width }));
+    const windows = numbers.map((n) => ({
+      top: n * rows,
+      left: 0,
+      bottom: n * rows + rows,
+      right: grid.width,
+    }));
     return { windows, across: strips, rows, columns: grid.width * strips };
   }
   const columns = grid.width / strips;
-  const windows = numbers.map((n) => ({ top: 0, left: n * columns, bottom: grid.height, right: n * columns + columns }));
+  const windows = numbers.map((n) => ({
+    top: 0,
+    left: n * columns,
+    bottom: grid.height,
+    right: n * columns + columns,
+  }));
   const gaps = strips - 1; // each about a row high
   return { windows, across: 1, rows: grid.height * strips + gaps, columns };
 }
@@ -81,7 +97,8 @@ function wantedWidth(grid, { rows, columns }, twoLines, width, height) {
   if (box) {
     const font = Math.min(LARGEST_FONT, cellHeight / box.height);
     const fitsAcross = columns * box.width * SMALLEST_FONT <= width;
-    if (font >= SMALLEST_FONT && fitsAcross) return columns * Math.max(cellHeight, box.width * font);
+    if (font >= SMALLEST_FONT && fitsAcross)
+      return columns * Math.max(cellHeight, box.width * font);
   }
   const narrowest = columns <= UNLABELLED.mostColumnsKeptWide ? UNLABELLED.narrowestCell : 0;
   const cellWidth = clamp(cellHeight, narrowest, UNLABELLED.widestCell);
@@ -93,7 +110,8 @@ function wantedWidth(grid, { rows, columns }, twoLines, width, height) {
 function tallestCell(grid, rows, cellWidth, twoLines) {
   const square = Math.min(cellWidth, TALLEST_CELL);
   const forFlatGrid = Math.min(FLAT_GRID.cellHeight, FLAT_GRID.height / rows);
-  const showsTwoLines = twoLines && cellWidth >= TWO_LINE_CELL.width && grid.widestLabel?.length > 1;
+  const showsTwoLines =
+    twoLines && cellWidth >= TWO_LINE_CELL.width && grid.widestLabel?.length > 1;
   return Math.max(square, forFlatGrid, showsTwoLines ? TWO_LINE_CELL.height : 0);
 }
 
@@ -114,7 +132,15 @@ export function sizeRow(grids, { folded, twoLines }, width, height) {
   return grids.map((grid, n) => {
     const { rows, columns, windows, across } = cuts[n];
     const cellWidth = snapped((wanted[n] * scale) / columns);
-    const cellHeight = snapped(Math.min(height / rows, tallestCell(grid, rows, cellWidth, twoLines)));
-    return { windows, across, cellWidth, cellHeight, score: legibility(grid, cellWidth, cellHeight) };
+    const cellHeight = snapped(
+      Math.min(height / rows, tallestCell(grid, rows, cellWidth, twoLines)),
+    );
+    return {
+      windows,
+      across,
+      cellWidth,
+      cellHeight,
+      score: legibility(grid, cellWidth, cellHeight),
+    };
   });
 }

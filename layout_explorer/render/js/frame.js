@@ -24,27 +24,72 @@ class Frame {
   constructor(model, Bokeh, styles) {
     const { isApp, isPicture, groups, formats } = model.get("setting");
     Object.assign(this, { model, isApp, shown: {}, stopping: new AbortController() });
-    this.root = element("div", `lx-themed lx-frame ${isPicture ? "lx-picture" : "lx-explorer"}`, element("style", "", styles));
+    this.root = element(
+      "div",
+      `lx-themed lx-frame ${isPicture ? "lx-picture" : "lx-explorer"}`,
+      element("style", "", styles),
+    );
     this.root.toggleAttribute("data-app", Boolean(isApp));
     // A frame of a page takes its height from what it holds, so it is no guide to ours.
     this.root.toggleAttribute("data-framed", window.self !== window.top);
     claimPlainKeys(this.root);
-    const channel = (this.channel = new Channel(model, (state) => (this.root.dataset.python = state)));
+    const channel = (this.channel = new Channel(
+      model,
+      (state) => (this.root.dataset.python = state),
+    ));
     const sharing = (this.sharing = new Sharing(channel, isApp));
-    const copying = [["Copy as code", () => sharing.copy("code")], ...(isApp ? [["Copy link", () => sharing.copy("link")]] : [])];
-    const exporting = exportMenu(formats, (format) => sharing.download(format, this.view), isPicture ? [] : copying);
-    this.bar = new Bar(groups, (...request) => channel.ask(...request), exporting, () => this.toggleFullScreen());
-    const silence = element("div", "lx-banner lx-silence", isApp
-      ? "Python is not answering, so these controls do nothing: wait for it, or reload the page."
-      : "The kernel is not answering, so these controls do nothing: run the cell again, or reload.");
+    const copying = [
+      ["Copy as code", () => sharing.copy("code")],
+      ...(isApp ? [["Copy link", () => sharing.copy("link")]] : []),
+    ];
+    const exporting = exportMenu(
+      formats,
+      (format) => sharing.download(format, this.view),
+      isPicture ? [] : copying,
+    );
+    this.bar = new Bar(
+      groups,
+      (...request) => channel.ask(...request),
+      exporting,
+      () => this.toggleFullScreen(),
+    );
+    const silence = element(
+      "div",
+      "lx-banner lx-silence",
+      isApp
+        ? "Python is not answering, so these controls do nothing: wait for it, or reload the page."
+        : "The kernel is not answering, so these controls do nothing: run the cell again, or reload.",
+    );
     this.messages = element("div", "lx-messages");
     const top = element("div", "lx-top");
-    this.root.append(...(isPicture ? [] : [this.bar.root]), silence, sharing.offer, sharing.said, top, this.messages);
-    this.view = new SceneView(this.root, Bokeh, (selection, revision) => channel.ask("select", { selection, revision }, { control: this.view }));
+    this.root.append(
+      ...(isPicture ? [] : [this.bar.root]),
+      silence,
+      sharing.offer,
+      sharing.said,
+      top,
+      this.messages,
+    );
+    this.view = new SceneView(this.root, Bokeh, (selection, revision) =>
+      channel.ask("select", { selection, revision }, { control: this.view }),
+    );
     const { parts } = this.view;
     if (isPicture) parts.remedies.append(exporting.root);
-    const places = { top, send: this.bar.send.list, view: parts.actions, fix: parts.remedies, details: parts.options, source: parts.source, card: parts.card };
-    this.form = isPicture ? null : new FormView(places, (panel) => this.actionsIn(panel), { Source: SourceBox, Diff: DiffBox });
+    const places = {
+      top,
+      send: this.bar.send.list,
+      view: parts.actions,
+      fix: parts.remedies,
+      details: parts.options,
+      source: parts.source,
+      card: parts.card,
+    };
+    this.form = isPicture
+      ? null
+      : new FormView(places, (panel) => this.actionsIn(panel), {
+          Source: SourceBox,
+          Diff: DiffBox,
+        });
     this.view.onLoad = () => this.markSource();
   }
 
@@ -53,11 +98,17 @@ class Frame {
     return {
       edit: (control, value) => {
         const { key } = control.spec;
-        channel.ask("edit", [panel, key, value], { control, patience: SLOW_KEYS.includes(key) ? COMPILING_MS : undefined });
+        channel.ask("edit", [panel, key, value], {
+          control,
+          patience: SLOW_KEYS.includes(key) ? COMPILING_MS : undefined,
+        });
       },
       upload: (key, bytes) => {
         if (bytes) channel.ask("upload", [panel, key], { buffers: [bytes] });
-        else this.sharing.say(`The file is over 10 MB, so nothing has changed. ${this.isApp ? "Paste its text instead." : "Pass its text to lx.explore."}`);
+        else
+          this.sharing.say(
+            `The file is over 10 MB, so nothing has changed. ${this.isApp ? "Paste its text instead." : "Pass its text to lx.explore."}`,
+          );
       },
       run: () => channel.ask("edit", [panel, "run", null], { patience: COMPILING_MS }),
       choose: (choice) => this.view.onSelect({ choice }, this.view.scene.revision),
@@ -75,7 +126,11 @@ class Frame {
     if (editor) return editor.mark(chooser, this.shown.words.problem);
     const cells = [...this.view.chooser.root.querySelectorAll(".lx-text")];
     if (!this.form || !cells.length || cells.some((cell) => cell.children.length)) return;
-    colourListing(await loadCodeMirror(this.channel), cells, !/\.cuh?$/.test(chooser.listing_title));
+    colourListing(
+      await loadCodeMirror(this.channel),
+      cells,
+      !/\.cuh?$/.test(chooser.listing_title),
+    );
   }
 
   /** Once it is on the page. */
@@ -100,7 +155,9 @@ class Frame {
 
   update() {
     const before = this.shown;
-    const { packed, words, form, now, heard } = (this.shown = Object.fromEntries(PARTS.map((name) => [name, this.model.get(name)])));
+    const { packed, words, form, now, heard } = (this.shown = Object.fromEntries(
+      PARTS.map((name) => [name, this.model.get(name)]),
+    ));
     const hadFocus = this.root.matches(":focus-within");
     this.channel.acknowledge(heard);
     this.form?.show(form);
@@ -113,7 +170,8 @@ class Frame {
     this.bar.show(now);
     this.sharing.follow(now);
     // The control that led here is gone, and would take the keyboard's focus with it.
-    if (hadFocus && before.now?.panel !== now.panel) this.bar.tabs.get(now.panel)?.focus({ preventScroll: true });
+    if (hadFocus && before.now?.panel !== now.panel)
+      this.bar.tabs.get(now.panel)?.focus({ preventScroll: true });
   }
 
   showWords({ problem, isQuestion, blank, notice, detail, code, unread }) {
@@ -124,7 +182,10 @@ class Frame {
     view.root.classList.toggle("lx-stale", Boolean(problem));
     view.root.classList.toggle("lx-blank", Boolean(blank));
     view.parts.detail.textContent = detail;
-    view.parts.lines.replaceChildren(...codeLines("Also in the text", unread), ...codeLines("This layout, to copy", code));
+    view.parts.lines.replaceChildren(
+      ...codeLines("Also in the text", unread),
+      ...codeLines("This layout, to copy", code),
+    );
   }
 
   dispose() {

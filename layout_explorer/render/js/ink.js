@@ -17,7 +17,12 @@ export class Ink {
     const ratio = window.devicePixelRatio;
     const geometry = String([left, top, width, height, ratio]);
     if (geometry !== this.geometry) {
-      Object.assign(canvas.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
+      Object.assign(canvas.style, {
+        left: `${left}px`,
+        top: `${top}px`,
+        width: `${width}px`,
+        height: `${height}px`,
+      });
       canvas.width = Math.ceil(width * ratio);
       canvas.height = Math.ceil(height * ratio);
     }
@@ -28,12 +33,18 @@ export class Ink {
 
   write({ x, y, text, colour }, font) {
     const { context } = this;
-    Object.assign(context, { font: `${font}px ${LABEL_FONT}`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(context, {
+      font: `${font}px ${LABEL_FONT}`,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     text.forEach((label, n) => {
       const [left, middle] = this.place(x[n], y[n]);
       const lines = label.split("\n");
       if (colour[n] !== colour[n - 1]) context.fillStyle = colour[n];
-      lines.forEach((line, row) => context.fillText(line, left, middle + 0.5 + (row - (lines.length - 1) / 2) * font * 1.12));
+      lines.forEach((line, row) =>
+        context.fillText(line, left, middle + 0.5 + (row - (lines.length - 1) / 2) * font * 1.12),
+      );
     });
   }
 
@@ -48,7 +59,12 @@ export class Ink {
       const [right, bottom] = this.place(boxes.right[n], boxes.bottom[n]);
       const small = boxes.left.length <= 4 && Math.min(right - left, bottom - top) < 5;
       const margin = small ? SMALLEST_HOLE / 2 : 2;
-      context.clearRect(left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin);
+      context.clearRect(
+        left - margin,
+        top - margin,
+        right - left + 2 * margin,
+        bottom - top + 2 * margin,
+      );
     });
   }
 }

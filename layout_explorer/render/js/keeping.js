@@ -19,7 +19,9 @@ function entries() {
 /** The newest come first, and the oldest make room. */
 function store(all) {
   let total = 0;
-  const kept = all.slice(0, MOST_KEPT).filter(([, link]) => (total += link.length) <= MOST_KEPT_CHARACTERS);
+  const kept = all
+    .slice(0, MOST_KEPT)
+    .filter(([, link]) => (total += link.length) <= MOST_KEPT_CHARACTERS);
   try {
     localStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
   } catch {
@@ -28,7 +30,8 @@ function store(all) {
 }
 
 // A cell keeps its id when its notebook is renamed or moved. But `cell-2` is in many notebooks.
-const cellOf = (place) => (/:cell-?\d+:\d+$/.test(place) ? place : place.split(":").slice(-2).join(":"));
+const cellOf = (place) =>
+  /:cell-?\d+:\d+$/.test(place) ? place : place.split(":").slice(-2).join(":");
 
 /** The settings of one explorer on the page. `link` is what it opens with. */
 export class Keeper {
@@ -43,7 +46,13 @@ export class Keeper {
   earlier(link) {
     const isOffered = ([where, , run, declined]) =>
       cellOf(where) === cellOf(this.place) && run !== this.run && !declined?.includes(this.place);
-    return [...new Set(entries().filter(isOffered).map(([, kept]) => kept))].filter((kept) => kept !== link);
+    return [
+      ...new Set(
+        entries()
+          .filter(isOffered)
+          .map(([, kept]) => kept),
+      ),
+    ].filter((kept) => kept !== link);
   }
 
   /** An empty link, of a view that is too large, leaves nothing of this run. */
@@ -54,10 +63,13 @@ export class Keeper {
 
   /** Another notebook's entry is only declined, since that notebook may be a copy that still wants it. */
   forget(links) {
-    store(entries().flatMap((entry) => {
-      const [where, link, run, declined = []] = entry;
-      if (cellOf(where) !== cellOf(this.place) || run === this.run || !links.includes(link)) return [entry];
-      return where === this.place ? [] : [[where, link, run, [...declined, this.place]]];
-    }));
+    store(
+      entries().flatMap((entry) => {
+        const [where, link, run, declined = []] = entry;
+        if (cellOf(where) !== cellOf(this.place) || run === this.run || !links.includes(link))
+          return [entry];
+        return where === this.place ? [] : [[where, link, run, [...declined, this.place]]];
+      }),
+    );
   }
 }

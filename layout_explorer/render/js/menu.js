@@ -11,9 +11,15 @@ export class Dropdown {
     this.list.setAttribute("aria-label", label);
     this.root = element("div", "lx-menu", this.opener, this.list);
     this.root.addEventListener("keydown", (event) => this.press(event));
-    this.root.addEventListener("focusout", (event) => this.root.contains(event.relatedTarget) || this.open(false));
+    this.root.addEventListener(
+      "focusout",
+      (event) => this.root.contains(event.relatedTarget) || this.open(false),
+    );
     // Safari gives a button no focus, so the list would close before its click.
-    this.list.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+    this.list.addEventListener(
+      "mousedown",
+      (event) => event.target.closest("button") && event.preventDefault(),
+    );
     this.list.addEventListener("click", (event) => event.target.closest("button") && this.close());
     this.open(false);
   }
@@ -36,6 +42,8 @@ export class Dropdown {
     if (this.list.hidden) this.open(true);
     const items = [...this.list.querySelectorAll("button:enabled, select")];
     const here = items.indexOf(event.target);
-    items.at((Math.max(here, Math.min(-STEPS[event.key], 0)) + STEPS[event.key]) % items.length)?.focus();
+    items
+      .at((Math.max(here, Math.min(-STEPS[event.key], 0)) + STEPS[event.key]) % items.length)
+      ?.focus();
   }
 }

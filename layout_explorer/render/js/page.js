@@ -22,6 +22,10 @@ function showChoice({ choice }) {
   showOnPage(JSON.stringify({ ...JSON.parse(description), chooser }), arrays);
 }
 
-const pageView = new SceneView(document.body, await loadBokeh(fromBase64(embedded.bokeh)), showChoice);
+const pageView = new SceneView(
+  document.body,
+  await loadBokeh(fromBase64(embedded.bokeh)),
+  showChoice,
+);
 followTheme(document.body, true, () => pageView.restyle());
 showOnPage(embedded.description, embedded.arrays);

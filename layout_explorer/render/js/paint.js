@@ -11,7 +11,9 @@ export const DETAIL_PIXELS = 7; // below this, lines and shapes would hide the c
 /** #rrggbb or #rrggbbaa, as an image holds it: red in the lowest byte. */
 function pixelOf(code) {
   const value = parseInt(code.slice(1).padEnd(8, "f"), 16);
-  return ((value >>> 24) | ((value >>> 8) & 0xff00) | ((value & 0xff00) << 8) | (value << 24)) >>> 0;
+  return (
+    ((value >>> 24) | ((value >>> 8) & 0xff00) | ((value & 0xff00) << 8) | (value << 24)) >>> 0
+  );
 }
 
 /** Each cell's pixel. The entries go last to first, so that a cell keeps the colour of its first. */
@@ -32,13 +34,18 @@ function scatter(pixels, cellOf, colours, palette) {
   const size = palette.length;
   for (let entry = cellOf.length - 1; entry >= 0; entry--) {
     const colour = colours[entry];
-    if (cellOf[entry] >= 0) pixels[cellOf[entry]] = palette[colour >= 0 && colour < size ? colour : ((colour % size) + size) % size];
+    if (cellOf[entry] >= 0)
+      pixels[cellOf[entry]] =
+        palette[colour >= 0 && colour < size ? colour : ((colour % size) + size) % size];
   }
 }
 
 /** The mean of `rows` by `columns` pixels from `start`, each weighted by its opacity. */
 function meanPixel(pixels, start, pitch, rows, columns) {
-  let red = 0, green = 0, blue = 0, alpha = 0;
+  let red = 0,
+    green = 0,
+    blue = 0,
+    alpha = 0;
   for (let first = start; first < start + rows * pitch; first += pitch) {
     for (let cell = first; cell < first + columns; cell++) {
       const colour = pixels[cell];
@@ -49,7 +56,12 @@ function meanPixel(pixels, start, pitch, rows, columns) {
       alpha += weight;
     }
   }
-  return (red / alpha) | ((green / alpha) << 8) | ((blue / alpha) << 16) | ((alpha / (rows * columns)) << 24);
+  return (
+    (red / alpha) |
+    ((green / alpha) << 8) |
+    ((blue / alpha) << 16) |
+    ((alpha / (rows * columns)) << 24)
+  );
 }
 
 function allMarks(marks, start, pitch, rows, columns) {
@@ -62,7 +74,8 @@ function allMarks(marks, start, pitch, rows, columns) {
 
 function* visibleCells(grid, { top, left, bottom, right }) {
   for (let row = top; row < bottom; row++) {
-    for (let column = left; column < right; column++) yield [row, column, row * grid.width + column];
+    for (let column = left; column < right; column++)
+      yield [row, column, row * grid.width + column];
   }
 }
 
@@ -76,7 +89,9 @@ function columnsOf(...names) {
  * Where cells are too small for shapes, one fault colours its whole pixel.
  */
 export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, cellHeight]) {
-  const [across, down] = [cellWidth, cellHeight].map((size) => Math.max(1, Math.ceil(0.999 / size)));
+  const [across, down] = [cellWidth, cellHeight].map((size) =>
+    Math.max(1, Math.ceil(0.999 / size)),
+  );
   const width = Math.ceil((right - left) / across);
   const height = Math.ceil((bottom - top) / down);
   const colours = (grid.pixels ??= cellPixels(grid, scene));
@@ -93,9 +108,10 @@ export function raster(grid, scene, { top, left, bottom, right }, [cellWidth, ce
       const start = (top + y * down) * pitch + left + x * across;
       const seen = marks && floodBits ? allMarks(marks, start, pitch, rows, columns) : 0;
       // Bokeh draws an image's first row at its lowest y, which on our downward axis is the top.
-      pixels[y * width + x] = seen & floodBits
-        ? floodPixels[floods.findLastIndex((style) => seen & style.bit)]
-        : meanPixel(colours, start, pitch, rows, columns);
+      pixels[y * width + x] =
+        seen & floodBits
+          ? floodPixels[floods.findLastIndex((style) => seen & style.bit)]
+          : meanPixel(colours, start, pitch, rows, columns);
     }
   }
   return { pixels, width, height, x: left, y: top, dw: width * across, dh: height * down };
@@ -114,12 +130,25 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
       if ((x + across.phase) % across.every === 0) add(x, top, x, bottom, colour, width);
     }
   };
-  if (detailed) rule(() => ({ every: 1, phase: 0 }), theme.rule, Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1);
-  const strokes = (width) => (theme.rim === NO_RIM ? [[HEAVY, width]] : [[theme.rim, width + 1.5], [HEAVY, width]]);
-  for (const stroke of strokes(detailed ? 2.5 : 1.5)) rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), ...stroke);
+  if (detailed)
+    rule(
+      () => ({ every: 1, phase: 0 }),
+      theme.rule,
+      Math.min(cellWidth, cellHeight) < 14 ? 0.5 : 1,
+    );
+  const strokes = (width) =>
+    theme.rim === NO_RIM
+      ? [[HEAVY, width]]
+      : [
+          [theme.rim, width + 1.5],
+          [HEAVY, width],
+        ];
+  for (const stroke of strokes(detailed ? 2.5 : 1.5))
+    rule((axis) => ({ every: axis.heavy_every, phase: axis.start }), ...stroke);
   if (grid.boundary && Math.min(cellWidth, cellHeight) >= 2) {
     const groups = grid.table.column(grid.boundary);
-    const differ = (a, b) => grid.count(a) && grid.count(b) && groups[grid.first[a]] !== groups[grid.first[b]];
+    const differ = (a, b) =>
+      grid.count(a) && grid.count(b) && groups[grid.first[a]] !== groups[grid.first[b]];
     const edges = [];
     for (const [row, column, cell] of visibleCells(grid, window)) {
       if (column > left && differ(cell, cell - 1)) edges.push([column, row, column, row + 1]);
@@ -139,7 +168,14 @@ export function lines(grid, window, [cellWidth, cellHeight], theme) {
     const y = y1 + (y0 - y1) * 0.08;
     add(x0, y0, x, y, theme.text, 1.3);
     for (const angle of [-0.35, 0.35].map((turn) => Math.atan2(dy, dx) + turn)) {
-      add(x, y, x + (9 * Math.cos(angle)) / cellWidth, y + (9 * Math.sin(angle)) / cellHeight, theme.text, 1.3);
+      add(
+        x,
+        y,
+        x + (9 * Math.cos(angle)) / cellWidth,
+        y + (9 * Math.sin(angle)) / cellHeight,
+        theme.text,
+        1.3,
+      );
     }
   }
   return data;
@@ -156,10 +192,15 @@ export function marks(grid, scene, window, [cellWidth, cellHeight]) {
     const bits = grid.marksAt(cell);
     for (const { bit, shape, anchor, outline, colour } of bits ? scene.styles : []) {
       if (!(bits & bit)) continue;
-      if (outline) addOutline(column + insetX, column + 1 - insetX, row + insetY, row + 1 - insetY, colour);
+      if (outline)
+        addOutline(column + insetX, column + 1 - insetX, row + insetY, row + 1 - insetY, colour);
       if (shape.length) {
         const xs = shape.map(([x]) => column + anchor[0] + (x * side) / cellWidth);
-        addShape(xs, shape.map(([, y]) => row + anchor[1] + (y * side) / cellHeight), colour);
+        addShape(
+          xs,
+          shape.map(([, y]) => row + anchor[1] + (y * side) / cellHeight),
+          colour,
+        );
       }
     }
   }
@@ -171,7 +212,13 @@ export function labels(grid, window, cellSize, theme) {
   const { font, joiner } = labelFit(grid, ...cellSize);
   if (font < SMALLEST_FONT) return { data, font: 0 };
   for (const [row, column, cell] of visibleCells(grid, window)) {
-    if (grid.count(cell)) add(column + 0.5, row + 0.5, grid.labelLines(cell).join(joiner), grid.ink(cell).replace(FADED_INK, theme.muted));
+    if (grid.count(cell))
+      add(
+        column + 0.5,
+        row + 0.5,
+        grid.labelLines(cell).join(joiner),
+        grid.ink(cell).replace(FADED_INK, theme.muted),
+      );
   }
   return { data, font };
 }
@@ -182,7 +229,11 @@ export function ticks(axis, start, end, cellSize, horizontal) {
   let every = 1;
   while (every * cellSize < needed * (every > 1 ? 1.6 : 1)) every *= 2;
   const found = new Map();
-  for (let at = Math.max(0, Math.ceil((start - 0.5) / every)) * every; at + 0.5 <= Math.min(end, axis.size); at += every) {
+  for (
+    let at = Math.max(0, Math.ceil((start - 0.5) / every)) * every;
+    at + 0.5 <= Math.min(end, axis.size);
+    at += every
+  ) {
     found.set(at + 0.5, tickText(axis, at));
   }
   return found;

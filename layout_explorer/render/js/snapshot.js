@@ -33,7 +33,8 @@ function copyWords(context, part) {
       range.setEnd(node, letter.index + letter[0].length);
       const { left, top, width, height } = range.getBoundingClientRect();
       const middle = top + height / 2;
-      if (width && isInView(node.parentElement, part, left, middle)) context.fillText(letter[0], left, middle);
+      if (width && isInView(node.parentElement, part, left, middle))
+        context.fillText(letter[0], left, middle);
     }
   }
 }
@@ -74,6 +75,8 @@ export async function snapshot(view) {
   parts.forEach((part) => copyBackgrounds(context, part));
   parts.forEach((part) => copyWords(context, part));
   view.panes.forEach((pane) => copyPane(context, pane));
-  await Promise.all([...view.root.querySelectorAll("svg.lx-swatch")].map((swatch) => copySwatch(context, swatch)));
+  await Promise.all(
+    [...view.root.querySelectorAll("svg.lx-swatch")].map((swatch) => copySwatch(context, swatch)),
+  );
   return new Promise((resolve) => canvas.toBlob(resolve));
 }

@@ -23,7 +23,8 @@ export function followTheme(root, isOwnPage, onChange) {
     onChange();
   };
   const watching = new MutationObserver(apply);
-  for (const node of [document.documentElement, document.body]) watching.observe(node, { attributes: true });
+  for (const node of [document.documentElement, document.body])
+    watching.observe(node, { attributes: true });
   system.addEventListener("change", apply, { signal: stopping.signal });
   // JupyterLab names a theme before its style sheet has come.
   document.addEventListener("load", apply, { signal: stopping.signal, capture: true });

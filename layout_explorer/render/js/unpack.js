@@ -6,7 +6,8 @@ export async function inflate(bytes) {
 }
 
 /** A copy, since a message's bytes need not be aligned for wider integers. */
-export const ownBuffer = ({ buffer, byteOffset, byteLength }) => buffer.slice(byteOffset, byteOffset + byteLength);
+export const ownBuffer = ({ buffer, byteOffset, byteLength }) =>
+  buffer.slice(byteOffset, byteOffset + byteLength);
 
 /** One scene's arrays, taken from the last scene's where they fit: fresh megabytes are slow to get. */
 export class Arena {
@@ -49,7 +50,8 @@ export function arrayReader(buffer, arena) {
   const decoded = new Map();
   return (description) => {
     const key = `${description.offset}+${description.length}`;
-    if (!decoded.has(key)) decoded.set(key, decode(buffer, description, arena.take(description.length)));
+    if (!decoded.has(key))
+      decoded.set(key, decode(buffer, description, arena.take(description.length)));
     return decoded.get(key);
   };
 }

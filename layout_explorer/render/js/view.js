@@ -1,14 +1,14 @@
-// A whole scene on the page: its panes, and what the pointer and the keyboard do to them.
+// A whole scene on the page: its panes, and what is hovered and pinned in them.
 import { arrangeScene } from "./arrange.js";
 import { painted } from "./bokeh.js";
 import { Cells, linkedCells } from "./cells.js";
 import { ChooserView } from "./chooser.js";
 import { button, clamp, element, scroller } from "./dom.js";
+import { hearKey, hearPointer } from "./gestures.js";
 import { Pane } from "./pane.js";
 import { Arena, arrayReader, inflate, ownBuffer } from "./unpack.js";
 import { legendItems, noteItems, tableItems } from "./words.js";
 
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const HOVER_COLOUR = "#111111";
 const PIN_COLOUR = "#4f2fd0";
 const UNBOUNDED = { around: 330, least: 300, most: 720 }; // heights for the grids, where the page sets none
@@ -18,22 +18,85 @@ const LEAST_SHARE = 0.6; // of the stage, for the grids
 export class SceneView {
   /** A selection is `{cell: [grid, row, column]}`, `{note: number}` or `{}`. `onSelect` also hears `{choice: row}`. */
   constructor(host, Bokeh, onSelect = () => {}) {
-    Object.assign(this, { Bokeh, onSelect, panes: [], selection: {}, hover: null, pinned: null, maximised: null });
-    const names = ["summary", "chips", "remedies", "grids", "notes", "tables", "lines", "options", "source", "card", "legend", "actions", "tooltip", "detail", "caption"];
-    const parts = (this.parts = Object.fromEntries(names.map((name) => [name, element("div", `lx-${name}`)])));
-    const chooser = (this.chooser = new ChooserView((choice) => this.onSelect({ choice }, this.scene.revision)));
+    Object.assign(this, {
+      Bokeh,
+      onSelect,
+      panes: [],
+      selection: {},
+      hover: null,
+      pinned: null,
+      maximised: null,
+    });
+    const names = [
+      "summary",
+      "chips",
+      "remedies",
+      "grids",
+      "notes",
+      "tables",
+      "lines",
+      "options",
+      "source",
+      "card",
+      "legend",
+      "actions",
+      "tooltip",
+      "detail",
+      "caption",
+    ];
+    const parts = (this.parts = Object.fromEntries(
+      names.map((name) => [name, element("div", `lx-${name}`)]),
+    ));
+    const chooser = (this.chooser = new ChooserView((choice) =>
+      this.onSelect({ choice }, this.scene.revision),
+    ));
     parts.faults = scroller("lx-faults", "Faults");
-    parts.details = element("div", "lx-details", parts.notes, chooser.operations, parts.tables, parts.lines, parts.options);
-    parts.stage = scroller("lx-stage", "The picture", chooser.heading, parts.faults, parts.grids, parts.details);
+    parts.details = element(
+      "div",
+      "lx-details",
+      parts.notes,
+      chooser.operations,
+      parts.tables,
+      parts.lines,
+      parts.options,
+    );
+    parts.stage = scroller(
+      "lx-stage",
+      "The picture",
+      chooser.heading,
+      parts.faults,
+      parts.grids,
+      parts.details,
+    );
     parts.more = button("lx-button lx-tool lx-more", "", "", () => this.scrollStage());
     parts.stage.addEventListener("scroll", () => this.offerMore());
-    const answer = Object.assign(scroller("lx-answer", "Answer", parts.tooltip, parts.detail, parts.caption), { role: "status" });
-    const figure = element("div", "lx-figure", parts.stage, element("div", "lx-foot", parts.legend, parts.more, parts.actions));
-    this.root = element("div", "lx-scene",
-      element("div", "lx-head", parts.summary, parts.chips, parts.remedies), element("div", "lx-body", element("div", "lx-beside", parts.source, chooser.root, parts.card), figure), answer);
+    const answer = Object.assign(
+      scroller("lx-answer", "Answer", parts.tooltip, parts.detail, parts.caption),
+      { role: "status" },
+    );
+    const figure = element(
+      "div",
+      "lx-figure",
+      parts.stage,
+      element("div", "lx-foot", parts.legend, parts.more, parts.actions),
+    );
+    this.root = element(
+      "div",
+      "lx-scene",
+      element("div", "lx-head", parts.summary, parts.chips, parts.remedies),
+      element(
+        "div",
+        "lx-body",
+        element("div", "lx-beside", parts.source, chooser.root, parts.card),
+        figure,
+      ),
+      answer,
+    );
     this.root.sceneView = this;
     host.append(this.root);
-    this.resizing = new ResizeObserver(() => (String(this.room()) === this.drawnIn ? this.offerMore() : this.refresh()));
+    this.resizing = new ResizeObserver(() =>
+      String(this.room()) === this.drawnIn ? this.offerMore() : this.refresh(),
+    );
     for (const part of [parts.stage, parts.details]) this.resizing.observe(part);
   }
 
@@ -41,9 +104,18 @@ export class SceneView {
   room() {
     const { stage, grids } = this.parts;
     if (!getComputedStyle(stage).getPropertyValue("--lx-bounded")) {
-      return [grids.clientWidth, clamp(window.innerHeight - UNBOUNDED.around, UNBOUNDED.least, UNBOUNDED.most)];
+      return [
+        grids.clientWidth,
+        clamp(window.innerHeight - UNBOUNDED.around, UNBOUNDED.least, UNBOUNDED.most),
+      ];
     }
-    return [grids.clientWidth, Math.max(stage.clientHeight - (grids.offsetTop - stage.offsetTop), Math.floor(LEAST_SHARE * stage.clientHeight))];
+    return [
+      grids.clientWidth,
+      Math.max(
+        stage.clientHeight - (grids.offsetTop - stage.offsetTop),
+        Math.floor(LEAST_SHARE * stage.clientHeight),
+      ),
+    ];
   }
 
   /** Say what lies below the picture, while it is out of sight. */
@@ -51,7 +123,8 @@ export class SceneView {
     const { stage, more } = this.parts;
     const notes = this.scene?.notes.filter(({ severity }) => severity === "note").length;
     more.style.visibility = stage.scrollHeight > stage.clientHeight + 4 ? "" : "hidden";
-    more.textContent = stage.scrollTop > 4 ? "Picture ↑" : notes ? `Notes (${notes}) ↓` : "Details ↓";
+    more.textContent =
+      stage.scrollTop > 4 ? "Picture ↑" : notes ? `Notes (${notes}) ↓` : "Details ↓";
   }
 
   /** Details of which only a sliver would show start out of sight. */
@@ -64,7 +137,10 @@ export class SceneView {
 
   scrollStage() {
     const { stage, details } = this.parts;
-    stage.scrollTo({ top: stage.scrollTop > 4 ? 0 : details.offsetTop - stage.offsetTop, behavior: "smooth" });
+    stage.scrollTo({
+      top: stage.scrollTop > 4 ? 0 : details.offsetTop - stage.offsetTop,
+      behavior: "smooth",
+    });
   }
 
   /** It needs no size, since JupyterLab hides its page while the theme changes. */
@@ -98,7 +174,8 @@ export class SceneView {
       while (this.outdated && !this.disposed) {
         this.outdated = false;
         if (this.waiting) await this.load();
-        if (this.scene && this.root.clientWidth && !this.waiting && !this.disposed) await this.draw();
+        if (this.scene && this.root.clientWidth && !this.waiting && !this.disposed)
+          await this.draw();
       }
     } finally {
       this.busy = false;
@@ -120,13 +197,20 @@ export class SceneView {
     const { summary, chips, caption, legend, faults, notes, tables } = this.parts;
     summary.textContent = scene.summary;
     const judged = [...scene.notes, ...(scene.chooser?.choices ?? [])];
-    summary.classList.toggle("lx-faulty", judged.some(({ severity }) => severity === "error"));
-    chips.replaceChildren(...scene.chips.map(([tone, text]) => element("span", `lx-chip lx-${tone}-chip`, text)));
+    summary.classList.toggle(
+      "lx-faulty",
+      judged.some(({ severity }) => severity === "error"),
+    );
+    chips.replaceChildren(
+      ...scene.chips.map(([tone, text]) => element("span", `lx-chip lx-${tone}-chip`, text)),
+    );
     this.chooser.show(scene.chooser);
     this.onLoad?.(scene);
     caption.textContent = scene.caption;
     legend.replaceChildren(...legendItems(scene));
-    this.noteItems = noteItems(scene, (note) => this.choose(this.selection.note === note ? {} : { note }));
+    this.noteItems = noteItems(scene, (note) =>
+      this.choose(this.selection.note === note ? {} : { note }),
+    );
     // Errors and warnings go above the grids, where a small screen still shows them.
     faults.replaceChildren(...this.noteItems.filter((_, n) => scene.notes[n].severity !== "note"));
     faults.hidden = !faults.children.length;
@@ -143,7 +227,9 @@ export class SceneView {
     if (this.maximised >= scene.grids.length) this.maximised = null;
     const { rows, product } = arrangeScene(scene, this.maximised, ...room);
     this.parts.grids.classList.toggle("lx-product", product);
-    const frames = rows.map((row) => row.map(({ number, across, windows }) => [number, across, windows.length]));
+    const frames = rows.map((row) =>
+      row.map(({ number, across, windows }) => [number, across, windows.length]),
+    );
     const structure = JSON.stringify([frames, this.maximised]);
     if (structure !== this.structure) await this.build(rows);
     if (this.disposed) return;
@@ -169,7 +255,12 @@ export class SceneView {
 
   readTheme() {
     const style = getComputedStyle(this.root);
-    return Object.fromEntries(["page", "muted", "rule", "rim", "text"].map((name) => [name, style.getPropertyValue(`--lx-${name}`).trim()]));
+    return Object.fromEntries(
+      ["page", "muted", "rule", "rim", "text"].map((name) => [
+        name,
+        style.getPropertyValue(`--lx-${name}`).trim(),
+      ]),
+    );
   }
 
   /** Put the panes into new frames, reusing plots, since making one is slow. */
@@ -180,53 +271,44 @@ export class SceneView {
     const frame = ({ number, windows, across }) => {
       const panes = windows.map(() => spare.shift() ?? Pane.take(this.Bokeh, this));
       this.panes.push(...panes);
-      const zoomer = (text, title, factor) => button("lx-button lx-tool", text, title, () => this.zoom(number, factor));
+      const zoomer = (text, title, factor) =>
+        button("lx-button lx-tool", text, title, () => this.zoom(number, factor));
       const title = element("span", "lx-title");
       const axes = element("span", "lx-axes");
-      const tools = element("span", "lx-zoom", zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2), zoomer("−", "Zoom out", 0.5), zoomer("fit", "Show all", 0),
+      const tools = element(
+        "span",
+        "lx-zoom",
+        zoomer("+", "Zoom in (or Ctrl + wheel); drag to move", 2),
+        zoomer("−", "Zoom out", 0.5),
+        zoomer("fit", "Show all", 0),
         this.maximised === null
-          ? button("lx-button lx-tool", "max", "Give this grid all the room", () => this.maximise(number))
-          : button("lx-button lx-tool", "back", "Show every grid again", () => this.maximise(null)));
-      const body = element("div", across > 1 ? "lx-panes" : "lx-panes lx-stacked", ...panes.map((pane) => pane.element));
+          ? button("lx-button lx-tool", "max", "Give this grid all the room", () =>
+              this.maximise(number),
+            )
+          : button("lx-button lx-tool", "back", "Show every grid again", () => this.maximise(null)),
+      );
+      const body = element(
+        "div",
+        across > 1 ? "lx-panes" : "lx-panes lx-stacked",
+        ...panes.map((pane) => pane.element),
+      );
       body.tabIndex = 0;
       body.setAttribute("role", "application");
       body.setAttribute("aria-label", "Grid. Arrow keys move, Enter pins, plus and minus zoom.");
-      body.addEventListener("keydown", (event) => this.press(number, event));
+      body.addEventListener("keydown", (event) => hearKey(this, number, event));
       body.addEventListener("blur", () => this.point(null));
       this.frames[number] = { title, axes, panes, tools };
       return element("div", "lx-grid", element("div", "lx-heading", title, axes, tools), body);
     };
-    this.parts.grids.replaceChildren(...rows.map((row) => element("div", "lx-row", ...row.map(frame))));
+    this.parts.grids.replaceChildren(
+      ...rows.map((row) => element("div", "lx-row", ...row.map(frame))),
+    );
     spare.forEach((pane) => pane.release());
     await Promise.all(this.panes.map((pane) => pane.mount()));
   }
 
   hear(pane, event) {
-    if (pane.scene !== this.scene || !pane.view) return;
-    const { grab } = pane;
-    switch (event.type) {
-      case "pointerdown":
-        pane.grab = event.button ? null : { at: pane.pointAt(event), x: event.clientX, y: event.clientY };
-        return;
-      case "pointerup":
-        if (grab && !grab.dragged) this.pin(pane, pane.cellAt(event));
-        pane.grab = null;
-        return;
-      case "pointermove": {
-        const drags = grab && event.buttons && pane.zoomed && Math.hypot(event.clientX - grab.x, event.clientY - grab.y) > 4;
-        if (!drags) return this.point(pane, pane.cellAt(event));
-        const [x, y] = pane.pointAt(event);
-        grab.dragged = true;
-        pane.moveTo(pane.range.left + grab.at[0] - x, pane.range.top + grab.at[1] - y);
-        break;
-      }
-      case "wheel":
-        event.stopPropagation();
-        if (!event.ctrlKey && !event.metaKey) return;
-        event.preventDefault();
-        pane.zoom(Math.exp(clamp(-event.deltaY, -120, 120) / 400), pane.pointAt(event));
-    }
-    this.point(null);
+    if (pane.scene === this.scene && pane.view) hearPointer(this, pane, event);
   }
 
   maximise(number) {
@@ -246,42 +328,25 @@ export class SceneView {
     this.point(null);
   }
 
-  moveCursor(number, row, column) {
-    const pane = this.frames[number].panes.find((pane) => pane.holds(row, column));
-    pane.reveal(row, column);
-    this.point(pane, row * pane.grid.width + column);
-  }
-
-  press(number, event) {
-    const { panes } = this.frames[number];
-    const { grid, range } = panes[0];
-    const here = this.hover?.number === number ? this.hover.cell : null;
-    if (event.key in ARROWS) {
-      const [down, across] = ARROWS[event.key];
-      const row = here === null ? Math.ceil(range.top) : clamp(Math.floor(here / grid.width) + down, 0, grid.height - 1);
-      const column = here === null ? Math.ceil(range.left) : clamp((here % grid.width) + across, 0, grid.width - 1);
-      this.moveCursor(number, row, column);
-    } else if (event.key === "+" || event.key === "-") {
-      this.zoom(number, event.key === "+" ? 2 : 0.5, here);
-      if (here !== null) this.moveCursor(number, Math.floor(here / grid.width), here % grid.width);
-    } else if (event.key === "Enter" || event.key === " ") this.pin(panes[0], here);
-    else if (event.key === "Escape") this.choose({});
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
   /** Hover a cell of a pane, or nothing. */
   point(pane, cell = null) {
     if (cell !== null && this.hover?.number === pane.number && this.hover.cell === cell) return;
-    this.hover = cell === null ? null : { number: pane.number, cell, lit: linkedCells(this.scene.grids, pane.number, cell) };
+    this.hover =
+      cell === null
+        ? null
+        : { number: pane.number, cell, lit: linkedCells(this.scene.grids, pane.number, cell) };
     const lines = cell === null ? [] : pane.grid.tooltipLines(cell);
-    this.parts.tooltip.replaceChildren(...lines.flatMap((line) => [element("span", "", line), " "]));
+    this.parts.tooltip.replaceChildren(
+      ...lines.flatMap((line) => [element("span", "", line), " "]),
+    );
     this.light();
   }
 
   pin(pane, cell) {
-    const place = cell === null ? null : [pane.number, Math.floor(cell / pane.grid.width), cell % pane.grid.width];
+    const place =
+      cell === null
+        ? null
+        : [pane.number, Math.floor(cell / pane.grid.width), cell % pane.grid.width];
     this.choose(!place || String(place) === String(this.selection.cell) ? {} : { cell: place });
   }
 
@@ -300,26 +365,40 @@ export class SceneView {
     this.pinned = null;
     if (!this.scene || this.waiting || this.panes.some((pane) => pane.scene !== this.scene)) return;
     const { grids, notes } = this.scene;
-    const exists = ([number, row, column]) => row < grids[number]?.height && column < grids[number].width;
-    const cells = (selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? this.scene.focus)).filter(exists);
+    const exists = ([number, row, column]) =>
+      row < grids[number]?.height && column < grids[number].width;
+    const cells = (
+      selection.cell ? [selection.cell] : (notes[selection.note]?.cells ?? this.scene.focus)
+    ).filter(exists);
     const flat = ([number, row, column]) => row * grids[number].width + column;
     if (cells.length) {
-      this.pinned = selection.cell || notes[selection.note]?.linked
-        ? linkedCells(grids, cells[0][0], flat(cells[0]))
-        : grids.map((_, number) => ({ strong: new Set(cells.filter((cell) => cell[0] === number).map(flat)), faint: new Set() }));
+      this.pinned =
+        selection.cell || notes[selection.note]?.linked
+          ? linkedCells(grids, cells[0][0], flat(cells[0]))
+          : grids.map((_, number) => ({
+              strong: new Set(cells.filter((cell) => cell[0] === number).map(flat)),
+              faint: new Set(),
+            }));
       for (const pane of this.panes) {
         const first = this.pinned[pane.number].strong.values().next().value;
         const row = Math.floor(first / pane.grid.width);
         if (pane.holds(row, first % pane.grid.width)) pane.reveal(row, first % pane.grid.width);
       }
     }
-    this.noteItems.forEach((note, number) => note.classList.toggle("lx-chosen", number === selection.note));
+    this.noteItems.forEach((note, number) =>
+      note.classList.toggle("lx-chosen", number === selection.note),
+    );
     this.light();
   }
 
   light() {
     for (const pane of this.panes.filter((pane) => pane.scene === this.scene)) {
-      const pinned = this.pinned && { ...this.pinned[pane.number], colour: PIN_COLOUR, spotlit: "note" in this.selection, isFocus: !Object.keys(this.selection).length };
+      const pinned = this.pinned && {
+        ...this.pinned[pane.number],
+        colour: PIN_COLOUR,
+        spotlit: "note" in this.selection,
+        isFocus: !Object.keys(this.selection).length,
+      };
       const hovered = this.hover && { ...this.hover.lit[pane.number], colour: HOVER_COLOUR };
       if (pinned && hovered) pinned.faint = new Set();
       pane.light([pinned, hovered].filter(Boolean));
