@@ -163,6 +163,7 @@ def test_a_declared_fragment_without_a_layout_is_never_passed():
     assert (check.ok, check.verdict) == (False, "no verdict without a layout for v")
     piped = lx.check_loop(PRINTED, {})
     assert "A (16x16)" in finding(piped, "layout_missing").message
+    assert piped.findings[0].snippet == piped.masked_loop
     assert piped.masked_loop.startswith(
         "for i, j in T.Parallel(16, 16):\n    A[i, j] = T.if_then_else(i == j, "
     )

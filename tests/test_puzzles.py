@@ -27,7 +27,7 @@ OBJECTIONS = {
     "16.3": ["6,912 sectors", "6,912 sectors", "5,952 of the 6,144", "race on tile"],
     "16.4": ["6,336 wavefronts", "6,336 wavefronts", "576 wavefronts"],
     "17.1": ["(that is x[0, 0])", "race on part", "race on part", "not every thread"],
-    "17.2": ["568 wavefronts", "568 wavefronts", "4 of the 4"],
+    "17.2": ["600 wavefronts", "568 wavefronts", "4 of the 4"],
     "17.3": ["(that is x[0, 0])", "4 of the 4", "does not take part", "132 sectors"],
     "17.4": ["is 12088.", "is 755.5", "is 96.27", "race on out[0]"],
     "18.1": ["33,280 sectors", "race on as", "out[0, 0] is", "18,944 sectors"],
@@ -112,8 +112,9 @@ def test_a_compiled_version_takes_other_sizes():
 
 
 @pytest.mark.parametrize("number", ASKED)
-def test_each_solution_takes_the_sectors_that_it_took_on_an_h100(number):
+def test_each_solution_takes_the_sectors_and_wavefronts_that_it_took_on_an_h100(number):
     recorded = json.loads(RECORDING.read_text())[number]
-    for name, (is_right, sectors, _wavefronts) in recorded.items():
-        assert (is_right, sectors) == (True, lx.puzzle(number, name).result.sectors)
+    for name, on_the_card in recorded.items():
+        report = lx.puzzle(number, name).result
+        assert [True, report.sectors, report.wavefronts] == on_the_card
     assert list(recorded) == ["solution", "another solution"]

@@ -1,7 +1,9 @@
 """A faulty kernel gets its hazard, with its lines, and its corrected twin gets none."""
 
 from contextvars import ContextVar
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import layout_explorer as lx
@@ -203,3 +205,27 @@ def test_an_endless_loop_ends_with_its_line(monkeypatch):
     monkeypatch.setattr("layout_explorer.kernels.front_ends.ptx.scheduler.steps_allowed", few)
     with pytest.raises(lx.LayoutError, match=r"loop at kernel\.cu:3 has not ended after 3,000"):
         run("int i = in[0];\nwhile (i != 1) { out[t] = i; i += 2; }")
+
+
+# The lines of each race. But for the last three, compute-sanitizer blames the same on an H200.
+WARP_ORDERS = {
+    "store_then_ldmatrix": [(8, 36)],
+    "store_then_syncwarp_then_ldmatrix": [],
+    "ldmatrix_then_store": [(8, 50)],
+    "load_then_stmatrix": [],
+    "store_then_mma_then_load": [(73, 75)],
+    "store_then_wmma_load": [(86, 88)],
+    "wmma_store_then_load": [(96, 97)],
+    # It warns of this, though every lane's load has ended before the product starts.
+    "load_then_mma_then_store": [],
+    # It is silent on these. PTX makes `stmatrix` a weak store, like any other.
+    "stmatrix_then_load": [(15, 56)],
+    "stmatrix_then_ldmatrix": [(8, 15)],
+}
+
+
+@pytest.mark.parametrize("kernel", WARP_ORDERS)
+def test_a_step_of_the_tensor_cores_is_no_barrier_in_a_kernel_that_a_macro_names(kernel):
+    source = Path(__file__).with_name("warp_orders.cu").read_text()
+    report = lx.inspect_kernel(source, [np.zeros(32, "u4")], kernel=kernel, grid=1, block=32)
+    assert hazards(report) == [("race", lines) for lines in WARP_ORDERS[kernel]]

@@ -103,6 +103,13 @@ def test_the_assembler_joins_shared_loads_and_drops_a_load_of_what_was_just_stor
     assert (load.instruction, load.wavefronts) == ("ld.b128", 4)
 
 
+def test_it_does_not_join_loads_that_are_aligned_only_for_the_threads_that_run():
+    body = """__shared__ __align__(16) int s[64]; s[t] = t; __syncwarp();
+    if (t % 2 == 0) out[t] = s[t] + s[t + 1] * 3;"""
+    load = row(run(body), "shared_load")
+    assert load.instruction == "ld.b32"
+
+
 def test_a_layout_is_recovered_with_its_arrays_name_and_shape():
     report = transposing()
     drain = row(report, "shared_load").fragment

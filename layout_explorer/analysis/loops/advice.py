@@ -57,13 +57,15 @@ def masked_loop(loop: Loop, shapes: Mapping[str, tuple[int, ...]]) -> str:
     return "\n".join([header, f"    if {mask}:", *(f"        {line}" for line in lines)])
 
 
-def way_out(masked: str, title: str, suggestion: Mapping[str, str]) -> tuple[str, str]:
-    """What to add to the warning's message, and its hint."""
-    calls = "; ".join(f"{name}: {code}" for name, code in suggestion.items())
+def way_out(masked: str, title: str, suggestion: Mapping[str, str]) -> tuple[str, str, str]:
+    """What to add to the warning's message, its hint, and the code that ends the hint."""
     other_layout = f"{SHOULD_ACCEPT} {title}. {_GEMM_CAVEAT}" if suggestion else ""
-    hints = []
-    if masked:
-        hints.append(f"Loop over the whole tile behind a mask, which suits any layout:\n{masked}\n")
+    hint, snippet = "", ""
     if suggestion:
-        hints.append(f"Where no T.gemm uses the buffer, annotate it with {title}. {calls}")
-    return other_layout, "".join(hints) or "Copy the data to shared memory, and loop there."
+        snippet = "\n".join(f"{name}: {code}," for name, code in suggestion.items())
+        hint = f"Where no T.gemm uses the buffer, annotate it with {title}.\n{snippet}"
+    if masked:
+        snippet = masked
+        opening = f"{hint}\nOr loop" if hint else "Loop"
+        hint = f"{opening} over the whole tile behind a mask, which suits any layout:\n{masked}"
+    return other_layout, hint or "Copy the data to shared memory, and loop there.", snippet

@@ -133,8 +133,9 @@ def _with_advice(result: LoopCheck, block: range) -> LoopCheck:
         opening = "The loop is valid, but TileLang is likely to reject it."
         title, suggestion = _acceptable_layouts(loop, layouts, block)
     masked = advice.masked_loop(loop, shapes)
-    other_layout, hint = advice.way_out(masked, title, suggestion)
-    warning = Finding("tilelang_rejects", "warning", f"{opening} {reason}{other_layout}", hint)
+    other_layout, hint, snippet = advice.way_out(masked, title, suggestion)
+    message = f"{opening} {reason}{other_layout}"
+    warning = Finding("tilelang_rejects", "warning", message, hint, snippet=snippet)
     return replace(result, findings=(warning,), suggestion=suggestion, masked_loop=masked)
 
 

@@ -30,6 +30,7 @@ _KEYWORDS = {
 _FOR_THE_DEVICE = re.compile(
     r"__(?:device|global|constant|managed|shared)__|constexpr|\b[A-Z_][A-Z_0-9]{3,}\b"
 )
+_QUALIFIER = re.compile(r"__(?:device|global)__")
 _TYPE = re.compile(r"\b(?:struct|class|union|enum|typedef|using|namespace|concept)\b")
 _LABEL = re.compile(r"\b(?:public|private|protected)\s*:")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -103,6 +104,12 @@ class Part:
     @property
     def is_kernel(self) -> bool:
         return self.is_function and "__global__" in self._head
+
+    @property
+    def macro(self) -> str:
+        """The macro that writes a function's head, as in `KERNEL(copy) { ... }`, or else empty."""
+        is_bare = self._call and self.is_function and not self._head[: self._call.start()].strip()
+        return self._call[1] if self._call and is_bare else ""
 
     @property
     def is_for_the_host(self) -> bool:
@@ -213,6 +220,10 @@ class Outline:
         for part in self.parts:
             for name in () if part.is_for_the_host else part.names:
                 by_name[name].append(part)
+        for part in (each for each in self.parts if each.macro):
+            if any(_QUALIFIER.search(each.code) for each in by_name.get(part.macro, ())):
+                for name in part.parameters:
+                    by_name[name].append(part)
         waiting = [part for part in self.parts if not (part.names or part.is_for_the_host)]
         waiting += [part for word in _WORD.findall(expression) for part in by_name.pop(word, ())]
         waiting += [] if expression else self.kernels

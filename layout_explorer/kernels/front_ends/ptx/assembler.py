@@ -2,13 +2,14 @@
 
 It drops a load of what the thread has just loaded or stored. And within one straight stretch, it
 joins a thread's shared loads, or its stores, into 8 or 16 bytes where they lie side by side from an
-aligned address.
+address that it knows to be aligned.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from layout_explorer.kernels.front_ends.ptx import alignment
 from layout_explorer.kernels.front_ends.ptx.flow import (
     Stretch,
     is_across_lanes,
@@ -16,17 +17,28 @@ from layout_explorer.kernels.front_ends.ptx.flow import (
     written_by,
 )
 from layout_explorer.kernels.front_ends.ptx.origins import target_of
-from layout_explorer.notations.ptx.model import Address, Instruction, Name, Operand, items_of
+from layout_explorer.notations.ptx.model import (
+    Address,
+    Function,
+    Instruction,
+    Name,
+    Operand,
+    items_of,
+)
 
 _MOST_BEFORE = 400  # instructions that lead to a stretch, and are looked at
 _JOINED = (16, 8)
 
 
 class Issue(NamedTuple):
-    """`offsets` are those of the accesses that it may be joined with, and its own."""
+    """`offsets` are those of the accesses that it may be joined with, and its own.
+
+    `widest` is the alignment that the code alone can show.
+    """
 
     is_dropped: bool = False
     offsets: frozenset[int] = frozenset()
+    widest: int = 0
 
     def width(self, offset: int, own: int, lowest: int, spread: int) -> int:
         """What is counted for it: 0 if another stands for it. `lowest` is its lowest address."""
@@ -34,13 +46,13 @@ class Issue(NamedTuple):
             return 0
         for width in _JOINED if len(self.offsets) > 1 else ():
             first = offset - lowest % width
-            is_aligned = width > own and not spread % width
+            is_aligned = own < width <= self.widest and not spread % width
             if is_aligned and self.offsets.issuperset(range(first, first + width, own)):
                 return width if first == offset else 0
         return own
 
 
-def issues(stretch: Stretch) -> dict[Instruction, Issue]:
+def issues(stretch: Stretch, function: Function) -> dict[Instruction, Issue]:
     before: list[Instruction] = []
     earlier = stretch.only_way_in
     while earlier and len(before) + len(earlier.body) < _MOST_BEFORE:
@@ -52,8 +64,16 @@ def issues(stretch: Stretch) -> dict[Instruction, Issue]:
     walk.groups.clear()
     found = {each: Issue(is_dropped=True) for each in stretch.body if walk.past(each)}
     for members in walk.groups.values():
-        found |= dict.fromkeys(members, Issue(offsets=frozenset(members.values())))
+        if len(members) > 1:
+            widest = _known_alignment(next(iter(members)), function)
+            found |= dict.fromkeys(members, Issue(False, frozenset(members.values()), widest))
     return found
+
+
+def _known_alignment(access: Instruction, function: Function) -> int:
+    base = next(x.base for x in access.operands if isinstance(x, Address))
+    bits = alignment.known_low_bits(function).get(base.text if base else "", alignment.ALL)
+    return 1 << bits
 
 
 class _Walk:

@@ -10,7 +10,7 @@ EVERY_LANE = 2**LANES - 1
 
 
 def converge(machine: Machine) -> None:
-    """A shuffle or a vote is no barrier for memory, so a store may still be on its way."""
+    """A shuffle or an `mma` is no barrier for memory, so a store may still be on its way."""
     warps = machine.by_warp(machine.full(machine.running)).any(axis=2)
     machine.converged[warps] = machine.time
 

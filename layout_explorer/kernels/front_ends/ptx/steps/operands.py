@@ -39,7 +39,7 @@ class Decoder:
     def __init__(self, node: Node) -> None:
         self.node = node
         self.instance = node.instance
-        self._issues = issues(node.stretch)
+        self._issues = issues(node.stretch, node.instance.function)
         self._slots: dict[str, int] = {}
         self._free: list[int] = []
         self._last_uses = {

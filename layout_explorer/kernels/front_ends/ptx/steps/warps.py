@@ -8,6 +8,7 @@ import numpy as np
 from layout_explorer.core.finding import Finding
 from layout_explorer.kernels.front_ends.ptx import meetings
 from layout_explorer.kernels.front_ends.ptx.arithmetic.forms import NotModelledError, Values
+from layout_explorer.kernels.front_ends.ptx.flow import ACROSS_LANES
 from layout_explorer.kernels.front_ends.ptx.launch import LANES, Spot
 from layout_explorer.kernels.front_ends.ptx.machine import (
     Doubts,
@@ -20,7 +21,6 @@ from layout_explorer.kernels.front_ends.ptx.steps.operands import Decoder, Sourc
 from layout_explorer.notations.ptx.model import Operand, items_of
 
 _BITS = np.uint32(1) << np.arange(LANES, dtype=np.uint32)
-_NO_BARRIERS = ("shfl", "vote", "match", "redux", "elect")
 _REDUCTIONS: dict[str, np.ufunc] = {
     **{"add": np.add, "min": np.minimum, "max": np.maximum},
     **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
@@ -49,7 +49,7 @@ def gatherer(decoder: Decoder, mask: Operand = meetings.EVERY_LANE) -> Callable[
 
     def gathered(machine: Machine) -> Values:
         named = source.read(machine)
-        if stem in _NO_BARRIERS:
+        if stem in ACROSS_LANES:
             meetings.converge(machine)
         else:
             meetings.meet_in_warps(machine, named)
