@@ -64,7 +64,7 @@ FORM = (
         Menu("mode", "Swizzle", "narrow"),
         Text("swizzle", "B, M, S", "narrow"),
         Menu("unit", "Its unit", options=UNITS),
-        Menu("store", "Stored by", "medium"),
+        Menu("store", "Stored by", "wide"),
         Menu("load", "Loaded by", "medium"),
         Menu("op", "Its instruction", "narrow"),
     ),

@@ -65,7 +65,7 @@ FORM = (
         Text("go_to", "Go to", "narrow", "9, 5"),
         Text("isolate", "Isolate", "narrow", "T6"),
         Menu("copy", "Show copy", "narrow"),
-        Menu("colour_by", "Colour by", "narrow", options=COLOURINGS),
+        Menu("colour_by", "Colour by", "small", options=COLOURINGS),
         place="view",
     ),
     row_of(Toggle("notations", "Show in TileLang, CuTe and Triton"), place="details"),

@@ -21,7 +21,7 @@ FORM = (
         Text("block", "Block (x, y, z)", hint="128, or 32, 4"),
         Text("thread_extent", "Extent (0: block)", hint="0"),
         Menu("lowering", "Lowering", options=("current", "original")),
-        Menu("arch", "GPU", "medium", options={"sm_90 or later": "sm90", "sm_80": "sm80"}),
+        Menu("arch", "GPU", "wide", options={"sm_90 or later": "sm90", "sm_80": "sm80"}),
         Toggle("checking", "Check my table"),
     ),
     row_of(

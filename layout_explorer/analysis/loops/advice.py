@@ -62,10 +62,10 @@ def way_out(masked: str, title: str, suggestion: Mapping[str, str]) -> tuple[str
     other_layout = f"{SHOULD_ACCEPT} {title}. {_GEMM_CAVEAT}" if suggestion else ""
     hint, snippet = "", ""
     if suggestion:
-        snippet = "\n".join(f"{name}: {code}," for name, code in suggestion.items())
-        hint = f"Where no T.gemm uses the buffer, annotate it with {title}.\n{snippet}"
+        snippet = "; ".join(f"{name}: {code}" for name, code in suggestion.items())
+        hint = f"Where no T.gemm uses the buffer, annotate it with {title}. {snippet}"
     if masked:
         snippet = masked
-        opening = f"{hint}\nOr loop" if hint else "Loop"
+        opening = f"{hint}. Or loop" if hint else "Loop"
         hint = f"{opening} over the whole tile behind a mask, which suits any layout:\n{masked}"
     return other_layout, hint or "Copy the data to shared memory, and loop there.", snippet

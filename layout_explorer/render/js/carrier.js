@@ -3,7 +3,7 @@ import { loadBokeh } from "./bokeh.js";
 import { renderFrame } from "./frame.js";
 import { Pane } from "./pane.js";
 
-const PANES_OF_THE_FIRST_PICTURE = 2;
+const PANES_OF_THE_FIRST_PICTURE = 3;
 
 export function deliver(name, packedBokeh, styles) {
   const editions = (globalThis.layoutExplorerEditions ??= {});
