@@ -43,7 +43,7 @@ def one_explorer(lab):
         boxes = 0
         for panel in PANEL_NAMES:
             explorer.tab(panel.capitalize())
-            for toggle in explorer.root.locator(".lx-top [aria-pressed=false]:visible").all():
+            for toggle in explorer.root.locator(".lx-top [data-key^='fold.']:visible").all():
                 toggle.click()
             page.python("")
             for box in explorer.root.locator(":is(input[type=text], textarea):visible").all():
