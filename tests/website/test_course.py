@@ -75,8 +75,11 @@ def test_a_student_solves_an_exercise_leaves_and_comes_back(browser, visit, tmp_
     student.errors[:] = [error for error in student.errors if "model not found" not in error]
     progress = student.run_cell(len(cells_of(FIRST)) - 2)
     expect(progress).to_contain_text("still to do: 1.1, 1.2, 1.4")
-    expect(student.run_cell(picture).locator(".lx-scene[data-revision]")).to_be_visible()
-    expect(student.page.get_by_text("To wake the").filter(visible=True)).to_have_count(0)
+    output = student.run_cell(picture)
+    expect(output.locator(".lx-scene[data-revision]")).to_be_visible()
+    expect(output.get_by_text("To wake the")).to_be_hidden()
+    # The wrong answer's picture was not run again, so it is still asleep.
+    expect(student.go_to_cell(wrong.cell).get_by_text("To wake the")).to_be_visible()
 
 
 def test_saved_printouts_are_whole(visit):
