@@ -128,7 +128,9 @@ class Operation:
     @property
     def callers(self) -> tuple[int, ...]:
         """For a line of a helper function: the lines of its file that led there."""
-        return tuple(each.line for each in self.positions if each.file == self.file)[1:]
+        lines = (each.line for each in self.positions if each.file == self.file)
+        # Triton names the line that calls one of its library's functions twice.
+        return tuple(dict.fromkeys(lines))[1:]
 
     @property
     def lines(self) -> tuple[int, ...]:

@@ -66,6 +66,7 @@ def test_autograd_forward_and_backward_and_a_reductions_cost():
     forward, _ = launches
     reducing = [row for row in forward.rows if row.line == line_of("reduces")]
     assert {(row.purpose, bool(row.wavefronts)) for row in reducing} == {("a reduction", True)}
+    assert {row.place for row in reducing} == {f"triton_kernels.py:{line_of('reduces')}"}
     assert launches.complete
 
 
