@@ -43,7 +43,14 @@ ENUMS = (
     "SmemLayoutAtomKind",
     "LayoutEnum",
 )
-_SYNONYMS = {"int": "int32_t", "unsigned": "uint32_t", "short": "int16_t", "__half": "half"}
+_SYNONYMS = {
+    "int": "int32_t",
+    "unsigned": "uint32_t",
+    "short": "int16_t",
+    "__half": "half",
+    "__half2": "half2",
+    "__nv_bfloat16": "nv_bfloat16",
+}
 _TILE = re.compile(r"Layout_(?:(K|MN)_)?(INTER|SW32|SW64|SW128|SW128_32B)_Atom(_Bits)?")
 _ROW_BYTES = {"SW128": 128, "SW64": 64, "SW32": 32, "INTER": 16}
 
@@ -108,7 +115,7 @@ def _tile_of_kind(kind: Any, element_type: Any) -> Term:
     return _tile(major, mode, element_type)
 
 
-def _is_same(*types: Any) -> int:
+def is_same(*types: Any) -> int:
     names = {_SYNONYMS.get(str(each), str(each)) for each in types}
     return int(len(names) == 1)
 
@@ -116,7 +123,7 @@ def _is_same(*types: Any) -> int:
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sizeof": lambda element: -(-element_of(element).bits // 8),
     **dict.fromkeys(("sizeof_bits", "sizeof_bits_v", "width"), lambda x: element_of(x).bits),
-    **dict.fromkeys(("is_same", "is_same_v"), _is_same),
+    **dict.fromkeys(("is_same", "is_same_v"), is_same),
     "uint_bit_t": lambda bits: Element(f"uint{bits}_t", number_of(bits)),
     "uint_byte_t": lambda size: Element(f"uint{8 * number_of(size)}_t", 8 * size),
     "AlignedArray": lambda element, length, *_: Element(

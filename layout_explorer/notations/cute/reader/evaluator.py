@@ -221,6 +221,8 @@ class Evaluator:
             value = self._member(self.value(owner), name, path)
         if isinstance(value, Template):
             value = value.instantiate([static(self.value(each)) for each in template])
+        elif template and not isinstance(value, Unknown):
+            raise UnderstoodError(f"{brief(path)} is a variable template, which is not followed.")
         if not arguments or isinstance(value, Unknown):
             return value
         coordinates = self.known(*arguments)

@@ -46,10 +46,13 @@ Scope = ChainMap[str, Binding]
 
 @dataclass(frozen=True)
 class Struct:
+    """Its `name` has its template's arguments, so that it tells one type from another."""
+
+    name: str
     members: Mapping[str, Binding]
 
     def __str__(self) -> str:
-        return "a struct"
+        return self.name
 
 
 class Names:

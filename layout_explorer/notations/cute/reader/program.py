@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from layout_explorer.core.finding import LayoutError
@@ -12,15 +10,12 @@ from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra.calls import number_of
 from layout_explorer.notations.cute.algebra.terms import text_of
 from layout_explorer.notations.cute.algebra.values import Unknown, is_tuple
-from layout_explorer.notations.cute.reader.evaluator import Template
+from layout_explorer.notations.cute.reader.definitions import ONLY_DECLARED, Definitions
 from layout_explorer.notations.cute.reader.grammar import marked, tree_of
 from layout_explorer.notations.cute.reader.names import (
     INDICES,
-    OF_A_CLASS,
     Binding,
-    Names,
     Outcome,
-    Scope,
     Struct,
 )
 from layout_explorer.notations.cute.reader.outline import Item, bracketed, is_cpp, outline, split
@@ -35,38 +30,19 @@ from layout_explorer.notations.found import UnderstoodError
 
 MOST_CHARACTERS = 300_000
 MOST_STATEMENTS = 10_000
-_MOST_INSTANCES = 8  # inside one another
 _CONDITION = re.compile(r"(#\s*)?(?:else\s+|el)?if(n?def)?\b(?:\s+constexpr)?(.*?):?", re.S)
-_PARAMETER = re.compile(r"(?:[^=:]|::)*?(\w+)\s*(?:\[.*\])?\s*(?::[^=]*)?(?:=(.*))?", re.S)
 _MUTATES = re.compile(
     r"(\w+)(?:\[.*\]\s*[-+*/]*=(?!=)|\.(?:append|extend|insert|pop|remove|reverse|sort|clear)\()"
 )
 _TEMPLATE = re.compile(r"template\s*⟨")
 
 
-@dataclass
-class _Definition:
-    """Of a struct, an alias or a function. `first_reading` is of it as it stands."""
-
-    item: Item
-    text: str
-    template: list[str]
-    parameters: list[str]
-    home: Scope
-    first_reading: list[Outcome] = field(default_factory=list)
-
-
-class Program(Names):
-    """`outcomes` has one for each statement that ran."""
-
+class Program(Definitions):
     def __init__(self, text: str, given: Mapping[str, str] = {}) -> None:
         super().__init__(given, is_cpp(text))
-        self.outcomes: list[Outcome] = []
-        self.skipped: list[tuple[int, int]] = []  # statements of branches that are not taken
         self._macros: dict[str, str] = {}
-        self._kernels: dict[str, _Definition] = {}
         self._pointers: dict[str, Launch] = {}
-        self._instances = self._statements = 0
+        self._statements = 0
         self._run(outline(text))
 
     def continued(self, line: str) -> Outcome:
@@ -84,7 +60,8 @@ class Program(Names):
             if _TEMPLATE.match(text):
                 inside, text = bracketed(text[text.index("⟨") :])
                 parameters = split(inside)
-            if item.body is None and not re.match(r"using\b", text):
+            is_a_type = re.match(r"using\b", text) or ONLY_DECLARED.fullmatch(text)
+            if item.body is None and not is_a_type:
                 self._run_statements(item, text)
                 parameters = [] if item.is_ended else parameters
                 continue
@@ -104,7 +81,7 @@ class Program(Names):
             elif item.body is None and not parameters:
                 self._run_statements(item, text)
             else:
-                self._define(item, text, parameters)
+                self._run_block(item, text, parameters)
             parameters = []
 
     def _has_returned(self, branch: Item) -> bool:
@@ -150,36 +127,20 @@ class Program(Names):
         for names, old in zip(self._scope.maps, before, strict=True):
             self._forget([name for name in names if names[name] is not old.get(name)], doubt)
 
-    def _define(self, item: Item, text: str, template: list[str]) -> None:
-        """It is read once as it stands, and again where it is used."""
+    def _run_block(self, item: Item, text: str, template: list[str]) -> None:
         if namespace := re.match(r"(?:namespace|extern|with)\b\s*(\w*)(?!.*__global__)", text):
             self._run_namespace(namespace[1], item)
-            return
-        if text.startswith("enum"):
+        elif text.startswith("enum"):
             self._run_enum(item)
-            return
-        name = re.match(r"(?:struct|class|using)\s+(\w+)\s*(?!⟨)", text)
-        head, bracket, rest = re.sub(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()", "", text).partition(
-            "("
-        )
-        parameters = [] if name else split(bracketed(bracket + rest)[0])
-        definition = _Definition(item, text, template, parameters, self._scope)
-        if name and template:
-            self._scope[name[1]] = Binding(Template(partial(self._quietly, definition)))
-        before = len(self.outcomes)
-        made = self._instance(definition, {})
-        definition.first_reading = self.outcomes[before:]
-        if name and not template:
-            self._scope[name[1]] = Binding(made)
-        elif bracket:
-            self._kernels[head.rsplit(None, 1)[-1] if head.strip() else ""] = definition
+        else:
+            self._define(item, text, template)
 
     def _run_namespace(self, name: str, item: Item) -> None:
         """Its names are also seen without it, as after `using namespace`."""
         self.evaluator.modules.add(name)
         earlier = self._scope.get(name + "::")
         own = dict(earlier.value.members) if earlier else {}
-        self._scope[name + "::"] = Binding(Struct(own))
+        self._scope[name + "::"] = Binding(Struct(name, own))
         self._scope = self._scope.new_child(own)
         self._run(item.body or [])
         self._scope = self._scope.parents
@@ -192,77 +153,12 @@ class Program(Names):
             self._run_statements(item, f"int {name} = {value or f'{previous} + 1'}")
             previous = name
 
-    def _instance(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
-        item, text = definition.item, definition.text
-        outer, self._scope = self._scope, definition.home.new_child()
-        own = self._scope
-        try:
-            for name, default in _named([*definition.template, *definition.parameters]).items():
-                own[name] = arguments.get(name) or self._open(name, default)
-            if item.body is None:
-                self._run_statements(item, text)
-                return self._current.value
-            bases = text.partition(":")[2] or bracketed(text[text.find("(") :])[0]
-            if text.startswith("class"):
-                own[OF_A_CLASS] = Binding(None)
-            for base in split(bases) if re.match("struct|class", text) else ():
-                parent = self._evaluated(re.sub(r"\b(?:public|private)\b", "", base))
-                own.update(parent.members if isinstance(parent, Struct) else {})
-            self._run(item.body)
-            return Struct(own.maps[0])
-        finally:
-            self._scope = outer
-
-    def _nested(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
-        if self._instances == _MOST_INSTANCES:
-            raise LayoutError(f"Templates are followed {_MOST_INSTANCES} deep.")
-        current = self._current
-        self._instances += 1
-        try:
-            return self._instance(definition, arguments)
-        finally:
-            self._instances -= 1
-            self._current = current
-
-    def _quietly(self, definition: _Definition, values: Sequence[Any]) -> Any:
-        before = len(self.outcomes)
-        arguments = zip(_named(definition.template), map(Binding, values), strict=False)
-        is_open = any(isinstance(each.value, Unknown) for each in definition.first_reading)
-        try:
-            return self._nested(definition, dict(arguments))
-        finally:
-            if not (is_open and definition.item.body):  # else its members are listed as used here
-                del self.outcomes[before:]
-            if is_open and not self._instances:
-                self._supersede(definition)
-
-    def _supersede(self, definition: _Definition) -> None:
-        superseded, definition.first_reading = set(definition.first_reading), []
-        self.skipped += [(each.statement.start, each.statement.stop) for each in superseded]
-        self.outcomes = [each for each in self.outcomes if each not in superseded]
-
-    def _launch(self, kernel: _Definition, launch: Launch) -> None:
-        """A parameter's type stands for its argument too, as `SmemLayout{}` does."""
-        arguments: dict[str, Binding] = {}
-        for declared, source in zip(kernel.parameters, launch.arguments, strict=False):
-            names = re.findall(r"\w+", declared)[-1 if "*" in declared else 0 :]
-            arguments |= dict.fromkeys(names, self._argument(source))
-        template = map(self._argument, launch.template)
-        arguments |= zip(_named(kernel.template), template, strict=False)
-        for name in arguments.keys() & self._given.keys():
-            if isinstance(arguments[name].value, Unknown):
-                del arguments[name]
-        self._supersede(kernel)
-        self._nested(kernel, arguments)
-
-    def _argument(self, source: str) -> Binding:
-        return self._scope.get(source) or Binding(self._evaluated(source))
-
     def _run_statements(self, item: Item, text: str) -> None:
         if launch := launch_in(text):
             launch = self._pointers.get(launch.kernel, launch)._replace(arguments=launch.arguments)
-            if launch.kernel in self._kernels:
-                return self._launch(self._kernels[launch.kernel], launch)
+            # Of a kernel's overloads and specialisations, we cannot tell which is launched.
+            if len(kernels := self._kernels.get(launch.kernel, [])) == 1:
+                return self._launch(kernels[0], launch)
         changed = _MUTATES.match(text)
         if changed and changed[1] in self._scope and is_tuple(self._scope[changed[1]].value):
             doubt = UnderstoodError(f"{changed[1]} is changed in place, which is not followed.")
@@ -306,11 +202,6 @@ class Program(Names):
         return (
             statement._replace(is_other=True) if was_other and not statement.declares else statement
         )
-
-
-def _named(parameters: list[str]) -> dict[str, str | None]:
-    """Each with its default."""
-    return {found[1]: found[2] for found in map(_PARAMETER.fullmatch, parameters) if found}
 
 
 def _unpacked(outcome: Outcome) -> Sequence[Any]:
