@@ -19,7 +19,7 @@ from tests.helpers import broken, mma, replicated
 
 STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "html": b"<!DOCTYPE html>"}
 BLUE, MINT, RED = (119, 170, 221), (68, 187, 153), (209, 0, 31)
-ORANGE = (238, 136, 102)
+ORANGE, SLATE = (238, 136, 102), (51, 65, 92)
 
 
 def colours(path):
@@ -198,3 +198,15 @@ def test_a_control_character_leaves_an_svg_well_formed(tmp_path):
     path = lx.save(lx.Fragment((2, 2), "i, j", name="\x1b[31mA"), tmp_path / "a.svg")
     assert ElementTree.parse(path).getroot().tag.endswith("svg")
     assert "\N{REPLACEMENT CHARACTER}[31mA" in path.read_text()
+
+
+def test_nothing_is_cut_off_at_the_foot_of_a_figure(tmp_path):
+    pixels = np.asarray(Image.open(lx.save(broken(), tmp_path / "a.png")).convert("RGB"))
+    assert (pixels[-8:] == 255).all()
+
+
+@pytest.mark.parametrize(("formulas", "replicas"), [("i, j", 1), ("i + 2 * rep, j", 2)])
+def test_the_drop_in_marks_only_replicas(formulas, replicas, tmp_path):
+    fragment = lx.Fragment((2, 2), formulas, replicate=replicas)
+    lx.plot_fragment_tv(fragment, tmp_path, "a", formats="png")
+    assert (SLATE in colours(tmp_path / "a.png")) == (replicas == 2)

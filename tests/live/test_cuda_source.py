@@ -9,6 +9,7 @@ import pytest
 import layout_explorer as lx
 from layout_explorer.kernels.front_ends.cuda import compilers
 from layout_explorer.panels import stored
+from tests.helpers import codes
 from tests.live.cuda import TRANSPOSE, matrix, row, run, transposing
 from tests.test_cli import run as command
 
@@ -261,3 +262,17 @@ def test_a_template_that_main_launches_with_its_own_constant_is_asked_about():
     int main() { constexpr int size = 7; k<size><<<1, 1>>>(0); }"""
     with pytest.raises(lx.LayoutError, match=r"template of int N\. Give kernel as 'k<…>'"):
         lx.inspect_kernel(source, [np.zeros(1, "i4")], grid=1, block=1)
+
+
+@pytest.mark.parametrize(
+    ("array", "is_remarked_on"),
+    [
+        (np.ones((4, 8), np.float32), False),
+        (np.ones((4, 8), np.float32).T, True),
+        (np.broadcast_to(np.float32(1), (4, 8)), False),
+    ],
+)
+def test_an_array_whose_order_the_kernel_cannot_see_is_remarked_on(array, is_remarked_on):
+    source = "__global__ void k(const float* x, float* y) { y[0] = x[0]; }"
+    report = lx.inspect_kernel(source, [array, np.zeros(1, np.float32)], grid=1, block=1)
+    assert ("not_contiguous" in codes(report)) == is_remarked_on

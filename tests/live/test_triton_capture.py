@@ -10,6 +10,7 @@ import triton
 from triton.runtime.jit import JITFunction
 
 import layout_explorer as lx
+from layout_explorer.kernels.capturing import recorder
 from layout_explorer.kernels.front_ends.ptx import batches, snapshots
 from tests.helpers import codes
 from tests.live import triton_kernels as kernels
@@ -307,3 +308,13 @@ def test_a_kernel_from_tritons_cache_is_listed_from_its_own_file(tmp_path):
             runpy.run_path(str(tmp_path / name))["add"](random(64), random(64))
         (tmp_path / name).unlink()
         assert "unguarded" in launches[0].trace.sources[name][line_of("unguarded")]
+
+
+def test_only_the_last_launch_keeps_its_outputs_when_memory_is_short(monkeypatch):
+    monkeypatch.setattr(recorder, "MOST_KEPT_BYTES", 1)
+    x = random(1000)
+    with lx.capture() as launches:
+        thrice = kernels.add(kernels.add(x, x), x)
+    first, last = launches
+    assert [*first.outputs] == []
+    assert (last.outputs["out"] == thrice.numpy()).all()
