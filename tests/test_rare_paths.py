@@ -5,7 +5,12 @@ import pytest
 import layout_explorer as lx
 from layout_explorer.views.coalescing import coalescing_scene
 from tests.kernels import ir
-from tests.page import change, edit
+from tests.page import edit
+
+
+def is_open(explorer, fold):
+    controls = (each for row in explorer.widget.form["rows"] for each in row["controls"])
+    return next(each["value"] for each in controls if each["key"] == fold)
 
 
 def test_a_recast_to_a_wider_type_takes_elements_together():
@@ -40,12 +45,9 @@ def test_no_request_past_the_last_is_drawn():
         coalescing_scene(one_request, instruction=1)
 
 
-def test_a_fold_that_the_user_closed_stays_closed():
+def test_a_fold_with_text_in_it_can_be_closed():
     explorer = lx.explore()
-    change(explorer, Threads=8)
-    edit(explorer, "fold.formulas", False)
-    edit(explorer, "fold.more", False)
-    shown = {
-        x["key"]: x.get("value") for row in explorer.widget.form["rows"] for x in row["controls"]
-    }
-    assert (shown["fold.formulas"], shown["fold.more"]) == (False, False)
+    edit(explorer, "paste.text", "(4,8):(8,1)")
+    assert is_open(explorer, "fold.paste")
+    edit(explorer, "fold.paste", False)
+    assert not is_open(explorer, "fold.paste")
