@@ -5,11 +5,16 @@ def ask(explorer, request, value=None):
     explorer.widget.page.hear({"request": request, "value": value})
 
 
+def shown_controls(explorer):
+    """By key: those on the screen."""
+    return {each["key"]: each for row in explorer.widget.form["rows"] for each in row["controls"]}
+
+
 def controls_of(explorer):
-    """By key: those on the screen, once every fold is open."""
+    """Those that are shown once every fold is open."""
     for key in ("fold.formulas", "fold.paste", "fold.more"):
         edit(explorer, key, True)
-    return {each["key"]: each for row in explorer.widget.form["rows"] for each in row["controls"]}
+    return shown_controls(explorer)
 
 
 def edit(explorer, key, value=None):

@@ -5,12 +5,7 @@ import pytest
 import layout_explorer as lx
 from layout_explorer.views.coalescing import coalescing_scene
 from tests.kernels import ir
-from tests.page import edit
-
-
-def is_open(explorer, fold):
-    controls = (each for row in explorer.widget.form["rows"] for each in row["controls"])
-    return next(each["value"] for each in controls if each["key"] == fold)
+from tests.page import edit, shown_controls
 
 
 def test_a_recast_to_a_wider_type_takes_elements_together():
@@ -48,6 +43,6 @@ def test_no_request_past_the_last_is_drawn():
 def test_a_fold_with_text_in_it_can_be_closed():
     explorer = lx.explore()
     edit(explorer, "paste.text", "(4,8):(8,1)")
-    assert is_open(explorer, "fold.paste")
+    assert shown_controls(explorer)["fold.paste"]["value"]
     edit(explorer, "fold.paste", False)
-    assert not is_open(explorer, "fold.paste")
+    assert not shown_controls(explorer)["fold.paste"]["value"]

@@ -28,14 +28,14 @@ from layout_explorer.notations.cute.reader.specialisations import (
     Parameter,
     best_match,
 )
-from layout_explorer.notations.cute.reader.statements import (
-    Launch,
-)
+from layout_explorer.notations.cute.reader.statements import Launch
 from layout_explorer.notations.found import UnderstoodError
 
 _MOST_INSTANCES = 8  # inside one another
 _PARAMETER = re.compile(r"(?:[^=:]|::)*?(\w+)\s*(?:\[.*\])?\s*(?::[^=]*)?(?:=(.*))?", re.S)
-_TYPE = re.compile(r"(?:struct|class|using)\s+(\w+)\s*(⟨)?")
+_TYPE = re.compile(r"(?:struct|class|using)\s+(?P<name>\w+)\s*(?P<pattern>⟨)?")
+_FUNCTION_NAME = re.compile(r"(\w+)\s*(?:⟨.*⟩\s*)?\Z")
+_LAUNCH_BOUNDS = re.compile(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()")
 ONLY_DECLARED = re.compile(r"(?:struct|class)\s+\w+")
 
 
@@ -52,6 +52,15 @@ class _Definition:
     pattern: list[Any] = field(default_factory=list)  # of a specialisation
     specialisations: list["_Definition"] = field(default_factory=list)
 
+    @property
+    def is_only_declared(self) -> bool:
+        return self.item.body is None and bool(ONLY_DECLARED.fullmatch(self.text))
+
+
+@dataclass(frozen=True)
+class _Template(Template):
+    primary: _Definition
+
 
 class Definitions(Names, ABC):
     """`outcomes` has one for each statement that ran."""
@@ -61,7 +70,6 @@ class Definitions(Names, ABC):
         self.outcomes: list[Outcome] = []
         self.skipped: list[tuple[int, int]] = []  # statements of branches that are not taken
         self._kernels: dict[str, list[_Definition]] = {}
-        self._templates: dict[Template, _Definition] = {}
         self._instances = 0
 
     @abstractmethod
@@ -72,35 +80,45 @@ class Definitions(Names, ABC):
 
     def _define(self, item: Item, text: str, template: list[str]) -> None:
         """It is read once as it stands, and again where it is used."""
-        name = _TYPE.match(text)
-        head, bracket, rest = re.sub(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()", "", text).partition(
-            "("
-        )
-        parameters = [] if name else split(bracketed(bracket + rest)[0])
-        definition = _Definition(item, text, template, parameters, self._scope)
-        if name and name[2]:
-            self._add_specialisation(name[1], definition)
-        elif name and template:
-            self._add_template(name[1], definition)
+        heading = _TYPE.match(text)
+        if heading is None:
+            self._define_function(item, text, template)
+            return
+        name = heading["name"]
+        definition = _Definition(item, text, template, [], self._scope)
+        if heading["pattern"]:
+            self._add_specialisation(name, definition)
+            self._read_as_it_stands(definition)
+        elif template:
+            self._add_template(name, definition)
+            self._read_as_it_stands(definition)
+        else:
+            self._scope[name] = Binding(self._read_as_it_stands(definition))
+
+    def _define_function(self, item: Item, text: str, template: list[str]) -> None:
+        head, bracket, rest = _LAUNCH_BOUNDS.sub("", text).partition("(")
+        parameters, _ = bracketed(bracket + rest)
+        definition = _Definition(item, text, template, split(parameters), self._scope)
+        self._read_as_it_stands(definition)
+        name = _FUNCTION_NAME.search(head)
+        if bracket and name:
+            self._kernels.setdefault(name[1], []).append(definition)
+
+    def _read_as_it_stands(self, definition: _Definition) -> Any:
         before = len(self.outcomes)
         made = self._instance(definition, {})
         definition.first_reading = self.outcomes[before:]
-        if name and not (template or name[2]):
-            self._scope[name[1]] = Binding(made)
-        elif function := bracket and re.search(r"(\w+)\s*(?:⟨.*⟩\s*)?\Z", head):
-            self._kernels.setdefault(function[1], []).append(definition)
+        return made
 
     def _template_named(self, name: str) -> _Definition | None:
         value = self._scope[name].value if name in self._scope else None
-        return self._templates[value] if isinstance(value, Template) else None
+        return value.primary if isinstance(value, _Template) else None
 
     def _add_template(self, name: str, definition: _Definition) -> None:
         earlier = self._template_named(name)
-        if earlier and ONLY_DECLARED.fullmatch(earlier.text) and earlier.item.body is None:
+        if earlier and earlier.is_only_declared:
             definition.specialisations = earlier.specialisations
-        template = Template(partial(self._used, definition))
-        self._templates[template] = definition
-        self._scope[name] = Binding(template)
+        self._scope[name] = Binding(_Template(partial(self._used, definition), definition))
 
     def _add_specialisation(self, name: str, definition: _Definition) -> None:
         if (primary := self._template_named(name)) is None:
@@ -118,12 +136,10 @@ class Definitions(Names, ABC):
 
     def _instance(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
         item, text = definition.item, definition.text
-        if item.body is None and ONLY_DECLARED.fullmatch(text):
+        if definition.is_only_declared:
             return Unknown(UnderstoodError(f"{brief(text)} is not defined for these arguments."))
-        own = self._with_parameters(definition, arguments)
-        given = [text_of(own[name].value) for name in _named(definition.template)]
-        outer, self._scope = self._scope, own
-        try:
+        with self._inside(definition, arguments) as own:
+            given = [text_of(own[name].value) for name in _named(definition.template)]
             if item.body is None:
                 self._run_statements(item, text)
                 return self._current.value
@@ -135,15 +151,15 @@ class Definitions(Names, ABC):
                 own.update(parent.members if isinstance(parent, Struct) else {})
             self._run(item.body)
             return Struct(" ".join([*text.translate(PLAIN).split(), *given]), own.maps[0])
-        finally:
-            self._scope = outer
 
-    def _with_parameters(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Scope:
+    @contextmanager
+    def _inside(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Iterator[Scope]:
+        """A scope of its own, in which each parameter has its argument or its default."""
         outer, self._scope = self._scope, definition.home.new_child()
         try:
             for name, default in _named([*definition.template, *definition.parameters]).items():
                 self._scope[name] = arguments.get(name) or self._open(name, default)
-            return self._scope
+            yield self._scope
         finally:
             self._scope = outer
 
@@ -160,17 +176,19 @@ class Definitions(Names, ABC):
             self._current = current
 
     def _used(self, primary: _Definition, values: Sequence[Any]) -> Any:
-        names = _named(primary.template)
+        names = list(_named(primary.template))
         arguments = dict(zip(names, map(Binding, values), strict=False))
-        if primary.specialisations:
-            with self._deeper():  # a default may name the template itself
-                with_defaults = self._with_parameters(primary, arguments)
-            values = [*values, *(with_defaults[name].value for name in [*names][len(values) :])]
-            patterns = [each.pattern for each in primary.specialisations]
-            if match := best_match(patterns, values):
-                arguments = {name: Binding(value) for name, value in match.arguments.items()}
-                return self._quietly(primary.specialisations[match.number], arguments)
-        return self._quietly(primary, arguments)
+        if not primary.specialisations:
+            return self._quietly(primary, arguments)
+        # A default may name the template itself, so it counts as a level.
+        with self._deeper(), self._inside(primary, arguments) as own:
+            defaults = [own[name].value for name in names[len(values) :]]
+        patterns = [each.pattern for each in primary.specialisations]
+        match = best_match(patterns, [*values, *defaults])
+        if match is None:
+            return self._quietly(primary, arguments)
+        matched = {name: Binding(value) for name, value in match.arguments.items()}
+        return self._quietly(primary.specialisations[match.number], matched)
 
     def _quietly(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Any:
         before = len(self.outcomes)
