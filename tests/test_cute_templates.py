@@ -24,6 +24,15 @@ template <class T> struct Within { static constexpr int k = 15; };
 template <class M> struct Within<Shape<M, _2>> { static constexpr int k = 16; };
 template <int N> constexpr int kVariable = 17;
 template <> constexpr int kVariable<4> = 18;
+namespace a { struct Tag {}; template <int N> struct Inner { static constexpr int k = 19; }; }
+namespace b { struct Tag {}; }
+template <> struct a::Inner<4> { static constexpr int k = 22; };
+template <int N> struct Outer { struct Member {}; };
+template <> struct Part<std::int16_t, 2> : Full<23> {};
+template <int N> struct Perhaps { static constexpr int k = 24; };
+#if WIDE
+template <> struct Perhaps<4> { static constexpr int k = 25; };
+#endif
 """
 SIZES = {
     "Full<4>::k": 3,
@@ -40,6 +49,12 @@ SIZES = {
     "Twice<Full<1>, Full<2>>::k": 11,
     "Twice<Full<1>, Full<1>>::k": 12,
     "Power<5>::k": 32,
+    "a::Inner<4>::k": 22,
+    "Part<int16_t>::k": 23,
+    "Twice<a::Tag, b::Tag>::k": 11,
+    "Twice<Part<int, 3>, Part<int32_t, 3>>::k": 12,
+    "Twice<Outer<1>::Member, Outer<2>::Member>::k": 11,
+    "Twice<Outer<1>::Member, Outer<1>::Member>::k": 12,
     "(is_same_v<Row, Column> ? 2 : 3)": 3,
     "(is_same_v<Row, Row> ? 2 : 3)": 2,
 }
@@ -61,6 +76,8 @@ def test_a_use_gets_the_most_special_definition(size):
         ("Part<float, 8>::k", "Which specialisation"),
         ("Within<Shape<_4, _2>>::k", "Which specialisation"),
         ("Full<kOpen>::k", "kOpen has no value"),
+        ("Perhaps<4>::k", "WIDE has no value"),
+        ("Twice<Outer<kOpen>, Outer<1>>::k", "kOpen has no value"),
         ("kVariable<4>", "is a variable template"),
         ("Power<50>::k", "followed 8 deep"),
     ],

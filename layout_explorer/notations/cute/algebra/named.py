@@ -10,7 +10,13 @@ from layout_explorer.core.layouts.swizzle import Swizzle
 from layout_explorer.notations.cute.algebra import copy_atoms, mma_atoms
 from layout_explorer.notations.cute.algebra.calls import element_of, number_of
 from layout_explorer.notations.cute.algebra.terms import Term
-from layout_explorer.notations.cute.algebra.values import Element, Pointer
+from layout_explorer.notations.cute.algebra.values import (
+    Element,
+    OwnType,
+    Pointer,
+    Unknown,
+    is_tuple,
+)
 from layout_explorer.notations.cute.model import ROW_MAJOR, Printed, Strided
 from layout_explorer.notations.grammar import integer
 
@@ -116,8 +122,17 @@ def _tile_of_kind(kind: Any, element_type: Any) -> Term:
 
 
 def is_same(*types: Any) -> int:
-    names = {_SYNONYMS.get(str(each), str(each)) for each in types}
-    return int(len(names) == 1)
+    return int(len({_identity(each) for each in types}) == 1)
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, Unknown):
+        raise value.error
+    if isinstance(value, OwnType):
+        return (value.place, _identity(value.arguments))
+    if is_tuple(value):
+        return tuple(_identity(each) for each in value)
+    return _SYNONYMS.get(str(value), str(value))
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {

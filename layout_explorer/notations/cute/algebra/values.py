@@ -40,6 +40,14 @@ class Element:
 
 
 @dataclass(frozen=True)
+class OwnType:
+    """A type that the text defines at `place`. `arguments` include those of templates round it."""
+
+    place: int
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
 class Pointer:
     """`address_bits` counts bits, since it may point into a byte."""
 

@@ -10,10 +10,8 @@ from typing import Any
 
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
-from layout_explorer.notations.cute.algebra.terms import text_of
 from layout_explorer.notations.cute.algebra.values import Unknown, static
 from layout_explorer.notations.cute.reader.evaluator import Template
-from layout_explorer.notations.cute.reader.grammar import PLAIN
 from layout_explorer.notations.cute.reader.names import (
     OF_A_CLASS,
     Binding,
@@ -33,8 +31,10 @@ from layout_explorer.notations.found import UnderstoodError
 
 _MOST_INSTANCES = 8  # inside one another
 _PARAMETER = re.compile(r"(?:[^=:]|::)*?(\w+)\s*(?:\[.*\])?\s*(?::[^=]*)?(?:=(.*))?", re.S)
-_TYPE = re.compile(r"(?:struct|class|using)\s+(?P<name>\w+)\s*(?P<pattern>⟨)?")
+_TYPE = re.compile(r"(?:struct|class|using)\s+(?:\w+::)*(?P<name>\w+)\s*(?P<pattern>⟨)?")
 _FUNCTION_NAME = re.compile(r"(\w+)\s*(?:⟨.*⟩\s*)?\Z")
+_BEFORE_BASES = re.compile(r"(?<!:):(?!:)")
+_ARGUMENTS = "template arguments"  # a key in a scope
 _LAUNCH_BOUNDS = re.compile(r"__launch_bounds__\s*\(.*\)(?=[^()]*\()")
 ONLY_DECLARED = re.compile(r"(?:struct|class)\s+\w+")
 
@@ -124,6 +124,8 @@ class Definitions(Names, ABC):
         if (primary := self._template_named(name)) is None:
             return
         primary.specialisations.append(definition)
+        # Bound anew, so that it is not known after a branch that may not be taken.
+        self._bind(name, Binding(self._scope[name].value), is_new=False)
         own = _named(definition.template)
         text = definition.text
         for part in split(bracketed(text[text.index("⟨") :])[0]):
@@ -139,18 +141,21 @@ class Definitions(Names, ABC):
         if definition.is_only_declared:
             return Unknown(UnderstoodError(f"{brief(text)} is not defined for these arguments."))
         with self._inside(definition, arguments) as own:
-            given = [text_of(own[name].value) for name in _named(definition.template)]
+            given = own[_ARGUMENTS].value if _ARGUMENTS in own else ()
+            given += tuple(own[name].value for name in _named(definition.template))
             if item.body is None:
                 self._run_statements(item, text)
                 return self._current.value
-            bases = text.partition(":")[2] or bracketed(text[text.find("(") :])[0]
+            _, *in_cpp = _BEFORE_BASES.split(text, maxsplit=1)
+            bases = "".join(in_cpp) or bracketed(text[text.find("(") :])[0]
             if text.startswith("class"):
                 own[OF_A_CLASS] = Binding(None)
             for base in split(bases) if re.match("struct|class", text) else ():
                 parent = self._evaluated(re.sub(r"\b(?:public|private)\b", "", base))
                 own.update(parent.members if isinstance(parent, Struct) else {})
+            own[_ARGUMENTS] = Binding(given)
             self._run(item.body)
-            return Struct(" ".join([*text.translate(PLAIN).split(), *given]), own.maps[0])
+            return Struct(item.start, given, own.maps[0])
 
     @contextmanager
     def _inside(self, definition: _Definition, arguments: Mapping[str, Binding]) -> Iterator[Scope]:

@@ -9,7 +9,7 @@ from typing import Any
 from layout_explorer.core.finding import LayoutError
 from layout_explorer.core.wording import brief
 from layout_explorer.notations.cute.algebra.tiled_calls import member_of
-from layout_explorer.notations.cute.algebra.values import RunTime, Unknown
+from layout_explorer.notations.cute.algebra.values import OwnType, RunTime, Unknown
 from layout_explorer.notations.cute.dynamic import NeedsNamesError
 from layout_explorer.notations.cute.reader.evaluator import Evaluator, all_known
 from layout_explorer.notations.cute.reader.grammar import PLAIN, Tree, tree_of
@@ -45,14 +45,11 @@ Scope = ChainMap[str, Binding]
 
 
 @dataclass(frozen=True)
-class Struct:
-    """Its `name` has its template's arguments, so that it tells one type from another."""
-
-    name: str
+class Struct(OwnType):
     members: Mapping[str, Binding]
 
     def __str__(self) -> str:
-        return self.name
+        return "a struct"
 
 
 class Names:

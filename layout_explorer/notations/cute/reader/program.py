@@ -140,7 +140,7 @@ class Program(Definitions):
         self.evaluator.modules.add(name)
         earlier = self._scope.get(name + "::")
         own = dict(earlier.value.members) if earlier else {}
-        self._scope[name + "::"] = Binding(Struct(name, own))
+        self._scope[name + "::"] = Binding(Struct(item.start, (), own))
         self._scope = self._scope.new_child(own)
         self._run(item.body or [])
         self._scope = self._scope.parents
